@@ -1,0 +1,88 @@
+"""The Performance: what every engine makes, and what every rig and file format takes."""
+
+import io
+import json
+import zipfile
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import LipwrightError
+from .phones import Span
+
+Floats = NDArray[np.float32]
+Times = NDArray[np.float64]
+
+FORMAT_VERSION = 1
+RATE = 50
+"""Samples per second of every layer. Sample i is at i / RATE seconds."""
+
+_LAYERS = ("neutral", "style", "closure", "head", "eyes")
+_STEPS = 4096
+"""Stored layers are whole multiples of 1 / _STEPS: under 0.01 mm on the lips, and far smaller."""
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    """A line of speech as layers of face motion. It knows nothing of rigs or frame rates."""
+
+    seconds: float
+    neutral: Floats
+    """(samples, 52) ARKit weights of restrained speech."""
+    style: Floats
+    """(samples, 52), added to `neutral` in proportion to the style strength."""
+    closure: Floats
+    """(samples,) from 0 to 1: how firmly the lips are sealed, whatever the other layers say."""
+    head: Floats
+    """(samples, 3) radians about the head's left, up and forward axes: nod, turn and tilt."""
+    eyes: Floats
+    """(samples, 2) radians about the head's left and up axes."""
+    phones: tuple[Span, ...] = ()
+    words: tuple[Span, ...] = ()
+    """Empty unless a script was given and matched."""
+    notices: tuple[str, ...] = ()
+    """What the user should be told about this take, such as a script that was not used."""
+
+    @property
+    def times(self) -> Times:
+        return np.arange(len(self.neutral), dtype=np.float64) / RATE
+
+    def to_bytes(self) -> bytes:
+        header = {
+            "version": FORMAT_VERSION,
+            "seconds": self.seconds,
+            "phones": self.phones,
+            "words": self.words,
+            "notices": self.notices,
+        }
+        # Transposed, so that each channel's samples lie together and still channels cost nothing.
+        layers = {
+            name: np.ascontiguousarray(np.rint(getattr(self, name).T * _STEPS), np.int16)
+            for name in _LAYERS
+        }
+        file = io.BytesIO()
+        np.savez_compressed(file, header=np.bytes_(json.dumps(header)), **layers)
+        return file.getvalue()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Performance":
+        try:
+            with np.load(io.BytesIO(data)) as stored:
+                header = json.loads(stored["header"].item())
+                if header["version"] > FORMAT_VERSION:
+                    raise LipwrightError(
+                        "This take was saved by a newer Lipwright. Update the add-on to edit it."
+                    )
+                layers = {name: stored[name].T / np.float32(_STEPS) for name in _LAYERS}
+        except (ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+            raise LipwrightError(
+                "This take's stored data is damaged. Generate it again."
+            ) from error
+        return cls(
+            seconds=header["seconds"],
+            phones=tuple(Span(*span) for span in header["phones"]),
+            words=tuple(Span(*span) for span in header["words"]),
+            notices=tuple(header["notices"]),
+            **layers,
+        )

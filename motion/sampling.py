@@ -1,0 +1,43 @@
+"""Reading a Performance's layers at the times of frames."""
+
+import math
+
+import numpy as np
+
+from .performance import RATE, Floats, Times
+
+
+def frame_times(seconds: float, fps: float) -> Times:
+    """The frames that cover a sound which starts on frame 0."""
+    return np.arange(math.ceil(seconds * fps - 1e-6) + 1, dtype=np.float64) / fps
+
+
+def sample(layer: Floats, times: Times) -> Floats:
+    """Interpolate (samples, ...) to (frames, ...). The ends are held."""
+    position = (times * RATE).clip(0, len(layer) - 1)
+    before = position.astype(np.intp)
+    after = np.minimum(before + 1, len(layer) - 1)
+    share = (position - before).astype(np.float32).reshape(-1, *[1] * (layer.ndim - 1))
+    return layer[before] * (1 - share) + layer[after] * share
+
+
+def sample_peaks(envelope: Floats, times: Times) -> Floats:
+    """As `sample`, but a peak that falls between frames shows in full on the nearest one."""
+    values = sample(envelope, times)
+    if len(times) < 2:
+        return values
+    # Runs of equal samples count as one, so that a flat top is a peak at its middle.
+    starts = np.flatnonzero(np.diff(envelope, prepend=np.nan))
+    ends = np.append(starts[1:], len(envelope)) - 1
+    levels = envelope[starts]
+    is_peak = (np.diff(levels, prepend=0) > 0) & (np.diff(levels, append=0) < 0)
+    peak_times = (starts + ends)[is_peak] / 2 / RATE
+    edges = np.r_[
+        times[0] - (times[1] - times[0]) / 2,
+        (times[:-1] + times[1:]) / 2,
+        times[-1] + (times[-1] - times[-2]) / 2,
+    ]
+    frames = np.searchsorted(edges, peak_times) - 1
+    shown = (frames >= 0) & (frames < len(times))
+    np.maximum.at(values, frames[shown], levels[is_peak][shown])
+    return values

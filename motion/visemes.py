@@ -1,0 +1,75 @@
+"""Timed phones to the 15 Oculus visemes, blended as neighbouring sounds blend in a mouth."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .performance import RATE, Floats, Times
+from .phones import Span, index_at
+
+
+class _Viseme(NamedTuple):
+    phones: str
+    dominance: float
+    """How strongly it holds its shape against its neighbours."""
+    lead_seconds: float
+    """How early the mouth starts towards it. Rounding starts earliest."""
+
+
+_VISEMES = {
+    "sil": _Viseme("SIL", 1.0, 0.03),
+    "PP": _Viseme("P B M", 3.0, 0.02),
+    "FF": _Viseme("F V", 4.0, 0.02),
+    "TH": _Viseme("TH DH", 2.0, 0.02),
+    "DD": _Viseme("T D", 0.8, 0.02),
+    "kk": _Viseme("K G NG HH", 0.4, 0.02),
+    "CH": _Viseme("CH JH SH ZH", 2.0, 0.04),
+    "SS": _Viseme("S Z", 1.5, 0.03),
+    "nn": _Viseme("N L", 0.8, 0.02),
+    "RR": _Viseme("R ER", 1.0, 0.04),
+    "aa": _Viseme("AA AE AH AW AY", 1.0, 0.03),
+    "E": _Viseme("EH EY", 1.0, 0.03),
+    "ih": _Viseme("IH IY Y", 1.0, 0.03),
+    "oh": _Viseme("AO OW OY", 1.5, 0.05),
+    "ou": _Viseme("UW UH W", 2.0, 0.05),
+}
+VISEMES = tuple(_VISEMES)
+_COLUMN = {
+    phone: column
+    for column, viseme in enumerate(_VISEMES.values())
+    for phone in viseme.phones.split()
+}
+_GLIDES = {"AW": "UW", "AY": "IY", "EY": "IY", "OW": "UW", "OY": "IY"}
+_GLIDE_START = 0.65
+_RELEASE_SECONDS = 0.025
+_REACH = 8
+"""Samples on each side that a viseme can affect."""
+
+
+def viseme_spans(phones: Sequence[Span]) -> list[Span]:
+    """Each phone as its viseme; a diphthong as two."""
+    spans = []
+    for start, end, phone in phones:
+        turn = start + (end - start) * _GLIDE_START if phone in _GLIDES else end
+        spans.append(Span(start, turn, VISEMES[_COLUMN[phone]]))
+        if turn < end:
+            spans.append(Span(turn, end, VISEMES[_COLUMN[_GLIDES[phone]]]))
+    return spans
+
+
+def coarticulate(phones: Sequence[Span], times: Times) -> Floats:
+    """(samples, 15) weights that sum to 1, at a Performance's own sample times."""
+    spans = viseme_spans(phones)
+    column = np.array([VISEMES.index(span.name) for span in spans] + [0])[index_at(spans, times)]
+    column = np.pad(column, _REACH)
+    lag = np.arange(-_REACH, _REACH + 1) / RATE
+    pulls = []
+    for number, viseme in enumerate(_VISEMES.values()):
+        spread = np.where(lag < 0, viseme.lead_seconds, _RELEASE_SECONDS)
+        kernel = np.exp(-0.5 * (lag / spread) ** 2)
+        pulls.append(
+            np.convolve(column == number, kernel * viseme.dominance / kernel.sum(), "valid")
+        )
+    weights = np.stack(pulls, axis=1, dtype=np.float32)
+    return weights / weights.sum(axis=1, keepdims=True)
