@@ -1,0 +1,1 @@
+"""Blender data in and out. The one home of differences between Blender versions."""
