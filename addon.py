@@ -1,0 +1,37 @@
+"""Registration. A module in operators/ or panels/ takes part by listing its `CLASSES`.
+
+It may also have `register` and `unregister`, which run while its classes are registered.
+"""
+
+from types import ModuleType
+
+import bpy
+
+from .discovery import modules_in
+
+_registered: list[ModuleType] = []
+
+
+def register() -> None:
+    if _registered:
+        return
+    panels = modules_in(f"{__package__}.panels")
+    modules = [
+        *modules_in(f"{__package__}.operators").values(),
+        *panels.values(),
+    ]
+    for module in modules:
+        for each in getattr(module, "CLASSES", ()):
+            bpy.utils.register_class(each)
+        if hasattr(module, "register"):
+            module.register()
+        _registered.append(module)
+
+
+def unregister() -> None:
+    while _registered:
+        module = _registered.pop()
+        if hasattr(module, "unregister"):
+            module.unregister()
+        for each in reversed(getattr(module, "CLASSES", ())):
+            bpy.utils.unregister_class(each)

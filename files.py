@@ -1,0 +1,35 @@
+"""Reading users' text files, and writing outputs whole or not at all."""
+
+import codecs
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .errors import LipwrightError
+
+
+def read_text(path: Path) -> str:
+    data = path.read_bytes()
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return data.decode("utf-16" if is_utf16 else "utf-8-sig")
+    except UnicodeError as error:
+        raise LipwrightError(f"{path} is not Unicode text. Save it as UTF-8.") from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A path to write to, beside `path`, which it replaces if all goes well."""
+    partial = path.with_name(f".{os.getpid()}.partial{path.suffix}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield partial
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise LipwrightError(
+            f"{path} cannot be written ({error.strerror}). Choose another place."
+        ) from error

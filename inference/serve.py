@@ -1,0 +1,140 @@
+"""The worker's loop. `runtime/worker.py` is the other end.
+
+Each line of input is JSON: the path of a job file, or null to cancel the job in hand. Each line of
+output is JSON too: any number that report progress, then one reply.
+"""
+
+import base64
+import json
+import os
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+from queue import SimpleQueue
+from typing import TYPE_CHECKING, Any, TextIO
+
+from ..errors import LipwrightError
+
+if TYPE_CHECKING:
+    from ..motion.performance import Floats
+    from .engine import Engine
+
+Report = Callable[[str, float], None]
+
+
+class _CancelledError(Exception):
+    pass
+
+
+class _Server:
+    def __init__(self, report: Report) -> None:
+        self._report = report
+        self._engine: Engine | None = None
+        self._loaded_as: object = None
+
+    def do(self, job: dict[str, Any]) -> dict[str, Any]:
+        from ..settings import Settings
+
+        settings = Settings(**job["settings"])
+        if "sound" not in job:
+            return {"description": self._load(settings.device, job["encoder_folder"]).description}
+        samples = self._hear(Path(job["sound"]), job["seconds"])
+        engine = self._load(settings.device, job["encoder_folder"])
+        performance = engine.perform(
+            samples, settings, progress=lambda done: self._report("Listening", done)
+        )
+        return {
+            "description": engine.description,
+            "performance": base64.b64encode(performance.to_bytes()).decode(),
+        }
+
+    def _hear(self, sound: Path, seconds: list[float] | None) -> "Floats":
+        from .audio import SAMPLE_RATE, read_audio
+
+        self._report("Reading the sound", 0)
+        if not sound.is_file():
+            raise LipwrightError(f"There is no sound file at {sound}. Check the path.")
+        if seconds is None:
+            return read_audio(sound)
+        start, end = (round(each * SAMPLE_RATE) for each in seconds)
+        status = sound.stat()
+        return _read_once(sound, status.st_mtime_ns, status.st_size)[start:end]
+
+    def _load(self, device: str, encoder_folder: str | None) -> "Engine":
+        if self._engine is None or self._loaded_as != (device, encoder_folder):
+            self._report("Loading the model", 0)
+            from .engine import Engine
+
+            self._engine = None  # Its memory is free before the next one needs it.
+            self._engine = Engine(
+                device=device,
+                encoder_folder=Path(encoder_folder) if encoder_folder else None,
+                progress=lambda done: self._report("Fetching the model", done),
+            )
+            self._loaded_as = (device, encoder_folder)
+        return self._engine
+
+
+@lru_cache(maxsize=1)
+def _read_once(sound: Path, *_version: int) -> "Floats":
+    """A recording that is cut into many strips is decoded once."""
+    from .audio import read_audio
+
+    return read_audio(sound)
+
+
+def _explain(error: Exception) -> dict[str, str]:
+    """An error as a reply. One with a traceback makes the parent start a new worker."""
+    if isinstance(error, LipwrightError | _CancelledError):
+        return {"error": str(error)}
+    if isinstance(error, ImportError):
+        message = (
+            f"The Python at {sys.executable} lacks a package that Lipwright needs ({error}). "
+            "Install it there, or use Repair in the add-on's preferences."
+        )
+    elif isinstance(error, MemoryError) or "out of memory" in str(error):
+        message = (
+            "The model ran out of memory. Close other programs and try again, or set Device to cpu."
+        )
+    else:
+        message = f"The model failed ({error!r}). Try again, or use Repair in the preferences."
+    return {"error": message, "traceback": traceback.format_exc()}
+
+
+def _listen(requests: TextIO, jobs: SimpleQueue[Path], cancelled: threading.Event) -> None:
+    for line in requests:
+        if path := json.loads(line):
+            cancelled.clear()
+            jobs.put(Path(path))
+        else:
+            cancelled.set()
+    os._exit(0)  # The parent has gone, in whatever way, and nobody wants the job in hand.
+
+
+def main() -> None:
+    # Libraries get streams of their own. They print, and on Windows loading a DLL waits for any
+    # read of standard input to end.
+    requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent to act on.
+    jobs: SimpleQueue[Path] = SimpleQueue()
+    cancelled = threading.Event()
+    threading.Thread(target=_listen, args=(requests, jobs, cancelled), daemon=True).start()
+
+    def report(text: str, fraction: float) -> None:
+        if cancelled.is_set():
+            raise _CancelledError
+        print(json.dumps({"progress": [text, float(fraction)]}), file=replies, flush=True)
+
+    server = _Server(report)
+    while True:
+        try:
+            reply = server.do(json.loads(jobs.get().read_bytes()))
+        except Exception as error:
+            reply = _explain(error)
+        print(json.dumps(reply), file=replies, flush=True)

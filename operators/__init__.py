@@ -1,0 +1,1 @@
+"""The buttons. Each checks, calls the API and reports."""

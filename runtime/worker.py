@@ -1,0 +1,126 @@
+"""The warm worker, as its parent sees it. `inference/serve.py` is the other end."""
+
+import atexit
+import base64
+import json
+import os
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ..errors import LipwrightError
+from ..motion.performance import Performance
+from ..settings import Settings
+from .installation import Installation, Python
+from .process import Process
+from .task import Progress, Task
+
+_LAUNCHER = Path(__file__).with_name("launch.py")
+
+
+class Worker:
+    """Starts on first use, does one job at a time, and starts afresh after any mishap."""
+
+    def __init__(self) -> None:
+        self.locate: Callable[[], Installation] = Installation
+        self.patience_seconds = 180.0
+        """With no word from it for this long, the worker is taken to hang."""
+        self.description = ""
+        """The device and precision last in use."""
+        self.process: Process | None = None
+        self._started_as: object = None
+        self._last_heard = 0.0
+        self._in_job = False
+        self._owes_reply = False
+
+    def perform(
+        self, sound: Path, settings: Settings, seconds: tuple[float, float] | None = None
+    ) -> Task[Performance]:
+        """The Performance of a sound file, or of the stretch of it between two `seconds`."""
+        job = {"sound": str(sound.absolute()), "seconds": seconds, "settings": asdict(settings)}
+        reply = yield from self._ask(job, self.locate().python())
+        return Performance.from_bytes(base64.b64decode(reply["performance"]))
+
+    def load(self, settings: Settings, python: Python | None = None) -> Task[None]:
+        """Load the models, and fetch them if this is the first time."""
+        yield from self._ask({"settings": asdict(settings)}, python or self.locate().python())
+
+    def stop(self) -> None:
+        if self.process:
+            self.process.end()
+        self.process, self._owes_reply = None, False
+
+    def stop_if_idle(self, seconds: float) -> None:
+        if not self._in_job and time.monotonic() - self._last_heard >= seconds:
+            self.stop()
+
+    def _ask(self, job: dict[str, Any], python: Python) -> Task[dict[str, Any]]:
+        if self._in_job:
+            raise LipwrightError("Lipwright is busy. Wait for it, or press Esc to cancel.")
+        installation = self.locate()
+        process = self._ready(python, installation.online)
+        job["encoder_folder"] = installation.encoder_folder or os.environ.get("LIPWRIGHT_ENCODER")
+        # In a file, because a long script would fill the pipe and hold the parent up.
+        request = process.folder / "job.json"
+        request.write_bytes(json.dumps(job).encode())
+        process.send(json.dumps(str(request)))
+        self._in_job = self._owes_reply = True
+        try:
+            reply = yield from self._await(process)
+        finally:
+            self._in_job = False
+            if self._owes_reply:
+                process.send(json.dumps(None))
+        if "error" in reply:
+            if "traceback" in reply:
+                print(reply["traceback"], file=sys.stderr)
+                self.stop()
+            raise LipwrightError(reply["error"])
+        self.description = reply["description"]
+        return reply
+
+    def _ready(self, python: Python, online: bool) -> Process:
+        if self.process:
+            self._read(self.process)
+            # One that has not yet answered its cancelled job may never do so.
+            gone = self._owes_reply or self.process.exit_code() is not None
+            if gone or self._started_as != (python, online):
+                self.stop()
+        if not self.process:
+            offline = {} if online else {"HF_HUB_OFFLINE": "1"}
+            self.process = Process(python.command(_LAUNCHER), python.variables | offline)
+            self._started_as = (python, online)
+        self._last_heard = time.monotonic()
+        return self.process
+
+    def _await(self, process: Process) -> Task[dict[str, Any]]:
+        progress = Progress("Starting", 0.0)
+        while True:
+            ended = process.exit_code() is not None
+            if message := self._read(process):
+                if not self._owes_reply:
+                    return message
+                progress = Progress(*message["progress"])
+            if ended or time.monotonic() - self._last_heard > self.patience_seconds:
+                cause = f"ended ({process.last_words()})" if ended else "stopped answering"
+                self.stop()
+                raise LipwrightError(
+                    f"Lipwright's worker {cause}. Try again, or use Repair in its preferences."
+                )
+            yield progress
+
+    def _read(self, process: Process) -> dict[str, Any] | None:
+        """Its latest message, if there is a new one."""
+        if not (lines := process.new_lines()):
+            return None
+        message: dict[str, Any] = json.loads(lines[-1])
+        self._last_heard = time.monotonic()
+        self._owes_reply = "progress" in message
+        return message
+
+
+WORKER = Worker()
+atexit.register(WORKER.stop)
