@@ -10,13 +10,17 @@ _SKULL = np.array([0, 75, -92])
 _BUN = np.array([0, 92, -197])
 _GUIDES = np.array(
     [
-        # Four strands on the left, from the parting to the back. The first is the hairline.
-        [(0, 128, -12), (30, 116, -14), (54, 94, -32), (67, 68, -64), (70, 72, -92), (64, 48, -119), (46, 14, -130), (0, 0, -146)],
-        [(0, 155, -42), (30, 148, -44), (55, 128, -58), (68, 105, -85), (68, 90, -112), (58, 75, -145), (32, 62, -170), (0, 55, -178)],
-        [(0, 166, -100), (22, 162, -108), (38, 150, -126), (42, 133, -147), (38, 116, -163), (28, 101, -174), (14, 90, -180), (0, 84, -183)],
-        [(0, 152, -145), (0, 146, -152), (0, 139, -159), (0, 131, -165), (0, 123, -170), (0, 115, -174), (0, 107, -178), (0, 99, -181)],
+        # A column is a strand on the left, from the parting to the back. The first is the hairline.
+        [(0, 128, -12), (0, 155, -42), (0, 166, -100), (0, 152, -145)],
+        [(30, 116, -14), (30, 148, -44), (22, 162, -108), (0, 146, -152)],
+        [(54, 94, -32), (55, 128, -58), (38, 150, -126), (0, 139, -159)],
+        [(67, 68, -64), (68, 105, -85), (42, 133, -147), (0, 131, -165)],
+        [(70, 72, -92), (68, 90, -112), (38, 116, -163), (0, 123, -170)],
+        [(64, 48, -119), (58, 75, -145), (28, 101, -174), (0, 115, -174)],
+        [(46, 14, -130), (32, 62, -170), (14, 90, -180), (0, 107, -178)],
+        [(0, 0, -146), (0, 55, -178), (0, 84, -183), (0, 99, -181)],
     ]
-)  # fmt: skip
+).swapaxes(0, 1)
 _PARTING_MM = np.outer([1, 1, 0.7, 0], [20, 10, 2, 0, 0, 0, 0, 0])
 """How far to the left of the middle the parting draws each point of the guides."""
 _STRANDS = 130
@@ -37,14 +41,14 @@ def _side(bust: Bust, side: int) -> Part:
     guides = _GUIDES * (side, 1, 1) + _PARTING_MM[..., None] * (1, 0, 0)
     across, along = np.linspace(0, 1, _STRANDS) ** 1.4, np.linspace(0, 1, 36) ** 1.3
     directions = unit(curve(curve(guides, across).swapaxes(0, 1), along) - _SKULL)
-    locks = _locks(_STRANDS, seed=side + 1)
+    locks = _locks(_STRANDS, seed=2)
     body = ramp(across, -0.08, 0.2) * ramp(along, -0.05, 0.12)[:, None]
     volume = 11 - 5 * ramp(along, 0.25, 0.7)[:, None]
     thickness = body * (volume + 2 * locks) + 0.3
     thickness[:, 0] = -0.5
     points = bust.cast(_SKULL, directions) + directions * thickness[..., None]
     shade = (0.4 + 1.1 * locks) * (0.55 + 0.45 * body)
-    return sheet(points[::side], linear(_HAIR.colour) * shade[::side, :, None], _HAIR)
+    return sheet(points[::-side], linear(_HAIR.colour) * shade[::-side, :, None], _HAIR)
 
 
 def _bun() -> Part:

@@ -1,6 +1,5 @@
 """Putting the demo head into a scene."""
 
-from pathlib import Path
 from typing import Any
 
 import bpy
@@ -11,7 +10,7 @@ from .hair import hair
 from .mouth import teeth_and_gums, tongue
 from .parts import KEYS, Array, Part, Surface, linear
 from .skin import BASE_MM, Bust
-from .source import read_human
+from .source import find_anny, read_human
 
 LIP_GROUPS = ("upper_lip", "lower_lip")
 """Vertex groups of one vertex each, where the middles of the lips meet."""
@@ -22,9 +21,9 @@ _METRES_PER_MM = 1.05e-3
 _FOOT = np.array([0, BASE_MM, -120], np.float32)
 
 
-def add_head(scene: bpy.types.Scene, anny: Path) -> bpy.types.Object:
+def add_head(scene: bpy.types.Scene) -> bpy.types.Object:
     """Add a life-sized bust that stands on the origin and faces -Y. Its hair is a child."""
-    human = read_human(anny)
+    human = read_human(find_anny())
     bust = Bust(human)
     face = [bust.skin, bust.collar(), tongue(human), *teeth_and_gums(human), *eyes(human, bust)]
     locks = hair(bust)

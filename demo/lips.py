@@ -9,6 +9,8 @@ _SHUT_SHAPES = ("mouthPucker", "mouthSmileLeft", "mouthSmileRight", "mouthLeft",
 _FAR_RINGS = 12
 _OVERLAP_MM = 0.25
 """Away from the middle the lips press together this much, so that no glint of tooth shows."""
+_PURSE_MM = 3.5
+"""A pucker squeezes the sides of the lips together, so that they part in a round hole."""
 
 
 def meeting_loop(points: Array, quads: Indices, start: int) -> list[int]:
@@ -57,6 +59,9 @@ def shut(poses: Array, loop: list[int], rings: Array) -> None:
     y[near, POSE["mouthClose"]] += share * gap(y[:, POSE["jawOpen"]] + y[:, POSE["mouthClose"]])
     for name in _SHUT_SHAPES:
         y[near, POSE[name]] += share * gap(y[:, POSE[name]])
+    y[near, POSE["mouthPucker"]] += (
+        share * _PURSE_MM * np.interp(abs(x[near]), (3, 14, 26), (0, 1, 0))
+    )
 
 
 def _neighbours(quads: Indices, vertex: int) -> set[int]:

@@ -14,7 +14,7 @@ _ARCH = ((0, 0), (8.3, -1.3), (15.2, -5.4), (19.4, -12.5), (22, -21), (24, -31),
 """The left half of the upper arch, as (x, z) from between the front teeth."""
 _CROWN = np.array(
     [
-        # From root to edge: share of the height, of the width, and of a blade's and a molar's depth.
+        # From root to edge: shares of the height, the width, and a blade's and a molar's depth.
         (1.25, 0.6, 0.9, 0.8),
         (0.9, 0.85, 1.0, 0.95),
         (0.55, 1.0, 0.85, 1.0),
@@ -56,7 +56,8 @@ _LOWER = _Jaw(
 
 
 def teeth_and_gums(human: Human) -> list[Part]:
-    return [make(jaw, human.vertices(jaw.helper)) for jaw in (_UPPER, _LOWER) for make in _MAKERS]
+    jaws = (_UPPER, _LOWER)
+    return [make(jaw, human.vertices(jaw.helper)) for jaw in jaws for make in (_teeth, _gums)]
 
 
 def tongue(human: Human) -> Part:
@@ -66,7 +67,10 @@ def tongue(human: Human) -> Part:
     gums = np.array([0, _UPPER.edge[0] + 5, _UPPER.edge[1] - 6])
     # It must get there with the jaw a little open, as it is on t, d, n and l.
     lowered = tip + 0.15 * poses[rest[:, 2].argmax(), POSE["jawOpen"]]
-    poses[:, POSE["tongueUp"]] = (gums - lowered) * ramp(rest[:, 2] - tip[2], -24, 2)[:, None]
+    # The underside lags, so that the tongue stands in the gap and is seen.
+    above = rest[:, 1] - np.polyval(np.polyfit(rest[:, 2], rest[:, 1], 2), rest[:, 2])
+    lift = ramp(rest[:, 2] - tip[2], -26, 0) * (0.25 + 0.75 * ramp(above, -3, 0))
+    poses[:, POSE["tongueUp"]] = np.outer(lift, gums - lowered)
     groove = 1 - 0.25 * ramp(abs(rest[:, 0]), 3, 0)
     colours = linear(_TONGUE.colour) * (groove * _light(rest + np.array([0, 0, 4])))[:, None]
     return Part(poses, quads, colours, [_TONGUE] * len(quads))
@@ -130,6 +134,3 @@ def _gums(jaw: _Jaw, carrier: Array) -> Part:
     points = points[:: -jaw.rootwards]
     colours = linear(_GUMS.colour) * _light(points)[..., None]
     return sheet(points, colours, _GUMS, carrier, closed=True)
-
-
-_MAKERS = (_teeth, _gums)

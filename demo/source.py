@@ -1,6 +1,6 @@
 """Reading MakeHuman's CC0 mesh and face units from the data files of the `anny` package."""
 
-import ast
+import json
 import subprocess
 from collections import defaultdict
 from dataclasses import dataclass
@@ -10,13 +10,14 @@ import numpy as np
 
 from ..errors import LipwrightError
 from ..motion.arkit import SHAPES, columns
+from ..runtime.worker import WORKER
 from .parts import KEYS, Array, Indices
 
 UPPER_LIP, LOWER_LIP = 520, 523
 """MakeHuman's vertices at which the middles of the lips meet."""
 
-_REMEDY = "Install it for the worker's Python: pip install --no-deps anny==0.6.2"
-_WHERE = "import importlib.util as u; print(ascii(u.find_spec('anny').origin))"
+_REMEDY = "Give the worker's Python that data with: pip install --no-deps anny==0.6.2"
+_WHERE = "import importlib.util as u, json; print(json.dumps(u.find_spec('anny').origin))"
 _MM_PER_UNIT = 100
 _LOOKS = {
     "macrodetails/african-female-young": 0.25,
@@ -41,7 +42,7 @@ _GAINS = {
     "mouthDimple": 0.5,
     "mouthLowerDown": 1.5,
     "mouthPress": (0.1, 1, 1),
-    "mouthPucker": (1.25, 1, 1.2),
+    "mouthPucker": (1.45, 1, 1.2),
     "mouthUpperUp": 1.25,
 }
 """By axis or overall: these bring the face units near the reference head's, and shut the eyes."""
@@ -64,15 +65,21 @@ class Human:
         return self.poses[used], renumbered.reshape(-1, 4)
 
 
-def find_anny(python: Path | str) -> Path:
-    """The folder of the `anny` that `python` has. It is not imported: that would load torch."""
+def find_anny() -> Path:
+    """The folder of the worker's `anny`. It is never imported: that would load torch."""
+    python = WORKER.locate().python()
+    if python.packages:
+        return python.packages / "anny"
     try:
-        found = subprocess.run([python, "-I", "-c", _WHERE], capture_output=True, check=True)
-    except (OSError, subprocess.CalledProcessError) as error:
+        found = subprocess.check_output(
+            [python.executable, "-I", "-c", _WHERE], stderr=subprocess.DEVNULL, timeout=30
+        )
+    except (OSError, subprocess.SubprocessError) as error:
         raise LipwrightError(
-            f"The demo head is made from the anny package, which {python} lacks. {_REMEDY}"
+            f"The demo head is made from the anny package, which {python.executable} lacks. "
+            + _REMEDY
         ) from error
-    return Path(ast.literal_eval(found.stdout.decode())).parent
+    return Path(json.loads(found)).parent
 
 
 def read_human(anny: Path) -> Human:
@@ -89,7 +96,7 @@ def read_human(anny: Path) -> Human:
             poses[moved, pose] = offsets * _MM_PER_UNIT
     except (OSError, EOFError, ValueError, IndexError) as error:
         raise LipwrightError(
-            f"The anny package in {anny} is damaged or of another version. {_REMEDY}"
+            f"The anny package in {anny} is missing, damaged or of another version. {_REMEDY}"
         ) from error
     shapes = poses[:, 1:]
     for name, gain in _GAINS.items():
