@@ -5,7 +5,7 @@ import numpy as np
 from .parts import Array, Part, Surface, curve, linear, ramp, sheet, unit
 from .skin import Bust
 
-_HAIR = Surface("Hair", "4a2c1d", 0.5)
+_HAIR = Surface("Hair", "523020", 0.6)
 _SKULL = np.array([0, 75, -92])
 _BUN = np.array([0, 92, -197])
 _GUIDES = np.array(

@@ -63,6 +63,7 @@ def teeth_and_gums(human: Human) -> list[Part]:
 def tongue(human: Human) -> Part:
     poses, quads = subdivide(*human.piece(human.groups["helper-tongue"]))
     rest = poses[:, 0]
+    poses[:, POSE["jawOpen"], 1] -= 5  # It lies low in an open mouth.
     tip = rest[rest[:, 2].argmax()]
     gums = np.array([0, _UPPER.edge[0] + 5, _UPPER.edge[1] - 6])
     # It must get there with the jaw a little open, as it is on t, d, n and l.
@@ -71,8 +72,10 @@ def tongue(human: Human) -> Part:
     above = rest[:, 1] - np.polyval(np.polyfit(rest[:, 2], rest[:, 1], 2), rest[:, 2])
     lift = ramp(rest[:, 2] - tip[2], -26, 0) * (0.25 + 0.75 * ramp(above, -3, 0))
     poses[:, POSE["tongueUp"]] = np.outer(lift, gums - lowered)
+    for rounding in ("mouthFunnel", "mouthPucker"):  # A rounded vowel is made at the back.
+        poses[:, POSE[rounding]] = np.outer(ramp(rest[:, 2] - tip[2], -60, 0), (0, -6, -12))
     groove = 1 - 0.25 * ramp(abs(rest[:, 0]), 3, 0)
-    colours = linear(_TONGUE.colour) * (groove * _light(rest + np.array([0, 0, 4])))[:, None]
+    colours = linear(_TONGUE.colour) * (groove * _light(rest - np.array([0, 0, 3])))[:, None]
     return Part(poses, quads, colours, [_TONGUE] * len(quads))
 
 

@@ -14,13 +14,15 @@ _LAMPS = (
     # Name, degrees round from the front and up, watts, metres across, colour.
     ("Key", -35, 25, 16, 0.9, "fff4e8"),
     ("Fill", 50, 0, 5, 1.2, "e8efff"),
-    ("Rim", 135, 30, 22, 0.5, "dce8ff"),
+    ("Rim", 135, 30, 15, 0.5, "dce8ff"),
 )
 _LAMP_METRES = 1.2
 _LENS_MM, _SENSOR_MM = 100, 36
 
 
-def add_studio(scene: Any, target: Vector, field_metres: float, turn_degrees: float = 8) -> None:
+def add_studio(
+    scene: Any, target: Vector, field_metres: float, pixels: int, turn_degrees: float = 8
+) -> None:
     """Three lamps, a backdrop, and a camera that sees a square `field_metres` wide at `target`."""
     for name, turn, rise, watts, size, colour in _LAMPS:
         lamp: Any = bpy.data.lights.new(name, "AREA")
@@ -31,6 +33,7 @@ def add_studio(scene: Any, target: Vector, field_metres: float, turn_degrees: fl
     camera.display_size = 0.1
     distance = field_metres * _LENS_MM / _SENSOR_MM
     scene.camera = _aim(scene, camera, target, turn_degrees, 0, distance)
+    scene.render.resolution_x = scene.render.resolution_y = pixels
 
     scene.world = bpy.data.worlds.new("Backdrop")
     scene.world.color = linear(_BACKDROP)
