@@ -48,14 +48,18 @@ class Settings:
     )
 
     def __post_init__(self) -> None:
-        for name, option in OPTIONS.items():
-            value = getattr(self, name)
-            if option.choices and value not in option.choices:
-                choices = ", ".join(option.choices)
-                raise LipwrightError(f"There is no {name} {value!r}. Choose from: {choices}.")
-            if option.limits and not option.limits[0] <= value <= option.limits[1]:
-                low, high = option.limits
-                raise LipwrightError(f"{name} is {value}. Give a number from {low:g} to {high:g}.")
+        check(self, OPTIONS)
+
+
+def check(values: object, options: dict[str, Option]) -> None:
+    for name, option in options.items():
+        value = getattr(values, name)
+        if option.choices and value not in option.choices:
+            choices = ", ".join(option.choices)
+            raise LipwrightError(f"There is no {name} {value!r}. Choose from: {choices}.")
+        if option.limits and not option.limits[0] <= value <= option.limits[1]:
+            low, high = option.limits
+            raise LipwrightError(f"{name} is {value}. Give a number from {low:g} to {high:g}.")
 
 
 OPTIONS: dict[str, Option] = {each.name: each.metadata["option"] for each in fields(Settings)}
