@@ -1,82 +1,212 @@
-"""Reading a Blender character, and turning a Performance into the channels that move it."""
+"""Reading a Blender character, and turning a Performance into the channels that move it.
 
-import re
-from dataclasses import dataclass
+Recognising one reads only names. Its mesh is measured when channels or notices are first asked
+for, and that is remembered until `forget`, so that a slider costs only the mixing.
+"""
+
+from collections.abc import Hashable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 
 from ...errors import LipwrightError
-from ...motion.arkit import SHAPES
+from ...motion.cues import cues
 from ...motion.face import mix
-from ...motion.lips import REFERENCE
 from ...motion.performance import Performance, Times
+from ...rigs.drawings import drawn_values
+from ...rigs.families import recognise
+from ...rigs.mapping import Link, Mapping
+from ...rigs.rig import SHUT_MM, Rig
+from ...rigs.sources import MOUTH
 from ...settings import Settings
 from ..channel import Channel
+from .bones import read_bones, skeleton_of
+from .controls import Track, channels, find
+from .drawings import named_layers
+from .drivers import around_drivers, driver_of
+from .flame import Flame, make_room
+from .holders import holders
+from .measure import calibrate
+from .members import could_speak, members, root_of
+from .stored import read_mapping
 
-_SHAPES = (*SHAPES, "tongueUp")
-_PLAIN = {name.lower(): name for name in _SHAPES}
-_GROUPS = {"jaw": "Jaw", "mou": "Lips", "ton": "Tongue", "eye": "Eyes", "bro": "Brows"}
+__all__ = ["Character", "find_character", "forget", "root_of", "speakers"]
+
+_CORRECTIVE_TOLERANCE = 0.01
+_NAMES_SHOWN = 6
+
+
+class _Fit(NamedTuple):
+    """It holds no Blender data, so it outlives an undo."""
+
+    fingerprint: Hashable
+    rig: Rig
+    notices: tuple[str, ...]
+
+
+_fits: dict[int, _Fit] = {}
 
 
 @dataclass(frozen=True, eq=False)
 class Character:
-    root: bpy.types.Object
-    keys: list[tuple[bpy.types.ShapeKey, str]]
+    members: list[bpy.types.Object]
     description: str
-    notices: tuple[str, ...] = ()
+    own: Mapping
+    """The animator's mapping, or the shapes or drawings that were recognised. Bones come on top."""
+    is_edited: bool = False
+    flame: Flame | None = None
+
+    @property
+    def root(self) -> bpy.types.Object:
+        return self.members[0]
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        return () if self.own.cue_set else self._fit().notices
+
+    @property
+    def mapping(self) -> Mapping:
+        """All that speech moves, before drivers are followed."""
+        if self.own.cue_set:
+            return self.own
+        skeleton, links = skeleton_of(self.root), list(self.own.links)
+        bones, sources = read_bones(self.root, skeleton), {link.source for link in links}
+        if not links:
+            links += skeleton.face_links(bones)
+        elif skeleton.jaw_goes_with_shapes and not self.is_edited:
+            links += self._undriven(skeleton.jaw_links(bones, visemes="aa" in sources))
+        links += self._undriven(k for k in skeleton.turn_links(bones) if k.source not in sources)
+        return Mapping(tuple(links))
 
     def channels(self, performance: Performance, times: Times, settings: Settings) -> list[Channel]:
-        face = mix(performance, times, settings)
-        weights = np.column_stack([face.weights, face.tongue_up])
-        reach = np.append(np.abs(REFERENCE.gap_effect_mm), 0)
-        return [
-            Channel(
-                key.id_data,
-                key.path_from_id("value"),
-                0,
-                weights[:, _SHAPES.index(shape)],
-                _GROUPS.get(shape[:3], "Cheeks"),
-                tolerance=min(0.02, 0.15 / max(float(reach[_SHAPES.index(shape)]), 1)),
-            )
-            for key, shape in self.keys
-            if weights[:, _SHAPES.index(shape)].any()
+        """What to key. `times` are the sound's seconds at each frame."""
+        if self.own.cue_set:
+            return channels(self._drawn(cues(performance, times, self.own.cue_set)))
+        rig = self._fit().rig
+        values = dict(
+            zip(rig.controls, rig.values(mix(performance, times, settings)).T, strict=True)
+        )
+        about = zip(rig.rest.tolist(), rig.groups, rig.tolerances.tolist(), strict=True)
+        tracks = [
+            Track(find(control, self.members), column, *rest)
+            for (control, column), rest in zip(values.items(), about, strict=True)
         ]
+        if self.flame:
+            tracks += [
+                Track(find(control, self.members), column, 0, "Correctives", _CORRECTIVE_TOLERANCE)
+                for control, column in self.flame.correctives(values).items()
+            ]
+            for track in (track for track in tracks if not track.target.is_rotation):
+                make_room(track.target.struct, track.values)
+        return channels(tracks)
+
+    def _drawn(self, shown: list[str]) -> list[Track]:
+        tracks = []
+        for control, (rest, values) in drawn_values(self.own, shown).items():
+            target = find(control, self.members)
+            if driver_of(target):
+                raise _driven(self.root, [target.data_path])
+            tracks.append(Track(target, values, rest, "Mouth", stepped=True))
+        return tracks
+
+    def _undriven(self, links: Any) -> list[Link]:
+        return [link for link in links if not driver_of(find(link.control, self.members))]
+
+    def _fit(self) -> _Fit:
+        fingerprint = self.flame.fingerprint if self.flame else (self.root.name, self.own)
+        fit = _fits.get(self.root.session_uid)
+        if fit is None or fit.fingerprint != fingerprint:
+            rig, notices = (self.flame.rig(), []) if self.flame else self._measure()
+            fit = _fits[self.root.session_uid] = _Fit(fingerprint, rig, tuple(notices))
+        return fit
+
+    def _measure(self) -> tuple[Rig, list[str]]:
+        links, blocked = around_drivers(self.mapping.links, self.members)
+        rig = Rig.of(links, follows_gap=not self.is_edited)
+        if blocked and not (rig.linked & MOUTH if self.is_edited else rig.opener):
+            raise _driven(self.root, blocked)
+        notices = [f"Drivers keep these still: {_some(blocked)}."] if blocked else []
+        targets = [find(control, self.members) for control in rig.controls]
+        limits = np.array([target.limits for target in targets], np.float32).reshape(-1, 2)
+        rig = replace(rig, limits=limits.T)
+        if not (measured := calibrate(rig, targets, self.members)):
+            return rig, [
+                *notices,
+                f'The lips of "{self.root.name}" could not be found on its mesh, so its shapes are '
+                "used as they are. Check that the mouth shuts on p, b and m.",
+            ]
+        if measured.least_gap_mm > 2 * SHUT_MM:
+            notices.append(
+                f'No shape shuts the lips of "{self.root.name}". Give it one, or capture M B P.'
+            )
+        return measured, notices
 
 
 def find_character(obj: bpy.types.Object) -> Character:
-    root = obj
-    while root.parent:
-        root = root.parent
-    blocks = [
-        block
-        for each in (root, *root.children_recursive)
-        if isinstance(each.data, bpy.types.Mesh) and each.data.shape_keys
-        for block in each.data.shape_keys.key_blocks[1:]
-    ]
-    keys = [(block, shape) for block in blocks if (shape := _shape(block.name))]
-    if not any(shape == "jawOpen" for _, shape in keys):
-        found = ", ".join(block.name for block in blocks[:8]) or "no shape keys"
-        raise LipwrightError(
-            f'"{obj.name}" has no mouth shapes that Lipwright knows (found: {found}). '
-            "Pick a character with ARKit shape keys."
-        )
-    return Character(root, keys, f"ARKit, {len({shape for _, shape in keys})} shapes")
+    """The character that `obj` is any part of."""
+    parts = members(root_of(obj))
+    if edited := read_mapping(parts[0]):
+        count = len({link.source for link in edited.links})
+        kind = "drawings" if edited.cue_set else "shapes"
+        return Character(parts, f"Own mapping, {count} {kind}", edited, is_edited=True)
+    if flame := Flame.find(parts):
+        return Character(parts, flame.description, Mapping(()), flame=flame)
+    named, skeleton = holders(parts), skeleton_of(parts[0])
+    description, links = recognise(named)
+    has_jaw = "jaw" in skeleton.roles
+    if links and not (has_jaw and skeleton.followers and _only_opens(links)):
+        return Character(parts, description, Mapping(links))
+    if layers := named_layers(parts):
+        return Character(parts, f"Grease Pencil, {len(layers.links)} drawings", layers)
+    if has_jaw:
+        return Character(parts, skeleton.family, Mapping(()))
+    raise _not_recognised(parts, [name for holder in named for name in holder])
 
 
 def speakers(scene: bpy.types.Scene) -> list[bpy.types.Object]:
+    """The root of each character that is recognised."""
     found = []
-    for obj in scene.objects:
-        if obj.parent is None:
-            try:
-                found.append(find_character(obj).root)
-            except LipwrightError:
-                continue
+    for root in dict.fromkeys(root_of(obj) for obj in scene.objects if could_speak(obj)):
+        with suppress(LipwrightError):
+            found.append(find_character(root).root)
     return found
 
 
-def _shape(name: str) -> str | None:
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)
-    words = [{"l": "left", "r": "right"}.get(word.lower(), word.lower()) for word in words]
-    tails = ("".join(words[start:]) for start in range(len(words)))
-    return next((_PLAIN[tail] for tail in tails if tail in _PLAIN), None)
+def forget() -> None:
+    """Measure each character again, since its mesh, bones or drivers may have been edited."""
+    _fits.clear()
+
+
+def _only_opens(links: tuple[Link, ...]) -> bool:
+    return len({link.source for link in links} & MOUTH) == 1
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+
+
+def _driven(root: bpy.types.Object, paths: list[str]) -> LipwrightError:
+    return LipwrightError(
+        f'Keys cannot move the mouth of "{root.name}", because a driver sets {_some(paths)}. '
+        "Mute that driver, or pose its controls and use Capture in the Mapping panel."
+    )
+
+
+def _not_recognised(parts: list[Any], shapes: list[str]) -> LipwrightError:
+    found = {
+        "shape keys and properties": shapes,
+        "bones": [name for obj in parts if obj.pose for name in obj.pose.bones.keys()],  # noqa: SIM118
+        "layers": [n.name for obj in parts if obj.type == "GREASEPENCIL" for n in obj.data.layers],
+    }
+    has = "; ".join(f"{kind}: {_some(names)}" for kind, names in found.items() if names)
+    remedy = "Pose its mouth and click Capture in the Mapping panel, or pick another character."
+    if "target_0" in shapes:
+        remedy = f"If it came from a VRM file, click Read VRM Names. Otherwise: {remedy}"
+    return LipwrightError(
+        f'"{parts[0].name}" has no mouth that Lipwright recognises. '
+        f"It has {has or 'no shape keys and no bones'}. {remedy}"
+    )

@@ -1,0 +1,19 @@
+"""The base of operators that ask for a file."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import StringProperty
+
+
+class Browsing:
+    filepath: StringProperty(subtype="FILE_PATH", description="The file")
+
+    def invoke(self, context: Any, event: bpy.types.Event) -> set[str]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    @property
+    def path(self) -> Path:
+        return Path(bpy.path.abspath(self.filepath))

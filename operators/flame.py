@@ -1,0 +1,40 @@
+"""Import FLAME Model."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+from bpy.props import StringProperty
+
+from ..rigs.flame.model import read_model
+from ..scene.characters.flame import build
+from ._browsing import Browsing
+from ._running import Reporting
+
+
+class LIPWRIGHT_OT_import_flame(Browsing, Reporting, bpy.types.Operator):
+    """Build a FLAME head and its rig from the model's .pkl or .npz. No code in the file is run"""
+
+    bl_idname = "lipwright.import_flame"
+    bl_label = "Import FLAME Model"
+
+    filter_glob: StringProperty(default="*.pkl;*.npz", options={"HIDDEN"})
+
+    def act(self, context: Any) -> Iterable[str]:
+        context.scene.lipwright.character = build(read_model(self.path), context)
+        return ()
+
+
+def _menu_entry(menu: Any, _context: Any) -> None:
+    menu.layout.operator(LIPWRIGHT_OT_import_flame.bl_idname, text="FLAME Model (.pkl, .npz)")
+
+
+CLASSES = (LIPWRIGHT_OT_import_flame,)
+
+
+def register() -> None:
+    bpy.types.TOPBAR_MT_file_import.append(_menu_entry)
+
+
+def unregister() -> None:
+    bpy.types.TOPBAR_MT_file_import.remove(_menu_entry)

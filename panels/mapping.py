@@ -1,0 +1,98 @@
+"""The Mapping panel: Capture, the list of channels, presets, and other kinds of character."""
+
+from typing import Any
+
+import bpy
+
+from ..scene.characters.capture import SHAPES
+from ..scene.characters.stored import control_of, label
+from ._status import status
+from ._widgets import paragraph
+
+
+class LIPWRIGHT_UL_mapping(bpy.types.UIList):
+    def draw_item(  # type: ignore[override]
+        self, context: Any, layout: Any, data: Any, row: Any, icon: int, owner: Any, name: str
+    ) -> None:
+        columns = layout.split(factor=0.7)
+        columns.label(text=f"{row.source}: {label(control_of(row))}", translate=False)
+        columns.prop(row, "gain", text="", emboss=False)
+
+    def filter_items(self, context: Any, data: Any, name: str) -> tuple[list[int], list[int]]:
+        wanted, rows = self.filter_name.lower(), data.rows if self.filter_name else ()
+        shown = (wanted in f"{row.source} {row.path}".lower() for row in rows)
+        return [self.bitflag_filter_item * each for each in shown], []
+
+
+class LIPWRIGHT_PT_mapping(bpy.types.Panel):
+    bl_label = "Mapping"
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Lip Sync"
+    bl_parent_id = "LIPWRIGHT_PT_main"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        now = status(context)
+        if root := now.character and bpy.data.objects.get(now.character):
+            mapping = root.lipwright_mapping
+            if not mapping.cue_set or not mapping.rows:
+                _capture(layout, mapping)
+            _channels(layout, mapping, recognised=bool(now.description))
+            layout.separator()
+            column = layout.column(align=True)
+            column.operator("lipwright.set_up_drawings", text="Set Up 2D Mouth...", icon="IMAGE")
+            column.operator("lipwright.read_vrm_names", icon="FILEBROWSER")
+        layout.operator("lipwright.import_flame", icon="IMPORT")
+
+
+def _capture(layout: Any, mapping: Any) -> None:
+    paragraph(layout, "Capture the face at rest. Then pose each shape and click it.")
+    captured = {row.source for row in mapping.rows}
+    column = layout.column(align=True)
+    column.operator("lipwright.capture_rest", icon=_tick(bool(mapping.rest_pose)))
+    for source, (name, _) in SHAPES.items():
+        row = column.row(align=True)
+        posed, shown = row.row(align=True), row.row(align=True)
+        posed.enabled, shown.enabled = bool(mapping.rest_pose), source in captured
+        posed.operator(
+            "lipwright.capture", text=name, icon=_tick(source in captured)
+        ).shape = source
+        shown.operator("lipwright.preview_shape", text="", icon="HIDE_OFF").shape = source
+        row.operator("lipwright.capture_asset", text="", icon="ASSET_MANAGER").shape = source
+
+
+def _channels(layout: Any, mapping: Any, recognised: bool) -> None:
+    if not mapping.rows:
+        row = layout.row(align=True)
+        if recognised:
+            row.operator("lipwright.edit_mapping", icon="PRESET")
+        else:
+            row.operator("lipwright.add_mapping_row", text="Add Row...", icon="ADD")
+        row.operator("lipwright.load_mapping")
+        return
+    row = layout.row()
+    row.template_list("LIPWRIGHT_UL_mapping", "", mapping, "rows", mapping, "active", rows=4)
+    side = row.column(align=True)
+    side.operator("lipwright.add_mapping_row", text="", icon="ADD")
+    side.operator("lipwright.remove_mapping_row", text="", icon="REMOVE")
+    side.separator()
+    side.operator("lipwright.clear_mapping", text="", icon="TRASH")
+    if mapping.active < len(mapping.rows):
+        active, column = mapping.rows[mapping.active], layout.column(align=True)
+        column.prop(active, "gain")
+        column.prop(active, "offset")
+        row = column.row(align=True)
+        row.operator("lipwright.preview_shape", icon="HIDE_OFF").shape = active.source
+        row.operator("lipwright.preview_shape", text="Rest", icon="LOOP_BACK")
+    row = layout.row(align=True)
+    row.operator("lipwright.save_mapping")
+    row.operator("lipwright.load_mapping")
+
+
+def _tick(done: bool) -> str:
+    return "CHECKMARK" if done else "RADIOBUT_OFF"
+
+
+CLASSES = (LIPWRIGHT_UL_mapping, LIPWRIGHT_PT_mapping)

@@ -1,0 +1,83 @@
+"""Recognising a character's shapes by name. Each naming family is a file in shape_names/.
+
+A file's [shapes] gives each source a name, or a table of names and gains. "|" parts spellings.
+"*" is the source's side, or both sides where it has none. Case, separators and digits are ignored.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+from .mapping import Control, Link
+from .names import Names, find_set, tables, with_side
+from .sources import COLUMN, MOUTH
+
+_SIDES = ("Left", "Right")
+
+Holder = dict[str, dict[Control, float]]
+"""The names on one mesh, object or VRM table, each with the controls it moves and how far."""
+
+
+class _Found(NamedTuple):
+    source: str
+    holder: int
+    name: str
+    gain: float
+
+
+def recognise(holders: Sequence[Holder]) -> tuple[str, tuple[Link, ...]]:
+    """A description and the links of the family that makes the fullest mouth, if any opens it."""
+    description, found = _choose(tuple(map(tuple, holders)))
+    return description, tuple(
+        Link(each.source, control, each.gain * share)
+        for each in found
+        for control, share in holders[each.holder][each.name].items()
+    )
+
+
+@lru_cache(maxsize=64)
+def _choose(holders: tuple[tuple[str, ...], ...]) -> tuple[str, list[_Found]]:
+    names = [Names(holder) for holder in holders]
+    matches = [(family, _match(rows, names)) for family, rows in _families()]
+    matches.sort(key=lambda match: -_mouth_shapes(match[1]))
+    family, best = matches[0]
+    if not _mouth_shapes(best):
+        return "", []
+    # Only one family moves the mouth, but any may lend its eyes, brows or tongue.
+    for _, other in matches[1:]:
+        taken, used = MOUTH | {each.source for each in best}, {each.name for each in best}
+        best += [each for each in other if each.source not in taken and each.name not in used]
+    count = len({each.name for each in best})
+    return f"{family}, {count} shape{'s' * (count > 1)}", best
+
+
+def _match(rows: list[tuple[str, str, float]], holders: list[Names]) -> list[_Found]:
+    return [
+        _Found(source, holder, own[name], gain)
+        for holder, own in enumerate(find_set({name for _, name, _ in rows}, holders))
+        for source, name, gain in rows
+        if name in own
+    ]
+
+
+def _mouth_shapes(found: list[_Found]) -> int:
+    """How many different shapes the mouth can make: none, unless it opens."""
+    sources = {each.source for each in found} & MOUTH
+    names = {each.name for each in found if each.source in MOUTH}
+    return min(len(sources), len(names)) if sources & {"jawOpen", "aa"} else 0
+
+
+@cache
+def _families() -> list[tuple[str, list[tuple[str, str, float]]]]:
+    """Each family's (source, name, gain) rows. Of two that match equally, the first is used."""
+    ordered = sorted(tables("shape_names").values(), key=lambda table: table.get("rank", 1))
+    return [(table["family"], list(_rows(table))) for table in ordered]
+
+
+def _rows(table: dict[str, Any]) -> Iterator[tuple[str, str, float]]:
+    for written, value in table["shapes"].items():
+        for source in [written] if written in COLUMN else [written + side for side in _SIDES]:
+            sides = [side for side in _SIDES if source.endswith(side)] or _SIDES
+            for name, gain in ({value: 1.0} if isinstance(value, str) else value).items():
+                for spelt in dict.fromkeys(with_side(name, side) for side in sides):
+                    yield source, spelt, gain

@@ -1,0 +1,1 @@
+"""FLAME heads: reading the model's file, solving speech in its basis, and exporting the result."""

@@ -1,0 +1,154 @@
+"""Making a mapping from poses: whatever differs from the resting pose is that shape."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+
+from ...errors import LipwrightError
+from ...motion.visemes import VISEMES
+from ...rigs.mapping import VERSION, Control, Link, Mapping, sources_of
+from ...rigs.sources import MOUTH
+from .controls import Property, bone_path, find, key_control, restoring, update
+from .drivers import driver_of
+from .holders import custom_properties
+from .members import has_keys, members
+from .stored import check_editable, read_mapping, write_mapping
+
+SHAPES = {
+    "aa": ("Ah", 'The open mouth of "father". With this alone, the character can speak'),
+    "ou": ("Oo", 'The small round mouth of "boot"'),
+    "ih": ("Ee", 'The wide mouth of "see"'),
+    "PP": ("M B P", "Lips pressed together"),
+    "FF": ("F V", "The lower lip under the upper teeth"),
+    "oh": ("Oh", 'The open round mouth of "go"'),
+    "E": ("Eh", 'The half-open mouth of "bed"'),
+    "SS": ("S Z", "Teeth together and lips apart"),
+    "nn": ("L N", "The tongue raised behind the upper teeth"),
+}
+"""The shapes worth posing, the most useful first. The others are mixed from these."""
+
+_STILL = 1e-5
+
+
+def capture_rest(root: Any) -> None:
+    check_editable(root)
+    pose = [(*control, value) for control, value in _pose(root).items()]
+    root.lipwright_mapping.version, root.lipwright_mapping.rest_pose = VERSION, json.dumps(pose)
+
+
+def capture(root: Any, source: str) -> None:
+    """Keep the present pose as `source`, and return the character to rest for the next one."""
+    if not root.lipwright_mapping.rest_pose:
+        raise LipwrightError(
+            f'Pose "{root.name}" with its mouth at rest, and click Capture Rest first.'
+        )
+    _keep(root, source, _rest(root), _pose(root))
+    show(root, None)
+
+
+def capture_action(root: Any, source: str, action: bpy.types.Action) -> None:
+    """Keep a pose asset, or the first frame of any action, as `source`."""
+    keyed = [
+        (target, curve.evaluate(action.frame_range[0]))
+        for curve in _curves(action)
+        for start in _owners(root)
+        if (target := Property.at(start, curve.data_path, curve.array_index))
+    ]
+    with restoring([target for target, _ in keyed]):
+        for target, _ in keyed:
+            target.set(_default(target))
+        rest = _pose(root) | _rest(root)
+        before = _pose(root)
+        for target, value in keyed:
+            target.set(value)
+        pose = {c: value for c, value in _pose(root).items() if value != before[c]}
+    _keep(root, source, rest, pose)
+
+
+def show(root: Any, source: str | None) -> None:
+    """Pose the character in one shape of its mapping, or at rest."""
+    mapping, parts = read_mapping(root), members(root)
+    if mapping and mapping.cue_set:
+        source = source or sources_of(mapping.cue_set)[-1]
+    values: dict[Control, float] = {}
+    for link in mapping.links if mapping else ():
+        start = values.get(link.control, link.offset)
+        values[link.control] = start + link.gain * (link.source == source)
+    for control, value in values.items():
+        find(control, parts).set(value)
+    update()
+
+
+def _keep(root: Any, source: str, rest: dict[Control, float], pose: dict[Control, float]) -> None:
+    rest = {control: unmoved(control) for control in pose} | rest
+    moved = [
+        Link(source, control, value - rest[control], rest[control])
+        for control, value in pose.items()
+        if abs(value - rest[control]) > _STILL
+    ]
+    if not moved:
+        raise LipwrightError(
+            f'That pose is the same as the resting one, so "{root.name}" would not move. '
+            "Change its shape keys, bones or custom properties, and capture it again."
+        )
+    old = read_mapping(root) or Mapping(())
+    # Visemes, drawings and ARKit's shapes each describe the whole mouth, so they do not mix.
+    whole = {name for name in MOUTH if name not in VISEMES} | {source}
+    kept = [] if old.cue_set else [link for link in old.links if link.source not in whole]
+    write_mapping(root, Mapping((*kept, *moved)))
+
+
+def _rest(root: Any) -> dict[Control, float]:
+    stored = json.loads(root.lipwright_mapping.rest_pose or "[]")
+    parts, rest = members(root), {}
+    named = {obj.name for obj in parts}
+    for name, path, item, value in stored:
+        # An object that has been renamed since is known by what it holds.
+        holders = [name] if name in named else [o.name for o in parts if Property.at(o, path, item)]
+        rest |= {Control(holder, path, item): value for holder in holders}
+    return rest
+
+
+def _pose(root: Any) -> dict[Control, float]:
+    parts = members(root)
+    objects = {obj.name: obj for obj in parts}
+    found = {c: Property.at(objects[c.object], c.path, c.item) for c in controls(parts)}
+    return {c: float(each.value) for c, each in found.items() if each and not driver_of(each)}
+
+
+def unmoved(control: Control) -> float:
+    return float(control.path.endswith("scale"))
+
+
+def controls(parts: list[Any]) -> Iterator[Control]:
+    """All that an animator might pose."""
+    for obj in parts:
+        if has_keys(obj):
+            yield from (key_control(obj, key.name) for key in obj.data.shape_keys.key_blocks[1:])
+        movable = [bone_path(bone.name) + "." for bone in obj.pose.bones] if obj.pose else []
+        for start in movable + [""] * (obj != parts[0]):
+            for name in ("location", "rotation", "scale"):
+                yield from (Control(obj.name, start + name, item) for item in range(3))
+    yield from (control for _, control in custom_properties(parts, float))
+
+
+def _curves(action: Any) -> list[Any]:
+    if hasattr(action, "layers") and action.layers:  # From Blender 4.4
+        bags = [bag for layer in action.layers for each in layer.strips for bag in each.channelbags]
+        return [curve for bag in bags for curve in bag.fcurves]
+    return list(getattr(action, "fcurves", ()))
+
+
+def _owners(root: Any) -> list[Any]:
+    return [root, *(obj.data.shape_keys for obj in members(root) if has_keys(obj))]
+
+
+def _default(target: Property) -> float:
+    if target.is_custom:
+        return float(target.struct.id_properties_ui(target.name).as_dict().get("default", 0))
+    if isinstance(target.struct, bpy.types.ShapeKey):
+        return 0.0
+    about = target.struct.bl_rna.properties[target.name]
+    return float(about.default_array[target.item] if about.is_array else about.default)

@@ -1,0 +1,102 @@
+"""Opening a character's file, and reading the names that Blender's importer drops from a VRM."""
+
+import json
+import re
+import struct
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...errors import LipwrightError
+from .holders import VRM_TABLE
+from .members import has_keys
+
+_GLTF = (".glb", ".gltf", ".vrm")
+_UNNAMED = re.compile(r"target_\d+")
+
+
+def open_scene(path: Path) -> Any:
+    """The scene of a .blend, or of a .fbx, .glb, .gltf or .vrm imported into an empty file."""
+    suffix = path.suffix.lower()
+    if suffix not in (".blend", ".fbx", *_GLTF):
+        raise LipwrightError(f"{path} is not a scene. Give a .blend, .fbx, .glb or .vrm file.")
+    if not path.is_file():
+        raise LipwrightError(f"There is no file at {path}. Check the path.")
+    try:
+        if suffix == ".blend":
+            bpy.ops.wm.open_mainfile(filepath=str(path))
+            return bpy.context.scene
+        bpy.ops.wm.read_homefile(use_empty=True)
+        importer: Any = bpy.ops.import_scene.fbx if suffix == ".fbx" else bpy.ops.import_scene.gltf
+        importer(filepath=str(path))
+    except RuntimeError as error:
+        cause = str(error).strip().splitlines()[-1]
+        raise LipwrightError(f"Blender cannot open {path} ({cause}). Save it again.") from error
+    if suffix in _GLTF:
+        name_shapes(path, list(bpy.data.objects))
+    return bpy.context.scene
+
+
+def name_shapes(path: Path, objects: Sequence[Any]) -> int:
+    """Give meshes imported from `path` its names and expressions. Returns how many got some."""
+    try:
+        document = _read_gltf(path)
+        meshes = [_names(mesh) for mesh in document["meshes"]]
+        binds = list(_binds(document))
+    except (OSError, ValueError, LookupError, TypeError, struct.error) as error:
+        raise LipwrightError(f"{path} is not a VRM file. Choose the character's own.") from error
+    named = 0
+    for mesh in {obj.data for obj in objects if has_keys(obj)}:
+        keys = mesh.shape_keys.key_blocks[1:]
+        fits = [n for n, (_, names) in enumerate(meshes) if len(names) == len(keys)]
+        if len(fits) > 1:
+            fits = [n for n in fits if meshes[n][0] in (mesh.name, mesh.name.rpartition(".")[0])]
+        if not fits:
+            continue
+        for key, name in zip(keys, meshes[fits[0]][1], strict=True):
+            if name and _UNNAMED.fullmatch(key.name):
+                key.name = name
+        table: dict[str, dict[str, float]] = {}
+        for expression, number, target, weight in binds:
+            if number == fits[0] and 0 <= target < len(keys):
+                table.setdefault(expression[:20], {})[keys[target].name] = weight
+        if table:
+            mesh[VRM_TABLE] = table
+        named += 1
+    return named
+
+
+def _read_gltf(path: Path) -> Any:
+    with path.open("rb") as file:
+        if path.suffix.lower() == ".gltf":
+            return json.load(file)
+        (length,) = struct.unpack("<12xI4x", file.read(20))
+        return json.loads(file.read(length))
+
+
+def _names(mesh: dict[str, Any]) -> tuple[str, list[str]]:
+    """A glTF mesh's name, and its targets', which UniVRM keeps where Blender does not look."""
+    first = mesh["primitives"][0]
+    names = first.get("extras", {}).get("targetNames") or mesh.get("extras", {}).get("targetNames")
+    return mesh.get("name", ""), names or [""] * len(first.get("targets", ()))
+
+
+def _binds(document: dict[str, Any]) -> Iterator[tuple[str, int, int, float]]:
+    """Each (expression, mesh, target, weight) of VRM 0 or VRM 1."""
+    extensions = document.get("extensions", {})
+    for group in extensions.get("VRM", {}).get("blendShapeMaster", {}).get("blendShapeGroups", ()):
+        preset = group.get("presetName", "unknown")
+        for bind in group.get("binds", ()):
+            name = group["name"] if preset == "unknown" else preset
+            yield name, bind["mesh"], bind["index"], bind["weight"] / 100
+    expressions = extensions.get("VRMC_vrm", {}).get("expressions", {})
+    for name, each in (expressions.get("custom", {}) | expressions.get("preset", {})).items():
+        for bind in each.get("morphTargetBinds", ()):
+            yield (
+                name,
+                document["nodes"][bind["node"]]["mesh"],
+                bind["index"],
+                float(bind["weight"]),
+            )

@@ -1,0 +1,165 @@
+"""Measuring what a character's own controls do to its lips."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...motion.performance import Floats
+from ...rigs.mouth import Indices, Points, areas, find_mouth
+from ...rigs.rig import Rig
+from ...rigs.sources import COLUMN
+from .controls import Property, restoring, update
+from .members import has_keys
+
+_SLOW_MODIFIERS = {"SUBSURF", "MULTIRES", "PARTICLE_SYSTEM", "CLOTH", "SOFT_BODY", "NODES"}
+_REST_POSE = {
+    "location": (0, 0, 0),
+    "rotation_euler": (0, 0, 0),
+    "rotation_quaternion": (1, 0, 0, 0),
+}
+
+_Pose = Callable[[Floats, list[Any]], list[Points]]
+"""Given each control's value, the vertices of these objects."""
+
+
+def calibrate(rig: Rig, targets: Sequence[Property], members: list[Any]) -> Rig | None:
+    """`rig` with its own lips, or None if they cannot be found."""
+    meshes = [obj for obj in members if obj.type == "MESH" and obj.data.polygons]
+    if not meshes or rig.opener is None:
+        return None
+    face = [
+        targets[n] for n in np.flatnonzero(rig.gains[[*map(COLUMN.get, rig.lip_sources)]].any(0))
+    ]
+    plain = all(isinstance(each.struct, bpy.types.ShapeKey) for each in face)
+    plain &= not any(map(_needs_evaluating, meshes))
+    with (_from_keys if plain else _evaluated)(targets, members) as (pose, triangles_of):
+        rests = pose(rig.rest, meshes)
+        opens = pose(rig.rest + rig.gains[COLUMN[rig.opener]], meshes)
+        moving = [
+            (obj, rest, opened, triangles_of(obj))
+            for obj, rest, opened in zip(meshes, rests, opens, strict=True)
+            if rest.shape == opened.shape and (rest != opened).any()
+        ]
+        # Teeth and beards open too, but of all that moves, the skin has the most surface.
+        for obj, rest, opened, triangles in sorted(moving, key=_moving_area, reverse=True)[:2]:
+            if mouth := find_mouth(rest, opened, triangles):
+                shapes = {
+                    name: pose(rig.rest + rig.gains[COLUMN[name]], [obj])[0][mouth.vertices]
+                    for name in rig.lip_sources
+                }
+                at_rest = rest[mouth.vertices]
+                return rig.calibrated(mouth, at_rest, {n: x - at_rest for n, x in shapes.items()})
+    return None
+
+
+def coordinates(points: Any) -> Floats:
+    flat = np.empty(3 * len(points), np.float32)
+    points.foreach_get("co", flat)
+    return flat.reshape(-1, 3)
+
+
+def triangles(mesh: Any) -> Indices:
+    flat = np.empty(3 * len(mesh.loop_triangles), np.int32)
+    mesh.loop_triangles.foreach_get("vertices", flat)
+    return flat.reshape(-1, 3).astype(np.intp)
+
+
+def key_moves(key: Any) -> Floats:
+    return coordinates(key.points) - coordinates(key.relative_key.points)
+
+
+def identity(obj: Any, without: set[Any]) -> Points:
+    """The mesh with the shape keys that make it who it is: all that are set, but for `without`."""
+    if not has_keys(obj):
+        return coordinates(obj.data.vertices).astype(np.float64)
+    keys = obj.data.shape_keys
+    points = coordinates(keys.reference_key.points).astype(np.float64)
+    for key in keys.key_blocks[1:]:
+        if key.value and not key.mute and key not in without:
+            points += key.value * key_moves(key)
+    return points
+
+
+def _needs_evaluating(obj: Any) -> bool:
+    """Whether its shape keys alone do not tell where its vertices go."""
+    if not has_keys(obj):
+        return False
+    keys = obj.data.shape_keys
+    return bool(
+        (keys.animation_data and keys.animation_data.drivers)
+        or any(key.vertex_group for key in keys.key_blocks)
+        or any(each.type == "MIRROR" for each in obj.modifiers)
+    )
+
+
+def _moving_area(mesh: tuple[Any, Points, Points, Indices]) -> float:
+    _, rest, opened, faces = mesh
+    return float(areas(rest, faces[(rest != opened).any(axis=1)[faces[:, 0]]]).sum())
+
+
+@contextmanager
+def _from_keys(
+    targets: Sequence[Property], members: list[Any]
+) -> Iterator[tuple[_Pose, Callable[[Any], Indices]]]:
+    """Add up shape keys, which is quick and leaves the scene alone."""
+    own = {each.struct for each in targets}
+    starts = {obj: identity(obj, own) for obj in members if obj.type == "MESH"}
+
+    def pose(values: Floats, meshes: list[Any]) -> list[Points]:
+        keys = [(targets[n], values[n]) for n in np.flatnonzero(values)]
+        return [
+            starts[obj]
+            + sum(v * key_moves(k.struct) for k, v in keys if k.owner == obj.data.shape_keys)
+            for obj in meshes
+        ]
+
+    yield pose, lambda obj: triangles(obj.data)
+
+
+@contextmanager
+def _evaluated(
+    targets: Sequence[Property], members: list[Any]
+) -> Iterator[tuple[_Pose, Callable[[Any], Indices]]]:
+    """Pose the character itself, and put everything back afterwards."""
+
+    def pose(values: Floats, meshes: list[Any]) -> list[Points]:
+        for target, value in zip(targets, values.tolist(), strict=True):
+            if target.value != value:
+                target.set(value)
+        graph = update()
+        return [coordinates(obj.evaluated_get(graph).data.vertices).astype(float) for obj in meshes]
+
+    slow = [
+        Property(each, "show_viewport", False)
+        for obj in members
+        for each in obj.modifiers
+        if each.type in _SLOW_MODIFIERS
+    ]
+    with restoring([*targets, *slow]), ExitStack() as stack:
+        for each in slow:
+            each.set(False)
+        if members[0].pose:
+            stack.enter_context(_unposed(members[0]))
+        yield pose, lambda obj: triangles(obj.evaluated_get(update()).data)
+
+
+@contextmanager
+def _unposed(armature: Any) -> Iterator[None]:
+    bones, position = armature.pose.bones, armature.data.pose_position
+    held = {name: np.tile(np.float32(rest), len(bones)) for name, rest in _REST_POSE.items()}
+    for name, values in held.items():
+        rest = values.copy()
+        bones.foreach_get(name, values)
+        bones.foreach_set(name, rest)
+    armature.data.pose_position = "POSE"
+    armature.update_tag()
+    try:
+        yield
+    finally:
+        for name, values in held.items():
+            bones.foreach_set(name, values)
+        armature.data.pose_position = position
+        armature.update_tag()
