@@ -7,7 +7,9 @@ from types import ModuleType
 
 import bpy
 
+from . import preferences
 from .discovery import modules_in
+from .scene import properties
 
 _registered: list[ModuleType] = []
 
@@ -15,10 +17,11 @@ _registered: list[ModuleType] = []
 def register() -> None:
     if _registered:
         return
-    panels = modules_in(f"{__package__}.panels")
     modules = [
+        properties,
+        preferences,
         *modules_in(f"{__package__}.operators").values(),
-        *panels.values(),
+        *modules_in(f"{__package__}.panels").values(),
     ]
     for module in modules:
         for each in getattr(module, "CLASSES", ()):

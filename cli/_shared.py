@@ -4,10 +4,11 @@ import argparse
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 from ..errors import LipwrightError
 from ..files import read_text
-from ..settings import OPTIONS, Settings
+from ..settings import OPTIONS, Option, Settings
 
 
 def say(message: object) -> None:
@@ -15,9 +16,12 @@ def say(message: object) -> None:
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("performance")
-    for name, option in OPTIONS.items():
-        flag, default = "--" + name.replace("_", "-"), getattr(Settings, name)
+    add_options(parser.add_argument_group("performance"), OPTIONS, Settings)
+
+
+def add_options(group: Any, options: dict[str, Option], defaults: type) -> None:
+    for name, option in options.items():
+        flag, default = "--" + name.replace("_", "-"), getattr(defaults, name)
         about = option.help.replace("%", "%%")
         if name == "transcript":
             about += ": text, or a file (default: the .txt beside the sound)"

@@ -34,6 +34,11 @@ class Environment:
         return self.folder / "packages"
 
     @property
+    def downloads(self) -> Path:
+        """Kept until the packages are in, so that an interrupted set-up fetches nothing twice."""
+        return self.folder / "downloads"
+
+    @property
     def models(self) -> Path:
         return self.folder / "models"
 

@@ -31,11 +31,18 @@ class Installation:
     environment: Environment | None = None
     online: bool = True
 
+    @property
+    def is_managed(self) -> bool:
+        """Whether the worker uses the packages that Set Up installs."""
+        return bool(self.environment) and not self._chosen_python
+
+    @property
+    def _chosen_python(self) -> str:
+        return os.environ.get("LIPWRIGHT_PYTHON") or self.own_python
+
     def python(self) -> Python:
-        if chosen := os.environ.get("LIPWRIGHT_PYTHON") or self.own_python:
-            return Python(chosen)
-        if self.environment is None:
-            return Python(sys.executable)
+        if self._chosen_python or self.environment is None:
+            return Python(self._chosen_python or sys.executable)
         if problem := self.environment.problem():
             raise LipwrightError(f"{problem}. Click Set Up in the Lip Sync panel.")
         return self.managed_python()

@@ -1,7 +1,7 @@
 """Long work as a generator, so that a script can wait for it and a window can poll it."""
 
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from typing import NamedTuple, TypeVar
 
@@ -31,13 +31,17 @@ def finish(task: Task[Result]) -> Result:
             return result
 
 
-def part(task: Task[Result], start: float, end: float) -> Task[Result]:
-    """`task` as the stretch from `start` to `end` of a longer one."""
-    with closing(task):
-        try:
-            while True:
-                step = next(task)
-                yield step._replace(fraction=start + (end - start) * step.fraction)
-        except StopIteration as stop:
-            result: Result = stop.value
-            return result
+def in_turn(tasks: Sequence[Task[Result]]) -> Task[list[Result]]:
+    """One after another, each with an equal share of the progress."""
+    results = []
+    for done, task in enumerate(tasks):
+        text = "Working"
+        with closing(task):
+            try:
+                while True:
+                    text, fraction, waiting = next(task)
+                    yield Progress(text, (done + fraction) / len(tasks), waiting)
+            except StopIteration as stop:
+                results.append(stop.value)
+        yield Progress(text, (done + 1) / len(tasks), waiting=False)
+    return results

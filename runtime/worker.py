@@ -36,13 +36,16 @@ class Worker:
         self._in_job = False
         self._owes_reply = False
 
-    def perform(
+    def perform(self, sound: Path, settings: Settings) -> Task[Performance]:
+        return Performance.from_bytes((yield from self.perform_stored(sound, settings)))
+
+    def perform_stored(
         self, sound: Path, settings: Settings, seconds: tuple[float, float] | None = None
-    ) -> Task[Performance]:
-        """The Performance of a sound file, or of the stretch of it between two `seconds`."""
+    ) -> Task[bytes]:
+        """The Performance of a sound file, or of the stretch between two `seconds`, as bytes."""
         job = {"sound": str(sound.absolute()), "seconds": seconds, "settings": asdict(settings)}
         reply = yield from self._ask(job, self.locate().python())
-        return Performance.from_bytes(base64.b64decode(reply["performance"]))
+        return base64.b64decode(reply["performance"])
 
     def load(self, settings: Settings, python: Python | None = None) -> Task[None]:
         """Load the models, and fetch them if this is the first time."""

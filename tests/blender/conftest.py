@@ -18,3 +18,30 @@ def scene():
     """An empty scene at 24 fps, in a new file."""
     bpy.ops.wm.read_homefile(use_empty=True)
     return bpy.context.scene
+
+
+@pytest.fixture(scope="session")
+def head_file(tmp_path_factory, _addon):
+    """A .blend with the demo head in a collection called Hero."""
+    from lipwright.demo.head import add_head
+
+    bpy.ops.wm.read_homefile(use_empty=True)
+    scene = bpy.context.scene
+    head = add_head(scene)
+    hero = bpy.data.collections.new("Hero")
+    scene.collection.children.link(hero)
+    for obj in (head, *head.children):
+        scene.collection.objects.unlink(obj)
+        hero.objects.link(obj)
+    path = tmp_path_factory.mktemp("asset") / "head.blend"
+    bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
+    return path
+
+
+@pytest.fixture
+def head(scene, head_file):
+    """The demo head, in `scene`."""
+    with bpy.data.libraries.load(str(head_file)) as (_, wanted):
+        wanted.collections = ["Hero"]
+    scene.collection.children.link(wanted.collections[0])
+    return scene.objects["Demo Head"]

@@ -1,0 +1,283 @@
+"""What scripts and operators call. Call `lipwright.register()` first, unless it is an add-on.
+
+Nothing here depends on the selection or the mode. Whatever goes wrong raises LipwrightError and
+leaves the scene as it was. The functions that end in -ing are the same work in steps.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import bpy
+
+from . import generation
+from .errors import LipwrightError
+from .files import replacing
+from .generation import Order, generating
+from .keying import Keying
+from .runtime.task import Task, finish, in_turn
+from .scene import lines, overrides, sound, takes
+from .scene.characters import find_character, speakers
+from .scene.lines import Take
+from .scene.properties import read_options
+from .scene.sound import add_sound
+from .scene.versions import Strip
+from .scene.writer import Licence
+from .settings import Settings
+
+__all__ = [
+    "Order",
+    "add_sound",
+    "flatten",
+    "generate",
+    "generate_all",
+    "generating",
+    "make_editable",
+    "only_character",
+    "redo_range",
+    "rekey",
+    "remove",
+    "remove_line",
+    "save_scene",
+    "speak_file",
+    "staleness",
+    "update",
+]
+
+
+def generate(
+    scene: bpy.types.Scene,
+    character: bpy.types.Object,
+    strips: Sequence[Strip] = (),
+    settings: Settings | None = None,
+    keying: Keying | None = None,
+    *,
+    channel: int | None = None,
+    replace_keys: bool = False,
+) -> list[str]:
+    """Make a character speak these strips as well as those that it has. Returns the notices.
+
+    With `channel` in place of strips it speaks just that channel. Options that are not given are
+    the character's own, as in the panel.
+    """
+    edit = strips[0].id_data if strips else scene
+    heard = sound.heard_in(edit, list(strips))
+    if channel:
+        heard = lines.chosen_strips(edit, channel, "")
+    elif not heard:
+        raise LipwrightError("There is no sound strip to speak. Give one, or a channel.")
+    options = _options(takes.choices(scene, character), settings, keying)
+    scripts = scripts_for(heard, options[0].transcript if settings else "")
+    order = Order(scene, character, edit, scripts, channel, options, replace_keys)
+    return finish(generating(order))
+
+
+def speak_file(
+    scene: bpy.types.Scene,
+    character: bpy.types.Object,
+    path: Path,
+    frame: int,
+    settings: Settings | None = None,
+    keying: Keying | None = None,
+) -> list[str]:
+    """Add a sound file as a strip and generate for it. The scene grows to hold the line."""
+    return finish(speaking_file(scene, character, path, frame, settings, keying))
+
+
+def speaking_file(
+    scene: bpy.types.Scene,
+    character: bpy.types.Object,
+    path: Path,
+    frame: int,
+    settings: Settings | None,
+    keying: Keying | None,
+) -> Task[list[str]]:
+    takes.speaker(scene, character)
+    options = _options(takes.choices(scene, character), settings, keying)
+    with sound.sound_on_trial(scene, path, frame) as name:
+        scripts = {name: settings.transcript if settings else ""}
+        notices = yield from generating(Order(scene, character, scene, scripts, None, options))
+    scene.frame_end = max(scene.frame_end, sound.named(scene, name)[0].end - 1)
+    return notices
+
+
+def generate_all(scene: bpy.types.Scene) -> list[str]:
+    """Generate for every character that has been given sound."""
+    return finish(generating_all(scene, scene))
+
+
+def generating_all(scene: bpy.types.Scene, edit: bpy.types.Scene) -> Task[list[str]]:
+    """`edit` holds the strips of those who have no lines yet."""
+    orders = []
+    for take in takes.cast(scene):
+        takes.speaker(scene, take.character)
+        own_edit, channel = lines.edit_of(take) if take.lines else edit, lines.channel_of(take)
+        scripts = {line.name: line.script for line in take.lines}
+        heard = [each for each, _ in lines.spoken_strips(take, channel)] if take.lines else []
+        if channel or take.strip:
+            chosen = lines.chosen_strips(own_edit, channel, take.strip)
+            scripts |= scripts_for(chosen, script_of(take)) if script_of(take) else {}
+            heard += chosen
+        names = {each.strip.name: scripts.get(each.strip.name, "") for each in heard}
+        orders.append(Order(scene, take.character, own_edit, names, channel))
+    if not orders:
+        raise LipwrightError("No character has been given sound. Choose a strip for each.")
+    told = yield from in_turn([generating(order) for order in orders])
+    return [
+        f"{order.character.name}: {notice}"
+        for order, notices in zip(orders, told, strict=True)
+        for notice in notices
+    ]
+
+
+def staleness(scene: bpy.types.Scene, character: bpy.types.Object) -> str:
+    """What has changed since the character's take was keyed, or an empty string."""
+    return lines.staleness(_take(scene, character))
+
+
+def update(scene: bpy.types.Scene, character: bpy.types.Object) -> list[str]:
+    """Follow the strips. The model is needed only for sound that it has not heard."""
+    return finish(updating(scene, character))
+
+
+def updating(scene: bpy.types.Scene, character: bpy.types.Object) -> Task[list[str]]:
+    return generating(_standing_order(scene, character))
+
+
+def redo_range(
+    scene: bpy.types.Scene,
+    character: bpy.types.Object,
+    first: int,
+    last: int,
+    style_strength: float | None = None,
+    replace_keys: bool = False,
+) -> list[str]:
+    """Generate some frames again, from the sound as it is now, and blend them in."""
+    return finish(redoing_range(scene, character, first, last, style_strength, replace_keys))
+
+
+def redoing_range(
+    scene: bpy.types.Scene,
+    character: bpy.types.Object,
+    first: int,
+    last: int,
+    style_strength: float | None,
+    replace_keys: bool,
+) -> Task[list[str]]:
+    order = replace(_standing_order(scene, character), replace_keys=replace_keys)
+    return generation.redoing(order, first, last, style_strength)
+
+
+def rekey(
+    scene: bpy.types.Scene,
+    character: bpy.types.Object,
+    settings: Settings | None = None,
+    keying: Keying | None = None,
+) -> list[str]:
+    """Key the stored take again with no model, as a slider does. Without one, do nothing."""
+    if not (take := takes.take_of(scene, character)) or not take.lines:
+        return []
+    takes.rekey(take, _options(take, settings, keying))
+    return list(take.notices.splitlines())
+
+
+def flatten(scene: bpy.types.Scene, character: bpy.types.Object) -> list[str]:
+    """Move the take from its NLA strips into the active action, with the edits made to it."""
+    keying = read_options(_take(scene, character).options)[1]
+    return rekey(scene, character, keying=replace(keying, output="action"))
+
+
+def remove(
+    scene: bpy.types.Scene, character: bpy.types.Object, edits_too: bool = False
+) -> list[str]:
+    """Put back what was there before the take. Keys that were edited stay, unless `edits_too`."""
+    edits = takes.clear(_take(scene, character), keep_edits=not edits_too)
+    return [f"Keys that you had edited are kept: {edits}."] if edits and not edits_too else []
+
+
+def remove_line(scene: bpy.types.Scene, character: bpy.types.Object, strip_name: str) -> list[str]:
+    """Stop the character speaking one strip."""
+    take = _take(scene, character)
+    if not (rest := [line for line in lines.read_lines(take) if line.name != strip_name]):
+        return remove(scene, character)
+    speaker = takes.speaker(scene, character)
+    takes.key(scene, speaker, rest, read_options(take.options), Licence())
+    lines.store_lines(take, lines.edit_of(take), rest)
+    take.source, take.strip = "STRIPS", "" if take.strip == strip_name else take.strip
+    return list(take.notices.splitlines())
+
+
+def make_editable(scene: bpy.types.Scene, character: bpy.types.Object) -> bpy.types.Object:
+    """Make the overrides that a linked character lacks, or its own copy of a mesh that it shares.
+
+    Returns the character, which is a new object if it was linked.
+    """
+    problem = None
+    for obj in overrides.override(scene, character):
+        try:
+            found = find_character(obj)
+        except LipwrightError as error:
+            problem = error
+            continue
+        overrides.unlock(found.root, takes.others_speaking(scene, found.root))
+        takes.hand_over(scene, character, found.root)
+        return found.root
+    raise problem or LipwrightError(f'"{character.name}" is empty. Choose a character.')
+
+
+def only_character(scene: bpy.types.Scene, name: str | None) -> bpy.types.Object:
+    """The object with this name, or else the scene's one character, made editable if need be."""
+    if name and name not in scene.objects:
+        raise LipwrightError(f'The scene has no object "{name}". Check the name.')
+    found = [scene.objects[name]] if name else speakers(scene)
+    if len(found) > 1:
+        names = ", ".join(each.name for each in found)
+        raise LipwrightError(f"The scene has several characters: {names}. Name one with --object.")
+    if not found:
+        raise LipwrightError(
+            "The scene has no character with shape keys or a face rig that Lipwright knows. Name "
+            "an object with --object to see what it lacks."
+        )
+    return make_editable(scene, found[0]) if takes.needs_own_data(scene, found[0]) else found[0]
+
+
+def save_scene(path: Path) -> None:
+    """Whole or not at all."""
+    with replacing(path.absolute()) as partial:
+        partial.touch()  # A folder that cannot be written is told in our words.
+        partial.unlink()
+        bpy.ops.wm.save_as_mainfile(filepath=str(partial), copy=True, compress=True)
+
+
+def script_of(take: Take) -> str:
+    return str(take.script_text.as_string() if take.script_text else take.options.transcript)
+
+
+def scripts_for(heard: list[sound.Heard], script: str) -> dict[str, str]:
+    """One strip has the whole script, and several have a line of it each."""
+    names = [each.strip.name for each in heard]
+    parts = [script] if len(names) == 1 else list(filter(str.strip, script.splitlines()))
+    if parts and len(parts) != len(names):
+        raise LipwrightError(
+            f"There are {len(names)} strips and {len(parts)} lines of script. Give a text block "
+            "with a line for each strip, or clear the script."
+        )
+    return dict(zip(names, parts or [""] * len(names), strict=True))
+
+
+def _take(scene: bpy.types.Scene, character: bpy.types.Object) -> Take:
+    if not (take := takes.take_of(scene, character)) or not take.lines:
+        raise LipwrightError(f'"{character.name}" has no lip sync. Generate some first.')
+    return take
+
+
+def _standing_order(scene: bpy.types.Scene, character: bpy.types.Object) -> Order:
+    take = _take(scene, character)
+    return Order(scene, character, lines.edit_of(take), {}, lines.channel_of(take))
+
+
+def _options(
+    take: Take, settings: Settings | None, keying: Keying | None
+) -> tuple[Settings, Keying]:
+    own = read_options(take.options)
+    return settings or own[0], keying or own[1]

@@ -1,0 +1,193 @@
+"""Generate Lip Sync, and the other buttons that may need the model."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
+
+from .. import api
+from ..runtime.task import Task
+from ..scene import lines, sound, takes
+from ..scene.properties import option_properties, read_options
+from ._running import Running, Working, character_of
+
+_ARGUMENT = {"HIDDEN", "SKIP_SAVE"}
+
+
+def character_argument() -> Any:
+    return StringProperty(description="The character, if not the panel's", options=_ARGUMENT)
+
+
+def _replace_keys(flags: set[str]) -> Any:
+    return BoolProperty(
+        name="Replace My Keys",
+        description="Overwrite keys that you made or edited, where there is speech",
+        options=flags,
+    )
+
+
+class LIPWRIGHT_OT_generate(Working, bpy.types.Operator):
+    """Make the character speak the sound. Keys that you made or edited are kept"""
+
+    bl_idname = "lipwright.generate"
+    bl_label = "Generate Lip Sync"
+
+    __annotations__ = option_properties(_ARGUMENT)
+    object: character_argument()
+    strip: StringProperty(description="The name of a sound or meta strip", options=_ARGUMENT)
+    channel: IntProperty(description="A Sequencer channel to speak", min=0, options=_ARGUMENT)
+    filepath: StringProperty(description="A sound file to add as a strip", options=_ARGUMENT)
+    start_frame: IntProperty(description="Where that file starts", options=_ARGUMENT)
+    replace_keys: _replace_keys(_ARGUMENT)
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        if properties.replace_keys:
+            return "Generate again, and overwrite your own keys where there is speech"
+        return str(cls.__doc__)
+
+    def task(self, context: Any) -> Task[list[str]]:
+        scene, character = context.scene, character_of(context, self.object)
+        take, edit = takes.choices(scene, character), sound.sound_scene(context)
+        settings, keying = (self._given(each) for each in read_options(take.options))
+        script = self.transcript or api.script_of(take)
+        if self.filepath:
+            start = self.start_frame if self._has("start_frame") else scene.frame_start
+            settings = replace(settings, transcript=script)
+            path = Path(bpy.path.abspath(self.filepath))
+            return api.speaking_file(scene, character, path, start, settings, keying)
+        channel = self.channel or (None if self.strip else lines.channel_of(take))
+        heard = lines.chosen_strips(edit, channel, self.strip or take.strip)
+        # Sliders that are dragged while it runs still count, unless a script has given options.
+        is_given = (settings, keying) != read_options(take.options)
+        return api.generating(
+            api.Order(
+                scene,
+                character,
+                edit,
+                api.scripts_for(heard, script),
+                channel,
+                (settings, keying) if is_given else None,
+                self.replace_keys,
+            )
+        )
+
+    def _has(self, name: str) -> bool:
+        return self.properties.is_property_set(name)
+
+    def _given(self, options: Any) -> Any:
+        """With the arguments that the caller gave in place of the panel's."""
+        given = {name: getattr(self, name) for name in vars(options) if self._has(name)}
+        return replace(options, **given)
+
+
+class LIPWRIGHT_OT_generate_all(Working, bpy.types.Operator):
+    """Generate lip sync for every character that has been given sound"""
+
+    bl_idname = "lipwright.generate_all"
+    bl_label = "Generate All"
+
+    def task(self, context: Any) -> Task[list[str]]:
+        return api.generating_all(context.scene, sound.sound_scene(context))
+
+
+class LIPWRIGHT_OT_update(Working, bpy.types.Operator):
+    """Make the lip sync follow its strips as they are now. Your edits move with them"""
+
+    bl_idname = "lipwright.update"
+    bl_label = "Update Lip Sync"
+
+    object: character_argument()
+
+    def task(self, context: Any) -> Task[list[str]]:
+        return api.updating(context.scene, character_of(context, self.object))
+
+
+class LIPWRIGHT_OT_redo_range(Working, bpy.types.Operator):
+    """Generate some frames again, from the sound as it is now, and blend them in at both ends"""
+
+    bl_idname = "lipwright.redo_range"
+    bl_label = "Redo Range"
+
+    object: character_argument()
+    first: IntProperty(name="First Frame", description="Where the new part starts to blend in")
+    last: IntProperty(name="Last Frame", description="Where it has blended out")
+    style_strength: FloatProperty(
+        name="Strength",
+        description="How lively the mouth is in this range",
+        default=1,
+        min=0,
+        max=2,
+        options={"SKIP_SAVE"},
+    )
+    replace_keys: _replace_keys({"SKIP_SAVE"})
+
+    def task(self, context: Any) -> Task[list[str]]:
+        has_strength = self.properties.is_property_set("style_strength")
+        return api.redoing_range(
+            context.scene,
+            character_of(context, self.object),
+            self.first,
+            self.last,
+            self.style_strength if has_strength else None,
+            self.replace_keys,
+        )
+
+    def invoke(self, context: Any, event: bpy.types.Event) -> set[str]:
+        if self.properties.is_property_set("style_strength"):
+            return self.start(context)
+        scene = context.scene
+        if scene.use_preview_range:
+            self.first, self.last = scene.frame_preview_start, scene.frame_preview_end
+        else:
+            self.first, self.last = scene.frame_current, scene.frame_current + scene.render.fps
+        options = takes.choices(scene, takes.chosen_character(context)).options
+        self.style_strength = options.style_strength
+        return context.window_manager.invoke_props_dialog(self)  # type: ignore[no-any-return]
+
+    def execute(self, context: Any) -> set[str]:
+        # A dialog's OK calls this, and must not hold the window up.
+        return self.start(context) if self.options.is_invoke else super().execute(context)
+
+
+class LIPWRIGHT_OT_cancel(bpy.types.Operator):
+    """Stop, and leave everything as it was"""
+
+    bl_idname = "lipwright.cancel"
+    bl_label = "Cancel"
+    bl_options = {"INTERNAL"}
+
+    def execute(self, context: Any) -> set[str]:
+        if Running.now:
+            Running.now.end()
+        return {"FINISHED"}
+
+
+@bpy.app.handlers.persistent
+def _cancel_on_undo(*_: object) -> None:
+    """Undo frees the scene that the task holds."""
+    if Running.now and Running.now.takes_esc:
+        Running.now.end()
+
+
+CLASSES = (
+    LIPWRIGHT_OT_generate,
+    LIPWRIGHT_OT_generate_all,
+    LIPWRIGHT_OT_update,
+    LIPWRIGHT_OT_redo_range,
+    LIPWRIGHT_OT_cancel,
+)
+
+
+def register() -> None:
+    bpy.app.handlers.undo_pre.append(_cancel_on_undo)
+    bpy.app.handlers.redo_pre.append(_cancel_on_undo)
+
+
+def unregister() -> None:
+    if Running.now:
+        Running.now.end()
+    bpy.app.handlers.undo_pre.remove(_cancel_on_undo)
+    bpy.app.handlers.redo_pre.remove(_cancel_on_undo)

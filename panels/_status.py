@@ -1,0 +1,91 @@
+"""What the panel says about the scene, worked out on a timer so that drawing costs next to nothing.
+
+Working it out reads every strip and some files, and so also notices a sound that changes on disk.
+"""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+
+from ..errors import LipwrightError
+from ..operators._running import Running, redraw
+from ..scene import lines, sound, takes
+from ..scene.characters import find_character
+from ._setup import offer
+
+_REFRESH_SECONDS = 0.4
+_SHARE_OF_TIME = 0.02
+"""In a scene so large that it takes long, it is done less often."""
+
+
+@dataclass(frozen=True)
+class Status:
+    """Only text, which stays valid through an undo."""
+
+    set_up: tuple[str, str]
+    character: tuple[str, str | None] | None
+    """Its key in `bpy.data.objects`."""
+    description: str
+    problem: str
+    locked: bool
+    edit: str
+    has_sound: bool
+    strips: str
+    stale: dict[str, str]
+    """By the name of each character in the cast."""
+
+
+_known: dict[int, tuple[object, Status]] = {}
+
+
+def status(context: Any) -> Status:
+    key, subject = context.window.as_pointer(), _subject(context)
+    if key not in _known or _known[key][0] != subject:
+        _known[key] = subject, _work_out(context)
+    return _known[key][1]
+
+
+def refresh() -> float:
+    started, context = time.perf_counter(), bpy.context
+    shown = dict(_known)
+    _known.clear()
+    for window in context.window_manager.windows if context.window_manager else ():
+        if (key := window.as_pointer()) in shown:
+            with context.temp_override(window=window):
+                if status(context) != shown[key][1]:
+                    redraw()
+    return max(_REFRESH_SECONDS, (time.perf_counter() - started) / _SHARE_OF_TIME)
+
+
+def _subject(context: Any) -> object:
+    """When any of this changes, the panel cannot wait for the timer."""
+    chosen = context.scene.lipwright.character
+    return context.scene.session_uid, chosen and chosen.session_uid, Running.now is None
+
+
+def _work_out(context: Any) -> Status:
+    scene, obj, edit = context.scene, takes.chosen_character(context), sound.sound_scene(context)
+    take, description, problem = takes.choices(scene, obj), "", ""
+    locked = bool(obj and takes.needs_own_data(scene, obj))
+    try:
+        description = find_character(obj).description if obj and not locked else ""
+    except LipwrightError as error:
+        problem = str(error)
+    try:
+        heard = lines.chosen_strips(edit, lines.channel_of(take), take.strip)
+        strips = heard[0].strip.name if len(heard) == 1 else f"{len(heard)} strips"
+    except LipwrightError:
+        strips = ""
+    return Status(
+        set_up=offer(),
+        character=obj and (obj.name, obj.library and obj.library.filepath),
+        description=description,
+        problem=problem,
+        locked=locked,
+        edit=edit.name,
+        has_sound=bool(strips or sound.heard(edit)),
+        strips=strips,
+        stale={each.character.name: lines.staleness(each) for each in takes.cast(scene)},
+    )

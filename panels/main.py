@@ -1,0 +1,177 @@
+"""The Lip Sync tab, in the 3D View and in the Sequencer."""
+
+from typing import Any
+
+import bpy
+
+from ..keying import KEYING_OPTIONS
+from ..operators._running import Running
+from ..scene import takes, versions
+from ..scene.lines import Take
+from ..settings import OPTIONS
+from ._setup import draw_offer
+from ._status import Status, refresh, status
+from ._widgets import paragraph, progress
+
+_MOST_LINES_SHOWN = 12
+
+
+class _Sidebar:
+    bl_region_type = "UI"
+    bl_category = "Lip Sync"
+    layout: Any
+
+    def draw(self, context: Any) -> None:
+        now, lipwright = status(context), context.scene.lipwright
+        obj = now.character and bpy.data.objects.get(now.character)
+        self.layout.use_property_decorate = False
+        self.draw_take(context, takes.find_take(context.scene, obj) or lipwright.draft, now)
+
+    def draw_take(self, context: Any, take: Take, now: Status) -> None:
+        raise NotImplementedError
+
+
+class _Main(_Sidebar):
+    bl_label = "Lipwright"
+
+    def draw_take(self, context: Any, take: Take, now: Status) -> None:
+        layout = self.layout
+        if now.set_up[0]:
+            draw_offer(layout, *now.set_up)
+        self._character(context, now)
+        self._sound(context, take, now)
+        layout.separator(factor=0.5)
+        for name, option in OPTIONS.items():
+            if option.stage == "mix":
+                layout.prop(take.options, name, slider=True)
+        if Running.now and not now.set_up[0]:
+            progress(layout, Running.now)
+        else:
+            row = layout.row()
+            row.scale_y, row.enabled = 1.5, not now.set_up[0]
+            row.operator("lipwright.generate", icon="PLAY_SOUND")
+        if stale := take.character and now.stale.get(take.character.name):
+            box = layout.box()
+            paragraph(box, f"The take is stale: {stale}.", "ERROR")
+            box.operator("lipwright.update", text="Update", icon="FILE_REFRESH")
+        for notice in take.notices.splitlines():
+            paragraph(layout, notice, "INFO")
+
+    def _character(self, context: Any, now: Status) -> None:
+        column = self.layout.column(align=True)
+        column.label(text="Character")
+        guess = now.character[0] if now.character else "Choose a character"
+        column.prop(context.scene.lipwright, "character", text="", placeholder=guess)
+        if now.locked:
+            paragraph(self.layout, "It needs data of its own to hold keys.", "LINKED")
+            self.layout.operator("lipwright.make_editable", icon="LIBRARY_DATA_OVERRIDE")
+        elif now.description:
+            paragraph(self.layout, now.description, "CHECKMARK")
+        else:
+            if now.problem:
+                paragraph(self.layout, now.problem, "ERROR")
+            self.layout.operator("lipwright.add_demo_head", icon="USER")
+
+    def _sound(self, context: Any, take: Take, now: Status) -> None:
+        column = self.layout.column(align=True)
+        column.label(text="Sound")
+        editor = bpy.data.scenes.get(now.edit, context.scene).sequence_editor
+        if not (now.has_sound and editor):
+            column.operator("lipwright.open_sound", icon="FILEBROWSER")
+            return
+        column.row(align=True).prop(take, "source", expand=True)
+        row = column.row(align=True)
+        if take.source == "CHANNEL":
+            row.prop(take, "channel")
+        else:
+            row.prop_search(take, "strip", editor, versions.ALL_STRIPS, text="", icon="SOUND")
+            row.operator("lipwright.open_sound", text="", icon="FILEBROWSER")
+        if not now.strips:
+            paragraph(self.layout, "Choose a strip, or select some.", "ERROR")
+        elif take.source == "CHANNEL" or not take.strip:
+            paragraph(self.layout, now.strips, "CHECKMARK")
+
+
+class _Script(_Sidebar):
+    bl_label = "Script"
+
+    def draw_take(self, context: Any, take: Take, now: Status) -> None:
+        if not take.script_text:
+            self.layout.prop(take.options, "transcript", text="", placeholder="Optional: the words")
+        self.layout.prop(take, "script_text", text="")
+        self.layout.prop(take.options, "word_markers")
+
+
+class _Keys(_Sidebar):
+    bl_label = "Keys"
+
+    def draw_take(self, context: Any, take: Take, now: Status) -> None:
+        options, layout = take.options, self.layout
+        layout.use_property_split = True
+        for name in KEYING_OPTIONS:
+            if name != "word_markers" and (name != "key_tolerance" or options.keys == "sparse"):
+                layout.prop(options, name)
+        column = layout.column()
+        column.enabled = bool(take.lines)
+        if options.output == "nla":
+            column.operator("lipwright.flatten", icon="ACTION")
+        column.operator("lipwright.redo_range", text="Redo Range...", icon="PREVIEW_RANGE")
+        column.operator("lipwright.generate", text="Replace My Keys").replace_keys = True
+        column.operator("lipwright.remove", icon="TRASH")
+
+
+class _Cast(_Sidebar):
+    bl_label = "Characters and Lines"
+
+    def draw_take(self, context: Any, take: Take, now: Status) -> None:
+        shown = take.character.name if take.character else ""
+        for name, stale in now.stale.items():
+            column = self.layout.column(align=True)
+            icon = "ERROR" if stale else "USER"
+            button = column.operator(
+                "lipwright.choose", text=name, icon=icon, depress=name == shown
+            )
+            button.object = name
+            if name == shown and take.lines:
+                self._lines(column.box().column(align=True), take)
+        self.layout.operator("lipwright.generate_all", icon="COMMUNITY")
+
+    def _lines(self, column: Any, take: Take) -> None:
+        for line in take.lines[:_MOST_LINES_SHOWN]:
+            row = column.row()
+            row.label(text=line.name, icon="SOUND", translate=False)
+            row.operator("lipwright.remove_line", text="", icon="X", emboss=False).strip = line.name
+        if (more := len(take.lines) - _MOST_LINES_SHOWN) > 0:
+            column.label(text=f"and {more} more")
+
+
+class _Model(_Sidebar):
+    bl_label = "Model"
+
+    def draw_take(self, context: Any, take: Take, now: Status) -> None:
+        self.layout.use_property_split = True
+        for name, option in OPTIONS.items():
+            if option.stage == "engine" and name != "transcript":
+                self.layout.prop(take.options, name)
+
+
+def _panels(space: str, ending: str) -> list[type]:
+    main = f"LIPWRIGHT_PT_main{ending}"
+    panels = [type(main, (_Main, bpy.types.Panel), {"bl_space_type": space})]
+    for base in (_Script, _Keys, _Cast, _Model):
+        folded = {"bl_space_type": space, "bl_parent_id": main, "bl_options": {"DEFAULT_CLOSED"}}
+        name = f"LIPWRIGHT_PT{base.__name__.lower()}{ending}"
+        panels.append(type(name, (base, bpy.types.Panel), folded))
+    return panels
+
+
+CLASSES = (*_panels("VIEW_3D", ""), *_panels("SEQUENCE_EDITOR", "_sequencer"))
+
+
+def register() -> None:
+    bpy.app.timers.register(refresh, persistent=True)
+
+
+def unregister() -> None:
+    if bpy.app.timers.is_registered(refresh):
+        bpy.app.timers.unregister(refresh)

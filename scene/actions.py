@@ -1,0 +1,170 @@
+"""The action in which a take's keys lie, and its record of them, which that action carries."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..errors import LipwrightError
+from ..motion.keys import Record
+from . import versions
+
+Address = tuple[str, int]
+"""An F-curve's data path and index."""
+
+_VERSION = 1
+_TRACK = "Lip Sync"
+_ARRAYS = {each.name: getattr(Record(0), each.name).shape[1] for each in fields(Record)[1:]}
+
+
+@dataclass(frozen=True)
+class Place:
+    """The active action of `owner`, or that of one of its NLA strips."""
+
+    owner: Any
+    user: Any
+    """The AnimData or the NLA strip."""
+
+    @property
+    def in_nla(self) -> bool:
+        return isinstance(self.user, bpy.types.NlaStrip)
+
+    @property
+    def stored(self) -> Any:
+        return self.user.action and self.user.action.get(self._key)
+
+    @property
+    def _key(self) -> str:
+        return f"lipwright_{versions.slot_number(self.user)}"
+
+    def curves(self) -> dict[Address, bpy.types.FCurve]:
+        holder = versions.curves(self.user)
+        return (
+            {(each.data_path, each.array_index): each for each in holder.fcurves} if holder else {}
+        )
+
+    def add_curve(self, address: Address, group: str) -> bpy.types.FCurve:
+        holder = versions.curves(self.user, create=True)
+        curve: bpy.types.FCurve = holder.fcurves.new(address[0], index=address[1])
+        curve.group = holder.groups.get(group) or holder.groups.new(group)
+        return curve
+
+    def remove_curve(self, curve: bpy.types.FCurve) -> None:
+        holder = versions.curves(self.user)
+        name = curve.group.name if curve.group else ""
+        holder.fcurves.remove(curve)
+        if (group := holder.groups.get(name)) and not group.channels:
+            holder.groups.remove(group)
+
+    def records(self) -> dict[Address, Record]:
+        if not (stored := self.stored):
+            return {}
+        if stored["version"] > _VERSION:
+            raise LipwrightError(
+                "These keys were made by a newer Lipwright. Update the add-on to change them."
+            )
+        return {
+            (each["path"], each["index"]): Record(
+                each["static"],
+                **{
+                    name: np.frombuffer(each[name], "<f4").reshape(-1, width).astype(np.float64)
+                    for name, width in _ARRAYS.items()
+                    if name in each
+                },
+            )
+            for each in stored["curves"]
+        }
+
+    def store(self, records: dict[Address, Record]) -> None:
+        """With none, whatever was made only for the take goes too."""
+        action, stored = self.user.action, self.stored
+        stored["curves"] = [
+            {"path": path, "index": index, "static": record.static}
+            | {
+                name: array.astype("<f4").tobytes()
+                for name in _ARRAYS
+                if len(array := getattr(record, name))
+            }
+            for (path, index), record in records.items()
+        ]
+        action.update_tag()
+        self.owner.update_tag()
+        if records:
+            return
+        made = stored["made"]
+        del action[self._key]
+        if made and not self.curves():
+            self._discard()
+
+    def make_own(self) -> None:
+        """Keys go into a copy of an action that is linked, or that moves something else too."""
+        action = self.user.action
+        if action.library or versions.is_shared(self.user):
+            slot = versions.slot_number(self.user)
+            versions.assign(self.user, action.copy(), self.owner, slot)
+
+    def fit(self) -> None:
+        """Make an NLA strip play each key on its own frame."""
+        ranges = [curve.range() for curve in self.curves().values()]
+        if self.in_nla and ranges:
+            strip, first, last = self.user, min(r[0] for r in ranges), max(r[1] for r in ranges)
+            strip.scale = strip.repeat = 1
+            for _ in range(2):  # Each end is held back by the other's old place.
+                strip.action_frame_start, strip.action_frame_end = first, last
+            strip.frame_start_ui = first
+            strip.frame_end_ui = last
+
+    def is_shifted(self) -> bool:
+        strip = self.user
+        return self.in_nla and bool(
+            abs(strip.frame_start - strip.action_frame_start) + abs(strip.scale - 1) > 1e-3
+        )
+
+    def _discard(self) -> None:
+        animation, action = self.owner.animation_data, self.user.action
+        if self.in_nla:
+            track = next(each for each in animation.nla_tracks if self.user in each.strips[:])
+            track.strips.remove(self.user)
+            if not track.strips:
+                animation.nla_tracks.remove(track)
+        else:
+            animation.action = None
+        if not (animation.action or animation.nla_tracks or animation.drivers):
+            self.owner.animation_data_clear()
+        if action.users == action.use_fake_user and not versions.has_curves(action):
+            bpy.data.actions.remove(action)
+
+
+def places(owner: Any) -> Iterator[Place]:
+    """The active action first."""
+    if animation := owner.animation_data:
+        strips = (strip for track in animation.nla_tracks for strip in track.strips)
+        yield from (Place(owner, user) for user in (animation, *strips) if user.action)
+
+
+def find_place(owner: bpy.types.ID) -> Place | None:
+    """Where a take's keys are now. The animator may have pushed them down into the NLA."""
+    return next((place for place in places(owner) if place.stored), None)
+
+
+def new_place(owner: Any, output: str, name: str) -> Place:
+    animation = owner.animation_data or owner.animation_data_create()
+    made = output == "nla" or animation.action is None
+    action = bpy.data.actions.new(f"{name} Lip Sync") if made else animation.action
+    if output == "nla":
+        track = animation.nla_tracks.new()
+        track.name = _TRACK
+        place = Place(owner, track.strips.new(_TRACK, 0, action))
+        place.user.blend_type = "COMBINE"
+    else:
+        place = Place(owner, animation)
+    if not made:
+        place.make_own()
+    versions.assign(
+        place.user, place.user.action or action, owner, versions.slot_number(place.user)
+    )
+    place.user.action[place._key] = {"version": _VERSION, "output": output, "made": made}
+    place.stored["curves"] = []
+    return place

@@ -1,0 +1,54 @@
+"""F-curves read and written in bulk, and the properties that they drive."""
+
+import json
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..motion.keys import COLUMNS
+from ..motion.reduction import Values
+
+_TYPES: dict[str, Any] = {"ENUM": np.int32, "BOOLEAN": np.bool_, "FLOAT": np.float32}
+_ATTRIBUTES = [
+    (name, slice(end - width, end), _TYPES[bpy.types.Keyframe.bl_rna.properties[name].type])
+    for (name, width), end in zip(COLUMNS.items(), np.cumsum([*COLUMNS.values()]), strict=True)
+]
+
+
+def read_keys(curve: bpy.types.FCurve | None) -> Values:
+    count = len(curve.keyframe_points) if curve else 0
+    keys = np.empty((count, sum(COLUMNS.values())))
+    for name, columns, kind in _ATTRIBUTES if count else ():
+        assert curve is not None
+        values = np.empty(count * COLUMNS[name], kind)
+        curve.keyframe_points.foreach_get(name, values)
+        keys[:, columns] = values.reshape(count, -1)
+    return keys
+
+
+def write_keys(curve: bpy.types.FCurve, keys: Values) -> None:
+    points = curve.keyframe_points
+    points.clear()
+    points.add(len(keys))
+    for name, columns, kind in _ATTRIBUTES:
+        points.foreach_set(name, keys[:, columns].astype(kind).ravel())
+    curve.update()
+
+
+def get_value(owner: bpy.types.ID, data_path: str, index: int) -> float:
+    value = owner.path_resolve(data_path)
+    return float(value[index] if hasattr(value, "__len__") else value)
+
+
+def set_value(owner: bpy.types.ID, data_path: str, index: int, value: float) -> None:
+    current = owner.path_resolve(data_path)
+    if hasattr(current, "__len__"):
+        current[index] = type(current[index])(value)
+        return
+    holder = owner.path_resolve(data_path, False).data
+    if data_path.endswith('"]'):  # A custom property. A quote inside its name is escaped.
+        name = json.loads(data_path[data_path.rindex('["') + 1 : -1])
+        holder[name] = type(current)(value)
+    else:
+        setattr(holder, data_path.rpartition(".")[2], type(current)(value))

@@ -1,0 +1,184 @@
+"""What a scene stores: a take for each character, with its options and its lines."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+from ..errors import LipwrightError
+from ..keying import KEYING_OPTIONS, Keying
+from ..settings import OPTIONS, Option, Settings
+
+_ALL_OPTIONS = OPTIONS | KEYING_OPTIONS
+_DEFAULTS = asdict(Settings()) | asdict(Keying())
+_ACRONYMS = ("cpu", "cuda", "mps", "nla")
+_live = True
+
+
+def option_properties(flags: set[str], **mix_extras: Any) -> dict[str, Any]:
+    """A Blender property for each option."""
+    return {
+        name: _property(option, _DEFAULTS[name], flags, mix_extras if option.stage == "mix" else {})
+        for name, option in _ALL_OPTIONS.items()
+    }
+
+
+def _property(option: Option, default: Any, flags: set[str], extras: dict[str, Any]) -> Any:
+    common = {"name": option.label, "description": option.help, "default": default, **extras}
+    common["options"] = flags
+    if option.choices:
+        # A file stores an item's number, so a new choice must go at the end.
+        labels = [
+            c.upper() if c in _ACRONYMS else c.replace("-", " ").title() for c in option.choices
+        ]
+        items = [(c, label, "") for c, label in zip(option.choices, labels, strict=True)]
+        return EnumProperty(items=items, **common)
+    if option.limits:
+        common["min"], common["max"] = map(type(default), option.limits)
+    kinds: dict[type, Any] = {
+        bool: BoolProperty,
+        int: IntProperty,
+        float: FloatProperty,
+        str: StringProperty,
+    }
+    return kinds[type(default)](**common)
+
+
+def read_options(group: Any) -> tuple[Settings, Keying]:
+    def read(options: dict[str, Option]) -> dict[str, Any]:
+        values = {name: getattr(group, name) for name in options}
+        # Single precision would put 0.1 a hair outside a limit of 0.1.
+        return {n: round(v, 6) if isinstance(v, float) else v for n, v in values.items()}
+
+    return Settings(**read(OPTIONS)), Keying(**read(KEYING_OPTIONS))
+
+
+def write_options(group: Any, settings: Settings, keying: Keying) -> None:
+    with _quietly():
+        for name, value in (asdict(settings) | asdict(keying)).items():
+            setattr(group, name, value)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    global _live
+    was, _live = _live, False
+    try:
+        yield
+    finally:
+        _live = was
+
+
+def _on_option(options: Any, _context: bpy.types.Context) -> None:
+    from .takes import rekey
+
+    scene = options.id_data
+    for take in scene.lipwright.takes if _live else ():
+        if take.options == options and take.lines:
+            try:
+                rekey(take)
+            except LipwrightError as error:
+                take.notices = str(error)
+
+
+def _on_character(lipwright: Any, _context: bpy.types.Context) -> None:
+    from .takes import choose
+
+    if lipwright.character and _live:
+        with _quietly():
+            choose(lipwright.id_data, lipwright.character)
+
+
+def _in_scene(lipwright: Any, obj: bpy.types.Object) -> bool:
+    return obj.type not in ("CAMERA", "LIGHT") and obj.name in lipwright.id_data.objects
+
+
+class LipwrightOptions(bpy.types.PropertyGroup):
+    __annotations__ = option_properties(set(), update=_on_option)
+
+
+class LipwrightLine(bpy.types.PropertyGroup):
+    """Its `name` is its strip's. It also holds the bytes `performance` and `clock`."""
+
+    tag: StringProperty(description="Marks the strip, and those cut or copied from it")
+    sound: StringProperty(description="The fingerprint of the sound that was heard")
+    placement: StringProperty(description="Where the strip was")
+    start_seconds: FloatProperty(description="Where in the sound the performance starts")
+    script: StringProperty(description="The script that it was generated with")
+
+
+class LipwrightOwner(bpy.types.PropertyGroup):
+    """Data that a take has keyed, as a path from something that is safe to point at."""
+
+    holder: PointerProperty(type=bpy.types.ID)
+    path: StringProperty()
+
+
+class LipwrightTake(bpy.types.PropertyGroup):
+    version: IntProperty()
+    character: PointerProperty(type=bpy.types.Object)
+    source: EnumProperty(
+        name="Sound",
+        description="Which sound the character speaks",
+        items=[
+            ("STRIPS", "Strips", "One strip by name, or else the selected strips"),
+            ("CHANNEL", "Channel", "Every strip on one channel of the Sequencer, unless muted"),
+        ],
+        options=set(),
+    )
+    strip: StringProperty(
+        name="Strip", description="The strip to speak. Leave empty to use the selected strips"
+    )
+    channel: IntProperty(
+        name="Channel",
+        description="The Sequencer channel that holds this character's lines",
+        default=1,
+        min=1,
+        max=128,
+        options=set(),
+    )
+    script_text: PointerProperty(
+        type=bpy.types.Text,
+        name="Script Text",
+        description="A text block to use as the script. For several strips, give a line to each",
+    )
+    options: PointerProperty(type=LipwrightOptions)
+    sound_scene: PointerProperty(type=bpy.types.Scene, description="If not the take's own")
+    lines: CollectionProperty(type=LipwrightLine)
+    owners: CollectionProperty(type=LipwrightOwner)
+    markers: StringProperty(default="[]", description="The word markers that it made, as JSON")
+    notices: StringProperty(description="What the last writing had to tell, one to a line")
+
+
+class LipwrightScene(bpy.types.PropertyGroup):
+    character: PointerProperty(
+        type=bpy.types.Object,
+        name="Character",
+        description="Who speaks. Each character keeps its own sound and options",
+        poll=_in_scene,
+        update=_on_character,
+    )
+    takes: CollectionProperty(type=LipwrightTake)
+    draft: PointerProperty(type=LipwrightTake, description="Choices made before any character")
+
+
+CLASSES = (LipwrightOptions, LipwrightLine, LipwrightOwner, LipwrightTake, LipwrightScene)
+
+
+def register() -> None:
+    bpy.types.Scene.lipwright = PointerProperty(type=LipwrightScene)  # type: ignore[attr-defined]
+
+
+def unregister() -> None:
+    del bpy.types.Scene.lipwright  # type: ignore[attr-defined]

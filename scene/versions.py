@@ -1,0 +1,120 @@
+"""Everything that differs between Blender 4.3 and 5.x."""
+
+from typing import Any
+
+import bpy
+
+Strip = Any
+"""`bpy.types.Sequence` in 4.3, and `bpy.types.Strip` from 4.4."""
+
+_HAS_SLOTS = bpy.app.version >= (4, 4)
+_STRIPS = "strips" if bpy.app.version >= (4, 4) else "sequences"
+ALL_STRIPS = _STRIPS + "_all"
+_STRIP_NUMBERS = (
+    ("content_start", "content_trim_start", "left_handle", "right_handle")
+    if "left_handle" in getattr(bpy.types, "Strip", bpy.types.ID).bl_rna.properties
+    else ("frame_start", "animation_offset_start", "frame_final_start", "frame_final_end")
+)
+
+
+def strips(holder: Any) -> Any:
+    """The strips directly inside a sequence editor or a meta strip."""
+    return getattr(holder, _STRIPS)
+
+
+def find_strip(scene: bpy.types.Scene, name: str) -> Strip | None:
+    """At any depth of meta strips."""
+    editor = scene.sequence_editor
+    return getattr(editor, ALL_STRIPS).get(name) if editor else None
+
+
+def origin(strip: Strip) -> float:
+    """The frame on which the very start of the strip's source would play."""
+    return float(getattr(strip, _STRIP_NUMBERS[0]) - getattr(strip, _STRIP_NUMBERS[1]))
+
+
+def shift(strip: Strip, frames: float) -> None:
+    setattr(strip, _STRIP_NUMBERS[0], getattr(strip, _STRIP_NUMBERS[0]) + frames)
+
+
+def reload(strip: Strip) -> None:
+    """Make an untrimmed strip as long as its source."""
+    setattr(strip, _STRIP_NUMBERS[1], 0)
+
+
+def handles(strip: Strip) -> tuple[int, int]:
+    """Its first frame, and the frame after its last."""
+    return getattr(strip, _STRIP_NUMBERS[2]), getattr(strip, _STRIP_NUMBERS[3])
+
+
+def retiming(strip: Strip) -> list[int] | None:
+    """The frames of its retiming keys, or None on 4.3, which does not show them to Python."""
+    keys = getattr(strip, "retiming_keys", None)
+    return None if keys is None else [key.timeline_frame for key in keys]
+
+
+def sequencer_scene(context: bpy.types.Context) -> bpy.types.Scene | None:
+    """The scene that the Sequencer shows, where that is not simply the current one."""
+    return getattr(context.workspace, "sequencer_scene", None)
+
+
+def mix_down(scene: bpy.types.Scene, path: str, rate: int) -> None:
+    """The scene's sound as a stereo WAV of floats, with no time stretching to keep its pitch."""
+    scene.render.ffmpeg.audio_mixrate, scene.render.ffmpeg.audio_channels = rate, "STEREO"
+    for strip in getattr(scene.sequence_editor, ALL_STRIPS):
+        if hasattr(strip, "pitch_correction"):
+            strip.pitch_correction = False
+    mixdown: Any = bpy.ops.sound.mixdown
+    has_own_rate = "mixrate" in mixdown.get_rna_type().properties
+    with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+        mixdown(
+            filepath=path,
+            relative_path=False,
+            container="WAV",
+            codec="PCM",
+            format="F32",
+            accuracy=64,
+            **({"mixrate": rate} if has_own_rate else {}),
+        )
+
+
+def slot_number(user: Any) -> int:
+    """Which part of its action an AnimData or NLA strip plays."""
+    return user.action_slot_handle if _HAS_SLOTS else 0
+
+
+def assign(user: Any, action: bpy.types.Action, owner: bpy.types.ID, slot: int | None) -> None:
+    """Make an AnimData or NLA strip play that slot of `action`, or a new one."""
+    user.action = action
+    if not _HAS_SLOTS:
+        return
+    found = (each for each in action.slots if each.handle == slot)
+    user.action_slot = next(found, None) or action.slots.new(owner.id_type, owner.name)
+
+
+def is_shared(user: Any) -> bool:
+    """Whether what an AnimData or NLA strip plays also moves something else."""
+    if _HAS_SLOTS:
+        return user.action_slot is not None and len(user.action_slot.users()) > 1
+    return bool(user.action.users - user.action.use_fake_user > 1)
+
+
+def curves(user: Any, create: bool = False) -> Any:
+    """What holds the `fcurves` and `groups` that an AnimData or NLA strip plays, if anything."""
+    action = user.action
+    if action is None or not _HAS_SLOTS:
+        return action
+    if user.action_slot is None or not (create or (action.layers and action.layers[0].strips)):
+        return None
+    layer = action.layers[0] if action.layers else action.layers.new("Layer")
+    strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
+    return strip.channelbag(user.action_slot, ensure=create)
+
+
+def has_curves(action: Any) -> bool:
+    """In any slot."""
+    if not _HAS_SLOTS:
+        return bool(action.fcurves)
+    return any(
+        bag.fcurves for layer in action.layers for each in layer.strips for bag in each.channelbags
+    )
