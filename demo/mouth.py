@@ -34,7 +34,7 @@ class _Jaw:
     edge: tuple[float, float]
     """(y, z) of the biting edge between the front teeth."""
     spread: float
-    teeth: tuple[tuple[float, float, float, float], ...]
+    teeth: tuple[tuple[float, ...], ...]
     """From the middle back: width, height, depth, and how far the edge stops short."""
 
 

@@ -1,5 +1,7 @@
 """The bust: skin, lips and the lining of the mouth, in a sweater."""
 
+from typing import Any
+
 import numpy as np
 from mathutils.bvhtree import BVHTree
 
@@ -49,7 +51,7 @@ class Bust:
         shut(poses, loop, rings)
         rest = poses[:, 0]
         rest[:, 1] = rest[:, 1].clip(BASE_MM)
-        self._tree = BVHTree.FromPolygons(rest.tolist(), quads.tolist())
+        self._tree: Any = BVHTree.FromPolygons(rest.tolist(), quads.tolist())
 
         clothed = (rest - _COLLAR) @ _COLLAR_UP < 0
         colours = _complexion(rest, rings, human.vertices("helper-l-eye")[:, 0].mean(axis=0))

@@ -35,7 +35,7 @@ _LOOKS = {
 """The MakeHuman modelling targets that make this face."""
 _RESTING = {"mouthSmile": 0.17, "cheekSquint": 0.15, "browInnerUp": 0.2, "browOuterUp": 0.1}
 """The friendly look that it has with every key at zero."""
-_GAINS = {
+_GAINS: dict[str, float | tuple[float, float, float]] = {
     "eyeBlink": 1.14,
     "jawOpen": 0.92,
     "mouthClose": 0.92,

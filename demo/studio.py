@@ -52,7 +52,6 @@ def look_through_camera() -> None:
                 view.region_3d.view_perspective = "CAMERA"
                 view.region_3d.view_camera_zoom = 10
                 view.shading.color_type = "VERTEX"
-                view.show_region_ui = True
 
 
 def use_workbench(scene: Any) -> None:
@@ -61,8 +60,10 @@ def use_workbench(scene: Any) -> None:
     scene.render.dither_intensity = 0
     scene.display.render_aa = "5"
     scene.display.shading.color_type = "VERTEX"
-    lights = bpy.context.preferences.studio_lights
-    portrait = lights.load(str(Path(__file__).with_name("portrait.sl")), "STUDIO")
+    preferences: Any = bpy.context.preferences
+    portrait = preferences.studio_lights.load(
+        str(Path(__file__).with_name("portrait.sl")), "STUDIO"
+    )
     scene.display.shading.studio_light = portrait.name
 
 

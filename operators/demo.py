@@ -4,22 +4,25 @@ from typing import Any
 
 import bpy
 
+from ..demo import LINE
 from ..errors import LipwrightError
+from ..scene import sound
+from ._running import Outcome
 
 
 class AddDemoHead(bpy.types.Operator):
-    """Add a head with ARKit shape keys to try Lipwright on"""
+    """Add a head with ARKit shape keys to try Lipwright on, and a line if there is no sound"""
 
     bl_idname = "lipwright.add_demo_head"
     bl_label = "Add Demo Head"
-    bl_options = {"REGISTER", "UNDO"}  # noqa: RUF012
+    bl_options: Any = {"REGISTER", "UNDO"}
 
     @classmethod
     def poll(cls, context: Any) -> bool:
         cls.poll_message_set("Switch to Object Mode")
         return bool(context.mode == "OBJECT")
 
-    def execute(self, context: Any) -> set[Any]:
+    def execute(self, context: Any) -> Outcome:
         from ..demo.head import add_head
 
         try:
@@ -27,6 +30,10 @@ class AddDemoHead(bpy.types.Operator):
         except LipwrightError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
+        if not sound.heard(sound.sound_scene(context)):
+            # Packed, so that the file still plays when the add-on has moved or gone.
+            sound.add_sound(context.scene, LINE, context.scene.frame_start).sound.pack()
+        context.scene.lipwright.character = None  # The panel follows the active object again.
         head.location = context.scene.cursor.location
         for other in context.selected_objects:
             other.select_set(False)

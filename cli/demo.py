@@ -1,0 +1,51 @@
+"""Make demo.blend and demo.mp4, in which the demo head speaks a line."""
+
+import argparse
+from pathlib import Path
+
+from ..demo import LINE
+from ..errors import LipwrightError
+from ..files import replacing
+from ._shared import add_settings, say, settings_for
+
+_PIXELS = range(64, 4097, 2)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", type=Path, default=Path(), metavar="DIR", help="where files go (default: here)"
+    )
+    parser.add_argument(
+        "--size", type=int, default=600, metavar="N", help="pixels each way (default: %(default)s)"
+    )
+    add_settings(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    if options.size not in _PIXELS:
+        raise LipwrightError(
+            f"--size is {options.size}. Give an even number from {_PIXELS[0]} to {_PIXELS[-1]}."
+        )
+    import bpy
+
+    from .. import register
+    from ..demo import stage, studio
+
+    blend, movie = (options.out.absolute() / name for name in ("demo.blend", "demo.mp4"))
+    register()
+    with replacing(movie) as partial:
+        partial.touch()  # A folder that cannot be written is reported before the work.
+        say("animating the demo head")
+        _, notices = stage.stage(LINE, settings_for(options, LINE))
+        for notice in notices:
+            say(notice)
+        scene = bpy.context.scene
+        stage.frame_portrait(scene, options.size)
+        studio.look_through_camera()
+        # Blender keeps an earlier demo.blend, which may have been worked on, as demo.blend1.
+        bpy.ops.wm.save_as_mainfile(filepath=str(blend), compress=True)
+        print(blend, flush=True)
+        say("rendering the movie")
+        studio.use_workbench(scene)
+        studio.film(scene, partial)
+    print(movie)

@@ -1,0 +1,35 @@
+"""A new file in which a head speaks a sound."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import bpy
+from mathutils import Vector
+
+from .. import api
+from ..settings import Settings
+from .head import add_head
+from .studio import add_studio
+
+FPS = 30
+_PORTRAIT_CENTRE, _PORTRAIT_METRES = (0, -0.08, 0.215), 0.32
+
+
+def stage(
+    sound: Path, settings: Settings, fps: int = FPS, add_speaker: Callable[[Any], Any] = add_head
+) -> tuple[Any, list[str]]:
+    """Replace the open file, and return the speaker and any notices. Sound starts on frame 1."""
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    scene: Any = bpy.context.scene
+    scene.render.fps, scene.sync_mode = fps, "AUDIO_SYNC"
+    scene.frame_end = 1
+    speaker = add_speaker(scene)
+    notices = api.speak_file(scene, speaker, sound, 1, settings)
+    bpy.ops.file.pack_all()
+    return speaker, notices
+
+
+def frame_portrait(scene: Any, pixels: int) -> None:
+    """Light the demo head, and frame it down to the shoulders."""
+    add_studio(scene, Vector(_PORTRAIT_CENTRE), _PORTRAIT_METRES, pixels)
