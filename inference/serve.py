@@ -7,6 +7,7 @@ output is JSON too: any number that report progress, then one reply.
 import base64
 import json
 import os
+import re
 import signal
 import sys
 import threading
@@ -53,7 +54,8 @@ class _Server:
         }
 
     def _hear(self, sound: Path, seconds: list[float] | None) -> "Floats":
-        from .audio import SAMPLE_RATE, read_audio
+        from .audio import read_audio
+        from .rates import SAMPLE_RATE
 
         self._report("Reading the sound", 0)
         if not sound.is_file():
@@ -96,7 +98,7 @@ def _explain(error: Exception) -> dict[str, str]:
             f"The Python at {sys.executable} lacks a package that Lipwright needs ({error}). "
             "Install it there, or use Repair in the add-on's preferences."
         )
-    elif isinstance(error, MemoryError) or "out of memory" in str(error):
+    elif isinstance(error, MemoryError) or re.search("out of memory|allocate memory", str(error)):
         message = (
             "The model ran out of memory. Close other programs and try again, or set Device to cpu."
         )

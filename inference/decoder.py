@@ -1,0 +1,72 @@
+"""The `precise` decoder: the whole mouth, for all frames at once."""
+
+import torch
+from torch import Tensor, nn
+
+from . import wav2vec2
+from .blocks import AttentionBlock, ConvolutionBlock
+from .states import STATE_COUNT
+from .windows import Windows
+
+MOUTH = tuple(
+    """
+    jawOpen mouthFunnel mouthPucker mouthSmile mouthStretch mouthDimple mouthFrown mouthLowerDown
+    mouthUpperUp mouthPress mouthRollLower mouthRollUpper mouthShrugLower mouthShrugUpper
+    """.split()
+)
+"""The decoder's outputs. Each moves the left and the right shape, where there are two."""
+DECODER_WINDOWS = Windows(longest=200, overlap=30, batch=16)
+HEADS = 8
+_OUTPUT_SCALE = 0.1
+
+
+class Decoder(nn.Module):
+    def __init__(self, heard: int, width: int, layers: list[str]) -> None:
+        super().__init__()
+        self.from_features = nn.Linear(wav2vec2.WIDTH, width)
+        self.from_listener = nn.Linear(heard, width)
+        self.from_states = nn.Linear(STATE_COUNT, width)
+        self.layers = nn.ModuleList(_LAYERS[kind](width) for kind in layers)
+        self.mouth = nn.Linear(width, len(MOUTH))
+
+    def condense(self, features: Tensor, heard: Tensor) -> Tensor:
+        """All that it needs of the encoder and the listener, as (batch, frames, width)."""
+        return self.from_features(features) + self.from_listener(heard)
+
+    def forward(self, sound: Tensor, posteriors: Tensor) -> Tensor:
+        """`condense`'s result and (batch, frames, states) to (batch, frames, len(MOUTH))."""
+        frames = sound + self.from_states(posteriors)
+        for layer in self.layers:
+            frames = layer(frames)
+        return self.mouth(frames) * _OUTPUT_SCALE
+
+
+class _Attention(AttentionBlock):
+    """Positions enter as a penalty on distance, different for each head: from one sound to a phrase."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(width, 2 * width, HEADS)
+
+    def forward(self, frames: Tensor, bias: Tensor | None = None) -> Tensor:
+        place = torch.arange(frames.shape[1], device=frames.device)
+        slopes = torch.logspace(0, -1.5, HEADS, device=frames.device)
+        bias = -slopes[:, None, None] * (place - place[:, None]).abs()
+        return super().forward(frames, bias[None].to(frames.dtype))
+
+
+class _Recurrence(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(width)
+        self.lstm = nn.LSTM(width, width // 2, batch_first=True, bidirectional=True)
+        self.merge = nn.Linear(width, width)
+
+    def forward(self, frames: Tensor) -> Tensor:
+        return frames + self.merge(self.lstm(self.norm(frames))[0])
+
+
+_LAYERS = {
+    "attention": _Attention,
+    "lstm": _Recurrence,
+    "convolution": lambda width: ConvolutionBlock(width, 2 * width, 1),
+}

@@ -1,0 +1,93 @@
+"""Samples to features: a lean front end under wav2vec2's own first Transformer layers."""
+
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from . import wav2vec2
+from .blocks import AttentionBlock, ConvolutionBlock
+from .rates import FRAME_SAMPLES, SAMPLE_RATE
+from .windows import Progress, Windows
+
+ENCODER_WINDOWS = Windows(longest=400, overlap=30)
+_FFT_SAMPLES = 400
+_FLOOR = 1e-7
+"""Sound more than 70 dB below a window's loudest moment is not heard."""
+
+
+class FrontEnd(nn.Module):
+    """Stands in for wav2vec2's convolutions and position code, at a tenth of their cost."""
+
+    def __init__(self, bands: int, width: int, hidden: int, reaches: list[int]) -> None:
+        super().__init__()
+        self.bands = bands
+        self.embed = nn.Linear(4 * bands, width)
+        self.blocks = nn.Sequential(*(ConvolutionBlock(width, hidden, reach) for reach in reaches))
+        self.norm = nn.LayerNorm(width)
+        self.project = nn.Linear(width, wav2vec2.WIDTH)
+
+    def forward(self, samples: Tensor) -> Tensor:
+        """float32 (batch, frames * FRAME_SAMPLES), at any level, to (batch, frames, 768)."""
+        with torch.autocast(samples.device.type, enabled=False):
+            mel = _log_mel(samples, self.bands)
+        # Each frame sees three spectra 10 ms apart, and the window's mean: the colour of the
+        # voice and the microphone, which wav2vec2's own first norm removes.
+        spectra = torch.cat([mel[:, :1], mel[:, :-1]], dim=1).unfold(1, 3, 2).flatten(2)
+        colour = mel.mean(dim=1, keepdim=True).expand(-1, spectra.shape[1], -1)
+        heard = torch.cat([spectra, colour], dim=2).to(self.embed.weight.dtype)
+        return self.project(self.norm(self.blocks(self.embed(heard))))
+
+
+class Encoder(nn.Module):
+    def __init__(
+        self,
+        front_end: FrontEnd,
+        wav2vec2_folder: Path | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        super().__init__()
+        self.front_end = front_end
+        with torch.device("meta"):
+            self.layers = nn.ModuleList(
+                AttentionBlock(wav2vec2.WIDTH, wav2vec2.HIDDEN, wav2vec2.HEADS)
+                for _ in range(wav2vec2.LAYERS)
+            )
+        self.layers.load_state_dict(wav2vec2.layer_weights(wav2vec2_folder, progress), assign=True)
+        self.layers.requires_grad_(False)
+
+    def forward(self, samples: Tensor) -> Tensor:
+        """(batch, frames * FRAME_SAMPLES) to (batch, frames, 768)."""
+        return self.transform(self.front_end(samples))
+
+    def transform(self, frames: Tensor) -> Tensor:
+        outputs = []
+        for layer in self.layers:
+            frames = layer(frames)
+            outputs.append(frames)
+        first, *others = outputs[wav2vec2.FIRST_MIXED_LAYER - 1 :]
+        return sum(others, first) / (1 + len(others))
+
+
+def _log_mel(samples: Tensor, bands: int) -> Tensor:
+    """(batch, 2 * frames + 1, bands), relative to the loudest moment and scaled to about ±2."""
+    taper = torch.hann_window(_FFT_SAMPLES, device=samples.device)
+    spectrum = torch.stft(
+        samples,
+        _FFT_SAMPLES,
+        FRAME_SAMPLES // 2,
+        window=taper,
+        pad_mode="constant",
+        return_complex=True,
+    ).transpose(1, 2)
+    power = (spectrum.real.square() + spectrum.imag.square()) @ _mel_filters(bands).to(taper)
+    peak = power.amax(dim=(1, 2), keepdim=True)
+    return torch.log(power / (peak + 1e-20) + _FLOOR) / 4 + 2
+
+
+def _mel_filters(bands: int) -> Tensor:
+    """(frequencies, bands) triangles from 60 Hz up, so that an offset or a rumble is not heard."""
+    mel = torch.log1p(torch.fft.rfftfreq(_FFT_SAMPLES, 1 / SAMPLE_RATE) / 700)
+    low, high = torch.log1p(torch.tensor([60, 7600]) / 700).tolist()
+    centres = torch.linspace(low, high, bands + 2)[1:-1]
+    return (1 - (mel[:, None] - centres).abs() / (centres[1] - centres[0])).clamp(min=0)

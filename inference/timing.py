@@ -1,0 +1,87 @@
+"""Timed phones and words, from what the listener heard and, if it matches, a script."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..motion.performance import RATE, Floats
+from ..motion.phones import PHONES, Span
+from .hmm import Logs, Nodes, viterbi
+from .phone_model import NO_WORD, PhoneModel, with_mixtures
+from .script import read_script
+from .states import SILENT_STATES, STATE_COUNT, STATES_PER_PHONE, States
+
+_SCRIPT_LOSS_LIMIT = 1.5
+"""How much less likely, in nats per frame of speech, a script may be than the free phones."""
+_WORD_LOSS_LIMIT = 3.0
+"""The same for one word of a good script, beyond which the actor said something else."""
+_SCRIPT_TRUST = 0.7
+_MISMATCH = (
+    "The script does not match the sound, so it was not used. "
+    "Check that it is in English and holds this line's words only."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Timing:
+    posteriors: Floats
+    """(frames, states), leaning to the script where there is one."""
+    phones: tuple[Span, ...]
+    words: tuple[Span, ...] = ()
+    notices: tuple[str, ...] = ()
+
+
+def time_speech(model: PhoneModel, log_posteriors: Floats, script: str) -> Timing:
+    emissions = model.emissions(log_posteriors)
+    heard = viterbi(model.loop, emissions)
+    assert heard is not None  # The loop may start and end anywhere.
+    posteriors = np.exp(log_posteriors)
+    words = read_script(script)
+    if not words:
+        return Timing(posteriors, _phones(heard), notices=(_MISMATCH,) * bool(script.strip()))
+    graph, owners = model.script(words)
+    emissions = with_mixtures(emissions)
+    path = viterbi(graph, emissions)
+    if path is None or script_loss(emissions, heard, graph.columns[path]) > _SCRIPT_LOSS_LIMIT:
+        return Timing(posteriors, _phones(heard), notices=(_MISMATCH,))
+
+    written, spoken = graph.columns[path], owners[path]
+    in_word = spoken != NO_WORD
+    losses = _losses(emissions, heard, written)[in_word]
+    word_losses = np.bincount(spoken[in_word], losses) / np.bincount(spoken[in_word])
+    trusted = (written < STATE_COUNT) & (word_losses[spoken] <= _WORD_LOSS_LIMIT)
+    posteriors[trusted] *= 1 - _SCRIPT_TRUST
+    posteriors[trusted, written[trusted]] += _SCRIPT_TRUST
+    return Timing(
+        posteriors,
+        _phones(np.where(trusted, written, heard)),
+        tuple(
+            Span(start, end, words[word].text)
+            for start, end, word in _runs(spoken)
+            if word != NO_WORD
+        ),
+    )
+
+
+def script_loss(emissions: Logs, heard: States, written: Nodes) -> float:
+    """How much worse the script explains the sound than free phones do, per frame of speech."""
+    speech_frames = np.isin(heard, SILENT_STATES, invert=True).sum()
+    return float(_losses(emissions, heard, written).sum() / max(speech_frames, 1))
+
+
+def _losses(emissions: Logs, heard: States, written: Nodes) -> Logs:
+    frames = np.arange(len(emissions))
+    return emissions[frames, heard] - emissions[frames, written]
+
+
+def _phones(states: States) -> tuple[Span, ...]:
+    return tuple(
+        Span(start, end, PHONES[phone]) for start, end, phone in _runs(states // STATES_PER_PHONE)
+    )
+
+
+def _runs(values: Nodes) -> list[tuple[float, float, int]]:
+    """Each run of one value, from half a frame before its first to half a frame after its last."""
+    starts = np.flatnonzero(np.diff(values, prepend=values[0] - 1))
+    edges = ((np.append(starts, len(values)) - 0.5).clip(0) / RATE).tolist()
+    return list(zip(edges[:-1], edges[1:], values[starts].tolist(), strict=True))
