@@ -1,6 +1,7 @@
 """Make demo.blend and demo.mp4, in which the demo head speaks a line."""
 
 import argparse
+import sys
 from pathlib import Path
 
 from ..demo import LINE
@@ -47,5 +48,10 @@ def run(options: argparse.Namespace) -> None:
         print(blend, flush=True)
         say("rendering the movie")
         studio.use_workbench(scene)
-        studio.film(scene, partial)
+        studio.film(scene, partial, _show_progress)
     print(movie)
+
+
+def _show_progress(share: float) -> None:
+    if sys.stderr.isatty():
+        print(f"{share:.0%}", end="\r", file=sys.stderr, flush=True)

@@ -15,6 +15,9 @@ from .source import find_anny, read_human
 LIP_GROUPS = ("upper_lip", "lower_lip")
 """Vertex groups of one vertex each, where the middles of the lips meet."""
 
+FACE_CENTRE = (0, -0.08, 0.215)
+"""In the head's own space."""
+
 _COLOURS = "Color"
 _METRES_PER_MM = 1.05e-3
 """MakeHuman's young woman is slight. This brings her head to an average adult's size."""

@@ -50,7 +50,7 @@ class Bust:
         poses, quads = subdivide(poses, quads)
         shut(poses, loop, rings)
         rest = poses[:, 0]
-        rest[:, 1] = rest[:, 1].clip(BASE_MM)
+        _level_base(rest, quads)
         self._tree: Any = BVHTree.FromPolygons(rest.tolist(), quads.tolist())
 
         clothed = (rest - _COLLAR) @ _COLLAR_UP < 0
@@ -81,6 +81,16 @@ class Bust:
             linear(_SWEATER.colour) * (0.92 + 0.08 * rib) * (0.4 + 0.6 * ramp(thickness, 0, 6))
         )
         return sheet(neck + outwards * (thickness + 0.35 * rib), colours, _SWEATER, closed=True)
+
+
+def _level_base(points: Array, quads: Indices) -> None:
+    """Move each vertex below the base to the nearest place where an edge crosses the base."""
+    below = points[:, 1] < BASE_MM
+    ahead = np.roll(quads, -1, axis=1)
+    crossing = below[quads] & ~below[ahead]
+    low, high = points[quads[crossing]], points[ahead[crossing]]
+    rim = low + (high - low) * (BASE_MM - low[:, 1:2]) / (high - low)[:, 1:2]
+    points[below] = rim[np.linalg.norm(points[below, None] - rim, axis=2).argmin(axis=1)]
 
 
 def _occlusion(points: Array, quads: Indices) -> Array:

@@ -8,12 +8,13 @@ import bpy
 from mathutils import Vector
 
 from .. import api
+from ..scene.sound import heard
 from ..settings import Settings
-from .head import add_head
+from .head import FACE_CENTRE, add_head
 from .studio import add_studio
 
 FPS = 30
-_PORTRAIT_CENTRE, _PORTRAIT_METRES = (0, -0.08, 0.215), 0.32
+_PORTRAIT_METRES = 0.32
 
 
 def stage(
@@ -26,10 +27,10 @@ def stage(
     scene.frame_end = 1
     speaker = add_speaker(scene)
     notices = api.speak_file(scene, speaker, sound, 1, settings)
-    bpy.ops.file.pack_all()
+    heard(scene)[0].strip.sound.pack()
     return speaker, notices
 
 
 def frame_portrait(scene: Any, pixels: int) -> None:
     """Light the demo head, and frame it down to the shoulders."""
-    add_studio(scene, Vector(_PORTRAIT_CENTRE), _PORTRAIT_METRES, pixels)
+    add_studio(scene, Vector(FACE_CENTRE), _PORTRAIT_METRES, pixels)

@@ -1,6 +1,9 @@
 """Lighting and filming a head."""
 
 import math
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -50,8 +53,11 @@ def look_through_camera() -> None:
             if area.type == "VIEW_3D":
                 view: Any = area.spaces.active
                 view.region_3d.view_perspective = "CAMERA"
-                view.region_3d.view_camera_zoom = 10
-                view.shading.color_type = "VERTEX"
+                view.region_3d.view_camera_zoom = 5
+                if view.shading.type == "SOLID":
+                    view.shading.light, view.shading.color_type = "STUDIO", "VERTEX"
+                    view.shading.studio_light = "paint.sl"
+                view.overlay.show_extras = False  # Or the lamps' lines cross the face.
 
 
 def use_workbench(scene: Any) -> None:
@@ -67,7 +73,7 @@ def use_workbench(scene: Any) -> None:
     scene.display.shading.studio_light = portrait.name
 
 
-def film(scene: Any, path: Path) -> None:
+def film(scene: Any, path: Path, progress: Callable[[float], None]) -> None:
     """Render the scene's frames and its sound as an MP4."""
     render = scene.render
     if hasattr(render.image_settings, "media_type"):
@@ -76,7 +82,30 @@ def film(scene: Any, path: Path) -> None:
     render.ffmpeg.format, render.ffmpeg.codec, render.ffmpeg.audio_codec = "MPEG4", "H264", "AAC"
     render.ffmpeg.constant_rate_factor = "HIGH"
     render.filepath = str(path)
-    bpy.ops.render.render(animation=True, scene=scene.name)
+
+    def written(*_: Any) -> None:
+        progress((scene.frame_current - scene.frame_start + 1) / frames)
+
+    frames = scene.frame_end - scene.frame_start + 1
+    bpy.app.handlers.render_post.append(written)
+    try:
+        with _no_stdout():
+            bpy.ops.render.render(animation=True, scene=scene.name)
+    finally:
+        bpy.app.handlers.render_post.remove(written)
+
+
+@contextmanager
+def _no_stdout() -> Iterator[None]:
+    """Blender prints three lines for every frame, from C."""
+    kept = os.dup(1)
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
+    try:
+        yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
 
 
 def _aim(scene: Any, data: Any, target: Vector, turn: float, rise: float, metres: float) -> Any:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import bpy
+from mathutils import Euler, Vector
 
 from ..demo import LINE
 from ..errors import LipwrightError
@@ -23,7 +24,7 @@ class AddDemoHead(bpy.types.Operator):
         return bool(context.mode == "OBJECT")
 
     def execute(self, context: Any) -> Outcome:
-        from ..demo.head import add_head
+        from ..demo.head import FACE_CENTRE, add_head
 
         try:
             head = add_head(context.scene)
@@ -37,9 +38,19 @@ class AddDemoHead(bpy.types.Operator):
         head.location = context.scene.cursor.location
         for other in context.selected_objects:
             other.select_set(False)
-        head.select_set(True)
+        for added in (head, *head.children):
+            added.select_set(True)
         context.view_layer.objects.active = head
+        if context.area and context.area.type == "VIEW_3D":
+            _look_at(context.space_data.region_3d, head.location + Vector(FACE_CENTRE))
         return {"FINISHED"}
+
+
+def _look_at(view: Any, face: Vector) -> None:
+    """A life-sized head is a speck in the usual view, and hidden if the default cube is there."""
+    if view.view_perspective != "CAMERA":
+        view.view_location, view.view_distance = face, 0.55
+        view.view_rotation = Euler((1.57, 0, 0.15)).to_quaternion()
 
 
 CLASSES = (AddDemoHead,)

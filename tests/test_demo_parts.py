@@ -2,6 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+
 from lipwright.demo.parts import curve, grid, subdivide
 
 CUBE = np.array(

@@ -1,12 +1,13 @@
 import bpy
 import numpy as np
 import pytest
+from mathutils.bvhtree import BVHTree
+
 from lipwright.demo.head import add_head, lip_gap_mm, lip_points
 from lipwright.demo.source import read_human
 from lipwright.errors import LipwrightError
 from lipwright.motion.arkit import SHAPES
 from lipwright.motion.lips import REFERENCE
-from mathutils.bvhtree import BVHTree
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,81 @@
+import sys
+import venv
+
+import bpy
+import numpy as np
+import pytest
+
+from lipwright.cli import main
+from lipwright.demo.head import lip_gap_mm
+from lipwright.scene.sound import heard
+
+
+def gap_at(head, seconds):
+    scene = bpy.context.scene
+    scene.frame_set(1 + round(seconds * scene.render.fps))
+    return lip_gap_mm(head)
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo") / "a new #1 folder"
+    assert main(["demo", "--out", str(folder), "--size", "64"]) == 0
+    return folder
+
+
+def test_the_demo_makes_its_two_files_and_no_others(made):
+    assert sorted(path.name for path in made.iterdir()) == ["demo.blend", "demo.mp4"]
+
+
+def test_the_saved_head_speaks_with_its_sound_inside_the_file(made):
+    bpy.ops.wm.open_mainfile(filepath=str(made / "demo.blend"))
+    head = bpy.data.objects["Demo Head"]
+    assert gap_at(head, 4.29) < 0.5  # haPPy
+    assert gap_at(head, 0.54) > 6  # Ah
+    assert bpy.context.scene.camera
+    assert heard(bpy.context.scene)[0].strip.sound.packed_file
+
+
+def test_the_movie_has_every_frame_and_its_sound_in_sync(made, line):
+    av = pytest.importorskip("av")
+    from lipwright.inference.audio import read_audio
+
+    spoken, played = read_audio(line), read_audio(made / "demo.mp4")
+    with av.open(made / "demo.mp4") as movie:
+        times = [frame.time for frame in movie.decode(video=0)]
+    assert times[0] == 0
+    assert len(times) / 30 == pytest.approx(len(spoken) / 16000, abs=1 / 30)
+    late = np.correlate(played[5000:25000], spoken[7000:23000]).argmax() - 2000
+    assert abs(late) / 16000 < 0.005
+
+
+def test_a_bad_size_or_folder_is_refused(tmp_path, capsys):
+    (tmp_path / "file").touch()
+    assert main(["demo", "--out", str(tmp_path), "--size", "333"]) == 1
+    assert "even number" in capsys.readouterr().err
+    assert main(["demo", "--out", str(tmp_path / "file")]) == 1
+    assert "Choose another place" in capsys.readouterr().err
+
+
+def test_the_button_leaves_only_generate_to_click(scene):
+    assert bpy.ops.lipwright.add_demo_head() == {"FINISHED"}
+    assert bpy.ops.lipwright.generate() == {"FINISHED"}
+    assert gap_at(bpy.context.object, 0.54) > 6
+
+
+def test_the_button_adds_no_line_to_a_scene_that_has_sound(scene):
+    bpy.ops.lipwright.add_demo_head()
+    bpy.ops.lipwright.add_demo_head()
+    assert len(heard(scene)) == 1
+
+
+def test_without_its_data_the_button_gives_the_remedy_and_adds_nothing(
+    scene, tmp_path, monkeypatch
+):
+    venv.create(tmp_path)
+    python = "Scripts/python.exe" if sys.platform == "win32" else "bin/python"
+    monkeypatch.setenv("LIPWRIGHT_PYTHON", str(tmp_path / python))
+    with pytest.raises(RuntimeError, match="pip install --no-deps anny"):
+        bpy.ops.lipwright.add_demo_head()
+    assert not scene.objects
+    assert not heard(scene)
