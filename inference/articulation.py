@@ -33,6 +33,7 @@ def articulate(mouth: Floats, timing: Timing, seconds: float) -> Performance:
         phones=timing.phones,
         words=timing.words,
         notices=timing.notices,
+        confidence=timing.confidence,
     )
 
 

@@ -1,6 +1,6 @@
 """Timed phones and words, from what the listener heard and, if it matches, a script."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,14 +8,14 @@ from ..motion.performance import RATE, Floats
 from ..motion.phones import PHONES, Span
 from .hmm import Logs, Nodes, viterbi
 from .phone_model import NO_WORD, PhoneModel, with_mixtures
-from .script import read_script
+from .script import Word, read_script
 from .states import SILENT_STATES, STATE_COUNT, STATES_PER_PHONE, States
 
 _SCRIPT_LOSS_LIMIT = 1.5
 """How much less likely, in nats per frame of speech, a script may be than the free phones."""
 _WORD_LOSS_LIMIT = 3.0
 """The same for one word of a good script, beyond which the actor said something else."""
-_SCRIPT_TRUST = 0.7
+SCRIPT_TRUST = 0.7
 _MISMATCH = (
     "The script does not match the sound, so it was not used. "
     "Check that it is in English and holds this line's words only."
@@ -27,6 +27,7 @@ class Timing:
     posteriors: Floats
     """(frames, states), leaning to the script where there is one."""
     phones: tuple[Span, ...]
+    confidence: float
     words: tuple[Span, ...] = ()
     notices: tuple[str, ...] = ()
 
@@ -36,31 +37,48 @@ def time_speech(model: PhoneModel, log_posteriors: Floats, script: str) -> Timin
     heard = viterbi(model.loop, emissions)
     assert heard is not None  # The loop may start and end anywhere.
     posteriors = np.exp(log_posteriors)
-    words = read_script(script)
+    free = Timing(posteriors, _phones(heard), _confidence(posteriors, heard))
+    if not script.strip():
+        return free
+    scripted = _follow(read_script(script), model, with_mixtures(emissions), heard, free)
+    return scripted or replace(free, notices=(_MISMATCH,))
+
+
+def _follow(
+    words: list[Word], model: PhoneModel, emissions: Logs, heard: States, free: Timing
+) -> Timing | None:
+    """Force-align the words, unless they do not match. What they leave out stays as it was heard."""
     if not words:
-        return Timing(posteriors, _phones(heard), notices=(_MISMATCH,) * bool(script.strip()))
+        return None
     graph, owners = model.script(words)
-    emissions = with_mixtures(emissions)
     path = viterbi(graph, emissions)
     if path is None or script_loss(emissions, heard, graph.columns[path]) > _SCRIPT_LOSS_LIMIT:
-        return Timing(posteriors, _phones(heard), notices=(_MISMATCH,))
-
+        return None
     written, spoken = graph.columns[path], owners[path]
     in_word = spoken != NO_WORD
     losses = _losses(emissions, heard, written)[in_word]
     word_losses = np.bincount(spoken[in_word], losses) / np.bincount(spoken[in_word])
     trusted = (written < STATE_COUNT) & (word_losses[spoken] <= _WORD_LOSS_LIMIT)
-    posteriors[trusted] *= 1 - _SCRIPT_TRUST
-    posteriors[trusted, written[trusted]] += _SCRIPT_TRUST
+    posteriors = free.posteriors.copy()
+    posteriors[trusted] *= 1 - SCRIPT_TRUST
+    posteriors[trusted, written[trusted]] += SCRIPT_TRUST
     return Timing(
         posteriors,
         _phones(np.where(trusted, written, heard)),
+        free.confidence,
         tuple(
             Span(start, end, words[word].text)
             for start, end, word in _runs(spoken)
             if word != NO_WORD
         ),
     )
+
+
+def _confidence(posteriors: Floats, states: States) -> float:
+    """The mean posterior of the phones that were chosen, over the frames of speech."""
+    frames = np.flatnonzero(np.isin(states, SILENT_STATES, invert=True))
+    by_phone = posteriors.reshape(len(posteriors), -1, STATES_PER_PHONE)
+    return float(by_phone[frames, states[frames] // STATES_PER_PHONE].sum() / max(len(frames), 1))
 
 
 def script_loss(emissions: Logs, heard: States, written: Nodes) -> float:

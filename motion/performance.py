@@ -43,6 +43,8 @@ class Performance:
     """Empty unless a script was given and matched."""
     notices: tuple[str, ...] = ()
     """What the user should be told about this take, such as a script that was not used."""
+    confidence: float = 1.0
+    """From 0 to 1: how sure the model is of the phones that it heard."""
 
     @property
     def times(self) -> Times:
@@ -55,6 +57,7 @@ class Performance:
             "phones": self.phones,
             "words": self.words,
             "notices": self.notices,
+            "confidence": self.confidence,
         }
         # Transposed, so that each channel's samples lie together and still channels cost nothing.
         layers = {
@@ -84,5 +87,6 @@ class Performance:
             phones=tuple(Span(*span) for span in header["phones"]),
             words=tuple(Span(*span) for span in header["words"]),
             notices=tuple(header["notices"]),
+            confidence=header["confidence"],
             **layers,
         )
