@@ -16,7 +16,7 @@ from .keying import Keying
 from .motion.splice import splice
 from .runtime.task import Progress, Task, in_turn
 from .runtime.worker import WORKER
-from .scene import sound, takes
+from .scene import characters, sound, takes
 from .scene.lines import (
     Line,
     channel_of,
@@ -51,6 +51,7 @@ class Order:
 
 def generating(order: Order) -> Task[list[str]]:
     """Returns the notices."""
+    characters.forget()
     scene, root = order.scene, takes.speaker(order.scene, order.character).root
     former = _former_lines(order, root)
     with tempfile.TemporaryDirectory(prefix="lipwright-") as folder:

@@ -42,7 +42,8 @@ def add_options(group: Any, options: dict[str, Option], defaults: type) -> None:
 
 def settings_for(options: argparse.Namespace, sound: Path) -> Settings:
     values = {name: getattr(options, name) for name in OPTIONS}
-    return Settings(**values | {"transcript": _script(options.transcript, sound)})
+    values["transcript"] = _script(options.transcript, sound)
+    return Settings(**values)
 
 
 def _script(given: str | None, sound: Path) -> str:

@@ -10,7 +10,9 @@ from ._shared import add_options, add_settings, say, settings_for
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("sound", type=Path, metavar="AUDIO")
-    parser.add_argument("--scene", type=Path, required=True, metavar="IN.blend")
+    parser.add_argument(
+        "--scene", type=Path, required=True, metavar="IN.blend", help="or a .fbx, .glb or .vrm"
+    )
     parser.add_argument("--object", metavar="NAME", help="who speaks (default: the only character)")
     parser.add_argument(
         "--start-frame", type=int, metavar="N", help="(default: the scene's first frame)"

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from ..errors import LipwrightError
 from ..files import replacing
-from ..motion.formats import formats
+from ..motion.formats import Format, formats
+from ..rigs.flame import export as flame
 from ..runtime.task import finish
 from ..runtime.worker import WORKER
 from ..settings import Settings
@@ -22,18 +23,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("sounds", nargs="+", type=Path, metavar="AUDIO_OR_DIR")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="where files go")
     parser.add_argument(
-        "--format", choices=formats(), default="a2f-json", help="(default: %(default)s)"
+        "--format",
+        choices=[*formats(), flame.NAME],
+        default="a2f-json",
+        help="(default: %(default)s)",
     )
     parser.add_argument(
         "--fps", type=float, default=30.0, metavar="N", help="frames per second (default: 30)"
     )
     add_settings(parser)
+    group = parser.add_argument_group(flame.NAME)
+    group.add_argument("--flame-model", type=Path, metavar="FILE", help="FLAME's .pkl or .npz")
+    group.add_argument("--flame-vertices", action="store_true", help="also write the vertices")
 
 
 def run(options: argparse.Namespace) -> int:
     if not 1 <= options.fps <= _MOST_FPS:
         raise LipwrightError(f"--fps is {options.fps:g}. Give a number from 1 to {_MOST_FPS}.")
-    file_format = formats()[options.format]
+    file_format = _format(options)
     outputs = _outputs(options.sounds, options.out, file_format.SUFFIX)
     if len(outputs) > 1:  # A fault that is not one sound's own is told once.
         finish(WORKER.load(Settings(device=options.device)))
@@ -52,6 +59,14 @@ def run(options: argparse.Namespace) -> int:
             say(f"{sound}: {notice}")
         print(output)
     return int(failed)
+
+
+def _format(options: argparse.Namespace) -> Format:
+    if options.format != flame.NAME:
+        return formats()[options.format]
+    if not options.flame_model:
+        raise LipwrightError(f"{flame.NAME} is fitted to a FLAME model. Give --flame-model.")
+    return flame.FlameFormat(options.flame_model, options.flame_vertices)
 
 
 def _outputs(sources: list[Path], folder: Path, suffix: str) -> dict[Path, Path]:

@@ -129,7 +129,7 @@ def sort_out(
     spans = np.unique(np.column_stack([first, last]), axis=0)
     kept = _moved(keys[~own & within(frames, spans)], moves)
     # Blender would merge two keys on one frame.
-    kept[np.ix_(at(kept[:, 0], frames[own]), _XS)] += 3 * _SAME_FRAME
+    kept[at(kept[:, 0], frames[own]), :6:2] += 3 * _SAME_FRAME
     written = record.written[within(record.written[:, 0], spans)]
     return keys[own], Polish(merged(kept), _moved_spans(spans, moves), _moved(written, moves))
 

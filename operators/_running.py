@@ -10,6 +10,9 @@ from ..errors import LipwrightError
 from ..runtime.task import Progress, Task, finish
 from ..scene.takes import chosen_character
 
+Outcome = Any
+"""What an operator returns: a set such as {"FINISHED"}."""
+
 TICK_SECONDS = 0.03
 _WORK_SECONDS = 0.02
 
@@ -68,7 +71,7 @@ def is_free(operator: Any) -> bool:
 class Reporting:
     """An operator whose `act` returns notices or raises LipwrightError."""
 
-    bl_options: ClassVar[set[str]] = {"UNDO"}
+    bl_options: Any = {"UNDO"}
     report: Any
 
     def act(self, context: Any) -> Iterable[str]:
@@ -78,18 +81,18 @@ class Reporting:
     def poll(cls, context: Any) -> bool:
         return is_free(cls)
 
-    def execute(self, context: Any) -> set[str]:
+    def execute(self, context: Any) -> Outcome:
         try:
             return self.finished(self.act(context))
         except LipwrightError as error:
             return self.refused(error)
 
-    def finished(self, notices: Iterable[str]) -> set[str]:
+    def finished(self, notices: Iterable[str]) -> Outcome:
         for notice in notices:
             self.report({"WARNING"}, notice)
         return {"FINISHED"}
 
-    def refused(self, problem: object) -> set[str]:
+    def refused(self, problem: object) -> Outcome:
         self.report({"ERROR"}, str(problem))
         return {"CANCELLED"}
 
@@ -103,10 +106,10 @@ class Working(Reporting):
     def act(self, context: Any) -> Iterable[str]:
         return finish(self.task(context))
 
-    def invoke(self, context: Any, event: bpy.types.Event) -> set[str]:
+    def invoke(self, context: Any, event: bpy.types.Event) -> Outcome:
         return self.start(context)
 
-    def start(self, context: Any) -> set[str]:
+    def start(self, context: Any) -> Outcome:
         try:
             self._running = Running(self.task(context), takes_esc=True)
             if not self._running.advance():
@@ -117,7 +120,7 @@ class Working(Reporting):
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
-    def modal(self, context: Any, event: bpy.types.Event) -> set[str]:
+    def modal(self, context: Any, event: bpy.types.Event) -> Outcome:
         if event.type == "ESC" and event.value == "PRESS":
             self._running.end()
         elif event.type != "TIMER" or _is_dragging(context):

@@ -11,16 +11,16 @@ from .. import api
 from ..runtime.task import Task
 from ..scene import lines, sound, takes
 from ..scene.properties import option_properties, read_options
-from ._running import Running, Working, character_of
+from ._running import Outcome, Running, Working, character_of
 
-_ARGUMENT = {"HIDDEN", "SKIP_SAVE"}
+_ARGUMENT: Any = {"HIDDEN", "SKIP_SAVE"}
 
 
 def character_argument() -> Any:
     return StringProperty(description="The character, if not the panel's", options=_ARGUMENT)
 
 
-def _replace_keys(flags: set[str]) -> Any:
+def _replace_keys(flags: Any) -> Any:
     return BoolProperty(
         name="Replace My Keys",
         description="Overwrite keys that you made or edited, where there is speech",
@@ -52,7 +52,7 @@ class LIPWRIGHT_OT_generate(Working, bpy.types.Operator):
         scene, character = context.scene, character_of(context, self.object)
         take, edit = takes.choices(scene, character), sound.sound_scene(context)
         settings, keying = (self._given(each) for each in read_options(take.options))
-        script = self.transcript or api.script_of(take)
+        script = settings.transcript if self._has("transcript") else api.script_of(take)
         if self.filepath:
             start = self.start_frame if self._has("start_frame") else scene.frame_start
             settings = replace(settings, transcript=script)
@@ -135,7 +135,7 @@ class LIPWRIGHT_OT_redo_range(Working, bpy.types.Operator):
             self.replace_keys,
         )
 
-    def invoke(self, context: Any, event: bpy.types.Event) -> set[str]:
+    def invoke(self, context: Any, event: bpy.types.Event) -> Outcome:
         if self.properties.is_property_set("style_strength"):
             return self.start(context)
         scene = context.scene
@@ -145,9 +145,9 @@ class LIPWRIGHT_OT_redo_range(Working, bpy.types.Operator):
             self.first, self.last = scene.frame_current, scene.frame_current + scene.render.fps
         options = takes.choices(scene, takes.chosen_character(context)).options
         self.style_strength = options.style_strength
-        return context.window_manager.invoke_props_dialog(self)  # type: ignore[no-any-return]
+        return context.window_manager.invoke_props_dialog(self)
 
-    def execute(self, context: Any) -> set[str]:
+    def execute(self, context: Any) -> Outcome:
         # A dialog's OK calls this, and must not hold the window up.
         return self.start(context) if self.options.is_invoke else super().execute(context)
 
@@ -157,15 +157,15 @@ class LIPWRIGHT_OT_cancel(bpy.types.Operator):
 
     bl_idname = "lipwright.cancel"
     bl_label = "Cancel"
-    bl_options = {"INTERNAL"}
+    bl_options: Any = {"INTERNAL"}
 
-    def execute(self, context: Any) -> set[str]:
+    def execute(self, context: Any) -> Outcome:
         if Running.now:
             Running.now.end()
         return {"FINISHED"}
 
 
-@bpy.app.handlers.persistent
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def _cancel_on_undo(*_: object) -> None:
     """Undo frees the scene that the task holds."""
     if Running.now and Running.now.takes_esc:

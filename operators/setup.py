@@ -9,7 +9,7 @@ from bpy.props import BoolProperty
 from ..errors import LipwrightError
 from ..runtime.setup import setting_up
 from ..runtime.task import finish
-from ._running import Reporting, Running
+from ._running import Outcome, Reporting, Running
 
 _TICK_SECONDS = 0.1
 
@@ -19,7 +19,7 @@ class LIPWRIGHT_OT_set_up(Reporting, bpy.types.Operator):
 
     bl_idname = "lipwright.set_up"
     bl_label = "Set Up"
-    bl_options = set()
+    bl_options: Any = set()
 
     repair: BoolProperty(description="Start afresh", options={"HIDDEN", "SKIP_SAVE"})
 
@@ -31,7 +31,7 @@ class LIPWRIGHT_OT_set_up(Reporting, bpy.types.Operator):
         self.report({"INFO"}, f"Lipwright is ready, on {finish(setting_up(self.repair))}")
         return ()
 
-    def invoke(self, context: Any, event: bpy.types.Event) -> set[str]:
+    def invoke(self, context: Any, event: bpy.types.Event) -> Outcome:
         Failure.message = ""
         Running(setting_up(self.repair), takes_esc=False)
         bpy.app.timers.register(_tick, persistent=True)

@@ -1,7 +1,6 @@
 """The buttons that need no model."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import bpy
@@ -9,28 +8,24 @@ from bpy.props import BoolProperty, StringProperty
 
 from .. import api
 from ..scene import sound, takes
+from ._browsing import Browsing
 from ._running import Reporting, character_of
 from .generate import character_argument
 
 
-class LIPWRIGHT_OT_open_sound(Reporting, bpy.types.Operator):
+class LIPWRIGHT_OT_open_sound(Browsing, Reporting, bpy.types.Operator):
     """Add a sound or movie file as a strip at the current frame, for this character to speak"""
 
     bl_idname = "lipwright.open_sound"
     bl_label = "Open Sound"
 
-    filepath: StringProperty(subtype="FILE_PATH", description="The sound or movie file")
     filter_folder: BoolProperty(default=True, options={"HIDDEN"})
     filter_sound: BoolProperty(default=True, options={"HIDDEN"})
     filter_movie: BoolProperty(default=True, options={"HIDDEN"})
 
-    def invoke(self, context: Any, event: bpy.types.Event) -> set[str]:
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
-
     def act(self, context: Any) -> Iterable[str]:
         edit = sound.sound_scene(context)
-        strip = api.add_sound(edit, Path(bpy.path.abspath(self.filepath)), edit.frame_current)
+        strip = api.add_sound(edit, self.path, edit.frame_current)
         take = takes.choices(context.scene, takes.chosen_character(context))
         take.source, take.strip = "STRIPS", strip.name
         return ()
@@ -41,7 +36,7 @@ class LIPWRIGHT_OT_choose(Reporting, bpy.types.Operator):
 
     bl_idname = "lipwright.choose"
     bl_label = "Choose Character"
-    bl_options = {"UNDO", "INTERNAL"}
+    bl_options: Any = {"UNDO", "INTERNAL"}
 
     object: character_argument()
 
@@ -93,7 +88,7 @@ class LIPWRIGHT_OT_remove(Reporting, bpy.types.Operator):
 
     bl_idname = "lipwright.remove"
     bl_label = "Remove Lip Sync"
-    bl_options = {"REGISTER", "UNDO"}
+    bl_options: Any = {"REGISTER", "UNDO"}
 
     object: character_argument()
     edits_too: BoolProperty(

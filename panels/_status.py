@@ -80,7 +80,7 @@ def _work_out(context: Any) -> Status:
         strips = ""
     return Status(
         set_up=offer(),
-        character=obj and (obj.name, obj.library and obj.library.filepath),
+        character=(obj.name, obj.library.filepath if obj.library else None) if obj else None,
         description=description,
         problem=problem,
         locked=locked,

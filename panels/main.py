@@ -75,7 +75,7 @@ class _Main(_Sidebar):
     def _sound(self, context: Any, take: Take, now: Status) -> None:
         column = self.layout.column(align=True)
         column.label(text="Sound")
-        editor = bpy.data.scenes.get(now.edit, context.scene).sequence_editor
+        editor = (bpy.data.scenes.get(now.edit) or context.scene).sequence_editor
         if not (now.has_sound and editor):
             column.operator("lipwright.open_sound", icon="FILEBROWSER")
             return

@@ -99,7 +99,14 @@ def _install(environment: Environment) -> Task[None]:
     # Some of torch's files lie deeper than Windows' usual limit on a path allows.
     target = ("\\\\?\\" if os.name == "nt" else "") + str(staging / "packages")
     pip = [str(python), "-I", "-X", "utf8", "-m", "pip", "install", "--target", target]
-    pip += ["--no-user", "--no-input", "--prefer-binary", "--cache-dir", str(downloads)]
+    pip += [
+        "--no-user",
+        "--no-input",
+        "--no-compile",
+        "--prefer-binary",
+        "--cache-dir",
+        str(downloads),
+    ]
     yield from _run([*pip, *_torch_links(torch), *requirements()["code"]], staging, total_mb)
     yield from _run([*pip, "--no-deps", *requirements()["data"]], staging)
     environment.stamp_installed(staging / "packages")

@@ -19,6 +19,8 @@ from .process import Process
 from .task import Progress, Task
 
 _LAUNCHER = Path(__file__).with_name("launch.py")
+_CANCEL_SECONDS = 3.0
+"""How long a new job waits for a cancelled one to stop, before the worker is replaced."""
 
 
 class Worker:
@@ -64,19 +66,20 @@ class Worker:
         if self._in_job:
             raise LipwrightError("Lipwright is busy. Wait for it, or press Esc to cancel.")
         installation = self.locate()
-        process = self._ready(python, installation.online)
         job["encoder_folder"] = installation.encoder_folder or os.environ.get("LIPWRIGHT_ENCODER")
-        # In a file, because a long script would fill the pipe and hold the parent up.
-        request = process.folder / "job.json"
-        request.write_bytes(json.dumps(job).encode())
-        process.send(json.dumps(str(request)))
-        self._in_job = self._owes_reply = True
+        self._in_job = True
         try:
+            process = yield from self._ready(python, installation.online)
+            # In a file, because a long script would fill the pipe and hold the parent up.
+            request = process.folder / "job.json"
+            request.write_bytes(json.dumps(job).encode())
+            self._owes_reply = True
+            process.send(json.dumps(str(request)))
             reply = yield from self._await(process)
         finally:
             self._in_job = False
-            if self._owes_reply:
-                process.send(json.dumps(None))
+            if self.process and self._owes_reply:
+                self.process.send(json.dumps(None))
         if "error" in reply:
             if "traceback" in reply:
                 print(reply["traceback"], file=sys.stderr)
@@ -85,10 +88,12 @@ class Worker:
         self.description = reply["description"]
         return reply
 
-    def _ready(self, python: Python, online: bool) -> Process:
-        if self.process:
+    def _ready(self, python: Python, online: bool) -> Task[Process]:
+        deadline = time.monotonic() + _CANCEL_SECONDS
+        while self.process and self._owes_reply and time.monotonic() < deadline:
             self._read(self.process)
-            # One that has not yet answered its cancelled job may never do so.
+            yield Progress("Starting", 0)
+        if self.process:
             gone = self._owes_reply or self.process.exit_code() is not None
             if gone or self._started_as != (python, online):
                 self.stop()

@@ -36,12 +36,12 @@ def write_keys(curve: bpy.types.FCurve, keys: Values) -> None:
     curve.update()
 
 
-def get_value(owner: bpy.types.ID, data_path: str, index: int) -> float:
+def get_value(owner: Any, data_path: str, index: int) -> float:
     value = owner.path_resolve(data_path)
     return float(value[index] if hasattr(value, "__len__") else value)
 
 
-def set_value(owner: bpy.types.ID, data_path: str, index: int, value: float) -> None:
+def set_value(owner: Any, data_path: str, index: int, value: float) -> None:
     current = owner.path_resolve(data_path)
     if hasattr(current, "__len__"):
         current[index] = type(current[index])(value)

@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 
 from ..errors import LipwrightError
+from .characters.members import members
 
 
 def check_not_linked(obj: bpy.types.Object) -> None:
@@ -57,15 +58,15 @@ def override(scene: bpy.types.Scene, obj: bpy.types.Object) -> list[bpy.types.Ob
     _override(scene, root)
     overridden = {_reference(each): each for each in scene.objects}
     for holder in (scene.collection, *scene.collection.children_recursive):
-        for linked in [each for each in holder.objects if each in overridden]:
-            holder.objects.unlink(linked)
+        for replaced in [each for each in holder.objects if each in overridden]:
+            holder.objects.unlink(replaced)
     return [overridden[obj]]
 
 
 def unlock(root: bpy.types.Object, others: list[bpy.types.Object]) -> None:
     """Give a character editable objects and meshes, which it does not share with `others`."""
     shared, copies = shared_with(root, others), {}
-    for part in (root, *root.children_recursive):
+    for part in members(root):
         data: Any = part.data
         if part.library:
             continue
@@ -109,7 +110,7 @@ def _reference(obj: bpy.types.Object) -> Any:
 
 
 def _keyed_meshes(root: bpy.types.Object) -> list[Any]:
-    datas = (each.data for each in (root, *root.children_recursive))
+    datas = (each.data for each in members(root))
     return [data for data in datas if getattr(data, "shape_keys", None)]
 
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
@@ -97,7 +98,7 @@ def _alone(
     edit: bpy.types.Scene, name: str, later: int = 0
 ) -> Iterator[tuple[bpy.types.Scene, versions.Strip]]:
     """A copy of the scene with nothing in it but the strip, moved `later` by so many frames."""
-    scene = edit.copy()
+    scene: Any = edit.copy()
     try:
         if not (strip := versions.find_strip(scene, name)):
             raise LipwrightError(f'Strip "{name}" has gone. Choose a strip and generate again.')

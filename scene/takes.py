@@ -10,7 +10,8 @@ from ..keying import Keying
 from ..settings import Settings
 from . import overrides
 from .actions import find_place
-from .characters import Character, find_character, speakers
+from .characters import Character, find_character, root_of, speakers
+from .characters.members import members
 from .lines import TAKE_VERSION, Line, Take, read_lines
 from .markers import mark_words
 from .properties import read_options, write_options
@@ -23,7 +24,7 @@ def chosen_character(context: bpy.types.Context) -> bpy.types.Object | None:
     """The one in the panel's field, or else the active one, or else the only one."""
     scene: Any = context.scene
     if (chosen := scene.lipwright.character) and chosen.name in scene.objects:
-        return chosen  # type: ignore[no-any-return]
+        return chosen
     active = context.view_layer.objects.active if context.view_layer else None
     if active:
         with suppress(LipwrightError):
@@ -154,7 +155,7 @@ def _has_sound(take: Take) -> bool:
 
 def _root(obj: bpy.types.Object) -> bpy.types.Object:
     try:
-        return obj if obj.instance_collection else find_character(obj).root
+        return obj if obj.instance_collection else root_of(obj)
     except LipwrightError:
         return obj
 
@@ -176,7 +177,7 @@ def _set_owners(take: Take, owners: list[bpy.types.ID]) -> None:
     holders: dict[Any, tuple[bpy.types.ID, str]] = {}
     for material in bpy.data.materials:
         holders[material.node_tree] = material, "node_tree"
-    for obj in (*take.id_data.objects, *root.children_recursive, root):
+    for obj in (*take.id_data.objects, *members(root)[::-1]):
         holders[obj.data] = obj, "data"
         holders[getattr(obj.data, "shape_keys", None)] = obj, "data.shape_keys"
     take.owners.clear()

@@ -58,7 +58,7 @@ def sequencer_scene(context: bpy.types.Context) -> bpy.types.Scene | None:
     return getattr(context.workspace, "sequencer_scene", None)
 
 
-def mix_down(scene: bpy.types.Scene, path: str, rate: int) -> None:
+def mix_down(scene: Any, path: str, rate: int) -> None:
     """The scene's sound as a stereo WAV of floats, with no time stretching to keep its pitch."""
     scene.render.ffmpeg.audio_mixrate, scene.render.ffmpeg.audio_channels = rate, "STEREO"
     for strip in getattr(scene.sequence_editor, ALL_STRIPS):

@@ -1,5 +1,6 @@
 import importlib.util
 import os
+import subprocess
 import sys
 import tempfile
 from functools import cache
@@ -55,3 +56,18 @@ def line():
 @pytest.fixture(scope="session")
 def performance(perform, line):
     return perform(line)
+
+
+@pytest.fixture(scope="session")
+def package_path(tmp_path_factory):
+    """A folder from which another process can import the checkout as `lipwright`."""
+    folder = tmp_path_factory.mktemp("path")
+    (folder / "lipwright").symlink_to(ROOT, target_is_directory=True)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def extension_zip(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("zip")
+    subprocess.run([sys.executable, ROOT / "scripts" / "build_zip.py", folder], check=True)
+    return next(folder.glob("*.zip"))

@@ -2,10 +2,12 @@
 
 import bpy
 import pytest
+from cast import Actor, rigify
 from stage import assert_rests, assert_speaks, reopen, snapshot
 
 from lipwright import api
 from lipwright.errors import LipwrightError
+from lipwright.scene.characters.members import members
 
 
 def link(path):
@@ -22,7 +24,7 @@ def instance(scene, collection, x=0):
 
 
 def head_in(root):
-    return next(each for each in (root, *root.children_recursive) if "Head" in each.name)
+    return next(each for each in members(root) if "Head" in each.name)
 
 
 @pytest.mark.parametrize(
@@ -85,3 +87,27 @@ def test_the_assets_own_animation_keeps_playing(scene, head, line, tmp_path):
     assert_speaks(head, 10)
     scene.frame_set(302)
     assert head.data.shape_keys.key_blocks["eyeBlinkLeft"].value == pytest.approx(1)
+
+
+def test_two_linked_rigify_rigs_speak_different_lines_over_their_own_head_turns(
+    shared, line, tmp_path
+):
+    lips, hero = rigify(True, shared).lips, bpy.data.collections.new("Hero")
+    for obj in (bpy.data.objects["Head"], bpy.data.objects["Head"].find_armature()):
+        hero.objects.link(obj)
+    bpy.data.libraries.write(str(tmp_path / "asset.blend"), {hero})
+    bpy.ops.wm.read_homefile(use_empty=True)
+    scene, hero = bpy.context.scene, link(tmp_path / "asset.blend")
+    for start in (10, 200):
+        rig = api.make_editable(scene, instance(scene, hero, start))
+        neck = rig.pose.bones["head"]
+        for frame, neck.rotation_quaternion.z in ((1, 0), (400, 0.2)):
+            neck.keyframe_insert("rotation_quaternion", frame=frame)
+        api.speak_file(scene, rig, line, start)
+    scene = reopen(tmp_path)
+    for take, start, other in zip(scene.lipwright.takes, (10, 200), (200, 10), strict=True):
+        actor = Actor(head_in(take.character), lips)
+        ah, p, still = actor.lips_mm([start + 13, start + 56, other + 13])[0]
+        assert ah > 6
+        assert max(p, still) < 1.5
+        assert actor.points(400)[lips[0], 0] != pytest.approx(actor.points(1)[lips[0], 0], abs=10)

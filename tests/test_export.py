@@ -1,0 +1,83 @@
+"""`lipwright export`, and what all commands share."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from lipwright.cli import main
+from lipwright.cli._shared import _script
+from lipwright.errors import LipwrightError
+from lipwright.motion.arkit import SHAPES
+from lipwright.motion.lips import REFERENCE
+
+
+def export(*arguments):
+    return main(["export", *map(str, arguments)])
+
+
+@pytest.mark.parametrize("fps", [24, 29.97, 60])
+def test_a2f_json_shuts_on_p_and_opens_on_ah(line, tmp_path, fps):
+    assert export(line, "--out", tmp_path, "--format", "a2f-json", "--fps", fps) == 0
+    take = json.loads((tmp_path / "line.json").read_bytes())
+    assert (take["exportFps"], tuple(take["facsNames"])) == (fps, SHAPES)
+    assert np.shape(take["weightMat"]) == (take["numFrames"], take["numPoses"])
+    gaps = REFERENCE.gap_mm(np.array(take["weightMat"]))
+    assert gaps[round(2.35 * fps)] <= 1.5
+    assert gaps[round(0.54 * fps)] >= 6
+
+
+def test_a_folder_is_mirrored_and_one_bad_file_stops_no_other(line, tmp_path, capsys):
+    (scene := tmp_path / "in" / "場面 1").mkdir(parents=True)
+    shutil.copy(line, scene / "take.2.FLAC")
+    (scene / "a.wav").write_text("This is not sound.")
+    assert export(tmp_path / "in", "--out", tmp_path / "out") == 1
+    assert [each.name for each in (tmp_path / "out" / "場面 1").iterdir()] == ["take.2.json"]
+    assert "a.wav" in capsys.readouterr().err
+
+
+def test_two_sounds_are_not_written_to_one_file(line, tmp_path, capsys):
+    assert export(line, shutil.copy(line, tmp_path / "line.wav"), "--out", tmp_path / "out") == 1
+    assert "would both be written" in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--fps", "0"], "--fps is 0"),
+        (["--fps", "nan"], "--fps is nan"),
+        (["--style-strength", "9"], "from 0 to 2"),
+        (["--transcript", "typo.txt"], "no script at typo.txt"),
+        (["--format", "flame-npz"], "--flame-model"),
+    ],
+)
+def test_a_bad_option_is_refused_with_its_remedy(line, tmp_path, capsys, arguments, message):
+    assert export(line, "--out", tmp_path, *arguments) == 1
+    assert message in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_script_is_text_or_a_file_or_the_one_beside_the_sound(tmp_path, encoding):
+    (tmp_path / "line.txt").write_text("Café time", encoding)
+    assert _script(None, tmp_path / "line.wav") == "Café time"
+    assert _script(str(tmp_path / "line.txt"), tmp_path / "other.wav") == "Café time"
+    assert _script("Words " * 99, tmp_path / "line.wav") == "Words " * 99
+    assert _script("", tmp_path / "line.wav") == _script(None, tmp_path / "other.wav") == ""
+
+
+def test_a_script_in_a_legacy_encoding_is_named(tmp_path):
+    (tmp_path / "line.txt").write_text("Café time", "cp1252")
+    with pytest.raises(LipwrightError, match="Save it as UTF-8"):
+        _script(None, tmp_path / "line.wav")
+
+
+def test_help_loads_neither_blender_nor_torch(package_path):
+    command = [sys.executable, "-X", "importtime", "-m", "lipwright", "--help"]
+    done = subprocess.run(command, cwd=package_path, capture_output=True, text=True, check=True)
+    assert "export" in done.stdout
+    assert not {"bpy", "torch"} & {each.split()[-1] for each in done.stderr.splitlines()}

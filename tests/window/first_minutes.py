@@ -1,0 +1,190 @@
+"""Run inside Blender by test_window.py, with the zip and a folder for pictures as arguments."""
+
+import os
+import sys
+from pathlib import Path
+
+import bpy
+
+sys.path += [str(Path(__file__).parent), str(Path(__file__).parents[1] / "blender")]
+from hands import (
+    area,
+    click,
+    drag,
+    find,
+    move,
+    picture,
+    play,
+    press,
+    release,
+    sidebar,
+    until,
+    window,
+)
+from stage import assert_rests, assert_speaks, gaps_mm
+
+ZIP, PICTURES = sys.argv[-2], Path(sys.argv[-1])
+PACKAGE = "bl_ext.user_default.lipwright"
+
+
+def running():
+    return sys.modules[f"{PACKAGE}.operators._running"].Running.now
+
+
+def worker():
+    return sys.modules[f"{PACKAGE}.runtime.worker"].WORKER
+
+
+def head():
+    return bpy.data.objects["Demo Head"]
+
+
+def spread():
+    return gaps_mm(head(), range(8, 40, 3)).std()
+
+
+def shoot(name, kind="VIEW_3D"):
+    yield from move(5, 5)
+    for each in window().screen.areas:
+        each.tag_redraw()
+    yield 0.5
+    picture(PICTURES / f"{name}.png", kind)
+
+
+def open_tab(kind):
+    area(kind).spaces.active.show_region_ui = True
+    yield 0.5
+    sidebar(kind).active_panel_category = "Lip Sync"
+    sidebar(kind).tag_redraw()
+    yield 0.5
+
+
+def install():
+    yield from press("ESC", 600, 400)
+    bpy.data.objects.remove(bpy.data.objects["Cube"])
+    with bpy.context.temp_override(window=window()):
+        bpy.ops.extensions.package_install_files(
+            filepath=ZIP, repo="user_default", enable_on_install=True
+        )
+    yield from open_tab("VIEW_3D")
+
+
+def set_up():
+    yield from click("use_online_access")
+    yield from until(lambda: bpy.app.online_access)
+    yield from shoot("set-up")
+    yield from click("lipwright.set_up")
+    yield from until(lambda: running() and running().progress.text.startswith("Downloading"))
+    yield from click("lipwright.cancel", across=0.83)
+    yield from until(lambda: not running())
+    assert worker().locate().environment.problem()
+    yield from click("lipwright.set_up")
+    yield from until(lambda: not running(), seconds=2700)
+    assert not worker().locate().environment.problem()
+    worker().stop()
+
+
+def add_head():
+    yield from click("lipwright.add_demo_head")
+    yield from until(lambda: "Demo Head" in bpy.data.objects)
+    space = area("VIEW_3D").spaces.active
+    space.overlay.show_overlays, space.shading.color_type = False, "VERTEX"
+    view = space.region_3d
+    view.view_rotation, view.view_distance = (0.707, 0.69, 0.11, 0.11), 0.6
+    view.view_location = (0.06, 0, 0.17)
+    yield 1
+
+
+def generate():
+    place = yield from click("lipwright.generate(")
+    yield from until(running)
+    yield from shoot("generating")
+    yield from press("ESC", *place)
+    yield from until(lambda: not running())
+    assert head().data.shape_keys.animation_data is None
+    yield from click("lipwright.generate(")
+    yield from until(lambda: not running() and bpy.data.actions)
+    assert_speaks(head(), 1)
+    assert "torch" not in sys.modules
+
+
+def drag_and_undo():
+    natural = spread()
+    x, y = yield from find("style_strength")
+    yield from drag(x, y, 80)
+    assert spread() > 1.05 * natural, "the keys follow while the button is still down"
+    yield from release(x + 80, y)
+    yield from move(400, 400)
+    yield from press("Z", 400, 400, ctrl=True)
+    yield 1
+    assert abs(spread() - natural) < 1e-3
+    yield from press("Z", 400, 400, ctrl=True)
+    yield 1
+    assert head().data.shape_keys.animation_data is None
+    assert_rests(head(), [14])
+    yield from press("Z", 400, 400, ctrl=True, shift=True)
+    yield 1
+    assert_speaks(head(), 1)
+
+
+def move_the_strip():
+    bpy.context.scene.frame_set(14)
+    timeline = area("DOPESHEET_EDITOR")
+    edge = timeline.x + 300, timeline.y + timeline.height + 1
+    yield from move(*edge)
+    with bpy.context.temp_override(window=window()):
+        bpy.ops.screen.area_move(x=edge[0], y=edge[1], delta=170)
+    yield 0.5
+    area("DOPESHEET_EDITOR").type = "SEQUENCE_EDITOR"
+    yield 0.5
+    yield from open_tab("SEQUENCE_EDITOR")
+    yield from shoot("generated", None)
+    editor = bpy.context.scene.sequence_editor
+    (editor.strips if hasattr(editor, "strips") else editor.sequences)[0].frame_start += 20
+    yield 1.5
+    yield from shoot("stale")
+    yield from click("lipwright.update")
+    yield from until(lambda: not running())
+    assert_speaks(head(), 21)
+
+
+def unfold_everything():
+    """Every panel draws, and Redo Range works from its dialog."""
+    with bpy.context.temp_override(window=window(), area=area("VIEW_3D")):
+        bpy.ops.screen.screen_full_area()
+    yield 1
+    _, y = yield from find("lipwright.generate(")
+    region = sidebar()
+    for header in reversed(range(5)):
+        yield from move(region.x + 70, y - 42 - 27 * header)
+        yield from press("LEFTMOUSE", region.x + 70, y - 42 - 27 * header)
+        yield 0.5
+        if header == 4:
+            yield from press("LEFTMOUSE", region.x + 70, y - 42 - 27 * header)
+            yield 0.5
+    yield from shoot("options")
+    stored = bpy.context.scene.lipwright.takes[0].lines[0]["performance"]
+    place = yield from click("lipwright.redo_range")
+    yield 1
+    yield from press("RET", *place)
+    yield from until(lambda: not running())
+    assert bpy.context.scene.lipwright.takes[0].lines[0]["performance"] != stored
+    area("VIEW_3D").type = "PREFERENCES"
+    bpy.context.preferences.active_section = "ADDONS"
+    with bpy.context.temp_override(window=window(), area=area("PREFERENCES")):
+        bpy.context.window_manager.addon_search = "Lipwright"
+        bpy.ops.preferences.addon_expand(module=PACKAGE)
+    yield from shoot("preferences", "PREFERENCES")
+    assert worker().description
+
+
+def script():
+    steps = [install, set_up, add_head, generate, drag_and_undo, move_the_strip, unfold_everything]
+    if os.environ.get("LIPWRIGHT_PYTHON"):
+        steps.remove(set_up)
+    for step in steps:
+        print("Step:", step.__name__, flush=True)
+        yield from step()
+
+
+play(script())
