@@ -65,6 +65,11 @@ def _read_number(word: str) -> list[str]:
         int(whole), to="ordinal" if ending in ("st", "nd", "rd", "th") else "cardinal"
     )
 
+    if ending == "s":  # a decade
+        return [re.sub("y$", "ie", num2words(int(whole), to="year")) + "s"]
+    if money and whole == "1":
+        unit = unit.removesuffix("s")
+
     def digits(number: str) -> str:
         return " ".join(num2words(int(digit)) for digit in number)
 

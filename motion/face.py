@@ -11,7 +11,7 @@ from .performance import Floats, Performance, Times
 from .sampling import sample, sample_peaks
 from .visemes import VISEMES, coarticulate
 
-_REST, _SHUT, _BITE, _TH, _DD, _NN = map(VISEMES.index, ("sil", "PP", "FF", "TH", "DD", "nn"))
+_REST, _SHUT, _TH, _DD, _NN = map(VISEMES.index, ("sil", "PP", "TH", "DD", "nn"))
 _FULL_VISEME_GAP_MM = {"aa": 14.0, "E": 11.0, "ih": 7.0, "oh": 9.0, "ou": 4.0}
 """A vowel's viseme is at full weight when the reference head's lips are this far apart."""
 

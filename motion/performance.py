@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+import zlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -78,7 +79,7 @@ class Performance:
                         "This take was saved by a newer Lipwright. Update the add-on to edit it."
                     )
                 layers = {name: stored[name].T / np.float32(_STEPS) for name in _LAYERS}
-        except (ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+        except (ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
             raise LipwrightError(
                 "This take's stored data is damaged. Generate it again."
             ) from error

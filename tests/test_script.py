@@ -1,0 +1,52 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lipwright.inference.script import read_script
+from lipwright.motion.phones import PHONES
+
+
+def said_as(written, spoken):
+    (word,) = read_script(written)
+    return sum((each.pronunciations[0] for each in read_script(spoken)), ()) in word.pronunciations
+
+
+@pytest.mark.parametrize(
+    ("written", "spoken"),
+    [
+        ("42", "forty two"),
+        ("1984", "nineteen eighty four"),
+        ("1,200", "one thousand two hundred"),
+        ("007", "oh oh seven"),
+        ("3rd", "third"),
+        ("3.5", "three point five"),
+        ("10:30", "ten thirty"),
+        ("$5", "five dollars"),
+        ("$1", "one dollar"),
+        ("80s", "eighties"),
+        ("20%", "twenty percent"),
+        ("&", "and"),
+        ("Mr.", "mister"),
+        ("CAFÉ", "cafe"),
+        ("don\u2019t", "don't"),
+    ],
+)
+def test_what_is_written_is_read_as_it_is_spoken(written, spoken):
+    assert said_as(written, spoken)
+
+
+def test_punctuation_and_stage_directions_are_not_words():
+    words = read_script("\ufeff[sighs] \u201cWell\u2014well-known, 'eh'...?\u201d\r\n")
+    assert [word.text for word in words] == ["Well", "well", "known", "eh"]
+
+
+def test_an_unknown_name_is_kept_with_its_sounds_left_open():
+    assert [(word.text, word.pronunciations) for word in read_script("Zyrrakhel")] == [
+        ("Zyrrakhel", ())
+    ]
+
+
+@given(st.text() | st.text("0123456789.,:$%sth ٣²"))
+def test_any_text_gives_only_phones_that_the_model_knows(text):
+    phones = {phone for word in read_script(text) for way in word.pronunciations for phone in way}
+    assert phones <= set(PHONES)
