@@ -3,6 +3,7 @@
 It may also have `register` and `unregister`, which run while its classes are registered.
 """
 
+import atexit
 from types import ModuleType
 
 import bpy
@@ -17,6 +18,7 @@ _registered: list[ModuleType] = []
 def register() -> None:
     if _registered:
         return
+    atexit.register(unregister)  # The bpy 4.5 wheel crashes at exit if anything is left.
     modules = [
         properties,
         preferences,
@@ -32,6 +34,7 @@ def register() -> None:
 
 
 def unregister() -> None:
+    atexit.unregister(unregister)
     while _registered:
         module = _registered.pop()
         if hasattr(module, "unregister"):

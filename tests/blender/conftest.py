@@ -9,8 +9,6 @@ import lipwright
 @pytest.fixture(scope="session", autouse=True)
 def _addon():
     lipwright.register()
-    yield
-    lipwright.unregister()  # A class left registered hangs 4.5 at exit.
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from functools import cache
 import bpy
 import numpy as np
 
-P_SECONDS, AH_SECONDS = 2.35, 0.54
-"""In the "Pop" and the "Ah" of the demo's line, by forced alignment."""
+P_SECONDS, AH_SECONDS = 4.29, 0.54
+"""In the "happy" and the "Ah" of the demo's line, by forced alignment."""
 SHUT_MM, OPEN_MM = 1.5, 6.0
 JAW = 'key_blocks["jawOpen"].value'
 

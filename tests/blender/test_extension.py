@@ -21,9 +21,6 @@ bpy.ops.wm.save_userpref()
 ENABLE = """
 bpy.ops.preferences.addon_enable(module="bl_ext.user_default.lipwright")
 """
-DISABLE = """
-bpy.ops.preferences.addon_disable(module="bl_ext.user_default.lipwright")
-"""
 
 
 def blender(home, script, **variables):
@@ -52,20 +49,20 @@ for rate, base in ((24, 1), (30, 1.001), (60, 1)):
     scene.render.fps, scene.render.fps_base = rate, base
     strip = scene.sequence_editor_create().strips.new_sound("line", {str(line)!r}, 1, 1)
     strip.frame_start = 40
-    trim(strip, 44, 40 + 3 * rate)
+    trim(strip, 44, 40 + 5 * rate)
     assert bpy.ops.lipwright.generate() == {{"FINISHED"}}
     bpy.ops.wm.save_as_mainfile(filepath={str(tmp_path)!r} + f"/{{rate}}.blend")
 assert "torch" not in sys.modules
 """
     python = os.environ.get("LIPWRIGHT_PYTHON", sys.executable)
-    script = INSTALL.format(str(extension_zip)) + script + DISABLE
+    script = INSTALL.format(str(extension_zip)) + script
     blender(tmp_path / "with", script, LIPWRIGHT_PYTHON=python)
     script = f"""
 assert not hasattr(bpy.context.scene, "lipwright")
 for rate in (24, 30, 60):
     bpy.ops.wm.open_mainfile(filepath={str(tmp_path)!r} + f"/{{rate}}.blend")
     assert_speaks(bpy.data.objects["Demo Head"], 40)
-    assert_rests(bpy.data.objects["Demo Head"], [1, 38, 48 + 3 * rate])
+    assert_rests(bpy.data.objects["Demo Head"], [1, 38, 48 + 5 * rate])
 bpy.ops.object.camera_add(location=(0, -0.5, 0.2), rotation=(1.57, 0, 0))
 scene, pictures = bpy.context.scene, []
 scene.camera, scene.render.engine, scene.cycles.samples = bpy.context.object, "CYCLES", 1
@@ -100,7 +97,7 @@ with pytest.raises(RuntimeError, match="not set up yet. Click Set Up"):
     bpy.ops.lipwright.add_demo_head()
 bpy.ops.lipwright.set_up()
 """
-    script = INSTALL.format(str(extension_zip)) + script + DISABLE
+    script = INSTALL.format(str(extension_zip)) + script
     blender(tmp_path / "設定 4.5", script, LIPWRIGHT_PYTHON="")
     (broken := tmp_path / "site" / "numpy").mkdir(parents=True)
     script = f"""
@@ -114,4 +111,4 @@ bpy.ops.lipwright.generate(filepath={str(line)!r}, start_frame=300)
 assert_speaks(bpy.data.objects["Demo Head"], 300)
 """
     upgraded = (tmp_path / "設定 4.5").rename(tmp_path / "設定 4.6")
-    blender(upgraded, ENABLE + script + DISABLE, LIPWRIGHT_PYTHON="")
+    blender(upgraded, ENABLE + script, LIPWRIGHT_PYTHON="")

@@ -107,7 +107,7 @@ def test_two_linked_rigify_rigs_speak_different_lines_over_their_own_head_turns(
     scene = reopen(tmp_path)
     for take, start, other in zip(scene.lipwright.takes, (10, 200), (200, 10), strict=True):
         actor = Actor(head_in(take.character), lips)
-        ah, p, still = actor.lips_mm([start + 13, start + 56, other + 13])[0]
+        ah, p, still = actor.lips_mm([start + 13, start + 103, other + 13])[0]
         assert ah > 6
         assert max(p, still) < 1.5
         assert actor.points(400)[lips[0], 0] != pytest.approx(actor.points(1)[lips[0], 0], abs=10)

@@ -34,6 +34,7 @@ def assert_in_time(perform, tmp_path):
 
     def check(head, first, last):
         scene, path = bpy.context.scene, tmp_path / "played.wav"
+        scene.frame_end = max(scene.frame_end, last)
         bpy.ops.sound.mixdown(filepath=str(path), container="WAV", codec="PCM", accuracy=64)
         played, frames = perform(path), np.arange(first + 2, last - 1)
         gaps, lags = gaps_mm(head, frames), np.arange(-3, 3.01, 0.1)
@@ -78,7 +79,7 @@ def test_a_moved_and_trimmed_strip_is_spoken_where_it_plays(
     scene.render.fps, scene.render.fps_base = rate, base
     strip = api.add_sound(scene, line, 1)
     versions.shift(strip, 49)
-    first, end = 50 + rate // 4, 50 + 3 * rate
+    first, end = 50 + rate // 4, 50 + 5 * rate
     trim(strip, first, end)
     api.generate(scene, head, [strip])
     assert_speaks(head, 50)

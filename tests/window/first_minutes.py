@@ -1,4 +1,4 @@
-"""Run inside Blender by test_window.py, with the zip and a folder for pictures as arguments."""
+"""Run inside Blender by test_window.py, with the zip as its argument."""
 
 import os
 import sys
@@ -23,7 +23,7 @@ from hands import (
 )
 from stage import assert_rests, assert_speaks, gaps_mm
 
-ZIP, PICTURES = sys.argv[-2], Path(sys.argv[-1])
+ZIP = sys.argv[-1]
 PACKAGE = "bl_ext.user_default.lipwright"
 
 
@@ -48,7 +48,7 @@ def shoot(name, kind="VIEW_3D"):
     for each in window().screen.areas:
         each.tag_redraw()
     yield 0.5
-    picture(PICTURES / f"{name}.png", kind)
+    picture(name, kind)
 
 
 def open_tab(kind):
@@ -98,7 +98,6 @@ def add_head():
 def generate():
     place = yield from click("lipwright.generate(")
     yield from until(running)
-    yield from shoot("generating")
     yield from press("ESC", *place)
     yield from until(lambda: not running())
     assert head().data.shape_keys.animation_data is None

@@ -35,11 +35,13 @@ def play(script):
         except BaseException:
             traceback.print_exc()
             sys.stderr.flush()
-            picture(os.environ["BLENDER_USER_RESOURCES"] + "/failure.png")
+            picture("failure")
             os._exit(1)
 
     bpy.context.preferences.view.show_splash = False
     bpy.context.preferences.view.show_tooltips = False
+    for repository in bpy.context.preferences.extensions.repos:
+        repository.enabled &= not repository.use_remote_url
     bpy.app.timers.register(step, first_interval=1, persistent=True)
 
 
@@ -104,6 +106,9 @@ def release(x, y):
     yield 0.2
 
 
-def picture(path, kind=None):
-    with bpy.context.temp_override(window=window(), area=kind and area(kind)):
-        (bpy.ops.screen.screenshot_area if kind else bpy.ops.screen.screenshot)(filepath=str(path))
+def picture(name, kind=None):
+    """Blender's own screenshots are black under Xvfb, so the test takes one of the display."""
+    shown = area(kind) if kind else window()
+    x, y = (shown.x, window().height - shown.y - shown.height) if kind else (0, 0)
+    print("Picture:", name, f"{shown.width}x{shown.height}", x, y, flush=True)
+    time.sleep(2)
