@@ -139,8 +139,6 @@ def main() -> None:
         contact_sheet(head, moments, options.size, options.turn, figures=True).save(options.out)
     except LipwrightError as error:
         sys.exit(str(error))
-    finally:
-        lipwright.unregister()
 
 
 if __name__ == "__main__":

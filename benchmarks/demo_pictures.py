@@ -21,6 +21,7 @@ _FPS = 25
 
 
 def main() -> None:
+    lipwright.register()
     settings = Settings(transcript=LINE.with_suffix(".txt").read_text("utf-8"))
     head, _ = stage(LINE, settings, _FPS)
     scene: Any = bpy.context.scene
@@ -35,8 +36,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    lipwright.register()
-    try:
-        main()
-    finally:
-        lipwright.unregister()
+    main()
