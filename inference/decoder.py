@@ -1,5 +1,7 @@
 """The `precise` decoder: the whole mouth, for all frames at once."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 
@@ -42,7 +44,7 @@ class Decoder(nn.Module):
 
 
 class _Attention(AttentionBlock):
-    """Positions enter as a penalty on distance, different for each head: from one sound to a phrase."""
+    """Position is a penalty on distance, so that heads span from one sound to a phrase."""
 
     def __init__(self, width: int) -> None:
         super().__init__(width, 2 * width, HEADS)
@@ -65,7 +67,7 @@ class _Recurrence(nn.Module):
         return frames + self.merge(self.lstm(self.norm(frames))[0])
 
 
-_LAYERS = {
+_LAYERS: dict[str, Callable[[int], nn.Module]] = {
     "attention": _Attention,
     "lstm": _Recurrence,
     "convolution": lambda width: ConvolutionBlock(width, 2 * width, 1),

@@ -12,7 +12,7 @@ from ..settings import Settings
 from . import weights
 from .articulation import articulate
 from .decoder import DECODER_WINDOWS, Decoder
-from .devices import choose_device
+from .devices import Device, choose_device
 from .encoder import ENCODER_WINDOWS, Encoder, FrontEnd
 from .listener import Listener
 from .rates import FRAME_SAMPLES, SAMPLE_RATE, frame_count
@@ -30,12 +30,12 @@ class Engine:
 
     def __init__(
         self,
-        device: str = "auto",
+        device: str | Device = "auto",
         encoder_folder: Path | None = None,
         progress: Progress | None = None,
         weights_folder: Path = weights.FOLDER,
     ) -> None:
-        self.device = choose_device(device)
+        self.device = choose_device(device) if isinstance(device, str) else device
         front_end, self.encoder_id = weights.load(
             weights_folder / "front_end.safetensors", FrontEnd
         )

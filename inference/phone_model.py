@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ..motion.performance import Floats
 from ..motion.phones import PHONES
-from .hmm import Graph, Logs, make_graph
+from .hmm import Graph, Logs, Nodes, make_graph
 from .script import Word
 from .states import SILENT_STATES, STATE_COUNT, STATES_PER_PHONE, states_of
 
@@ -29,7 +31,7 @@ class PhoneModel:
     prior: Logs
     """(states,): how common each state is."""
 
-    def emissions(self, log_posteriors: np.ndarray) -> Logs:
+    def emissions(self, log_posteriors: Floats) -> Logs:
         """(frames, states) scaled likelihoods, from the listener's opinion of each frame."""
         return log_posteriors - _PRIOR_POWER * self.prior
 
@@ -42,7 +44,7 @@ class PhoneModel:
             states, [(a, b, self.transitions[a, b]) for a, b in allowed], states, states
         )
 
-    def script(self, words: Sequence[Word]) -> tuple[Graph, np.ndarray]:
+    def script(self, words: Sequence[Word]) -> tuple[Graph, Nodes]:
         """The words in order, with an optional gap round each; and the word of each node."""
         columns, owners, links = [GAP], [NO_WORD], []
         first, exits = [0], [0]
@@ -76,7 +78,7 @@ def with_mixtures(emissions: Logs) -> Logs:
     return np.hstack([emissions, np.log(np.exp(emissions) @ np.exp(MIXTURES).T)])
 
 
-def allowed_transitions() -> np.ndarray:
+def allowed_transitions() -> NDArray[np.bool_]:
     """(states, states): stay, go on to the phone's next state, or end it and begin any phone."""
     place = np.arange(STATE_COUNT) % STATES_PER_PHONE
     ends = place == STATES_PER_PHONE - 1

@@ -47,7 +47,7 @@ def time_speech(model: PhoneModel, log_posteriors: Floats, script: str) -> Timin
 def _follow(
     words: list[Word], model: PhoneModel, emissions: Logs, heard: States, free: Timing
 ) -> Timing | None:
-    """Force-align the words, unless they do not match. What they leave out stays as it was heard."""
+    """Force-align the words, unless they do not match. What they leave out stays as heard."""
     if not words:
         return None
     graph, owners = model.script(words)

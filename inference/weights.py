@@ -36,7 +36,7 @@ def save(path: Path, network: nn.Module, size: Mapping[str, Any], encoder: str) 
 
 
 def load(path: Path, kind: type[Network], encoder: str | None = None) -> tuple[Network, str]:
-    """The network in float32, and the id of its encoder, which must be `encoder` if that is given."""
+    """The network in float32, and its encoder's id, which must be `encoder` if that is given."""
     try:
         with safetensors.safe_open(path, "pt") as file:
             header = json.loads((file.metadata() or {})["lipwright"])

@@ -1,6 +1,7 @@
 """Discrete mouth shapes for 2D animation: Rhubarb's A-H and X, and Preston Blair's ten."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .performance import Performance, Times
 from .phones import Span
@@ -26,7 +27,7 @@ _TABLE = {  # viseme: Rhubarb, Preston Blair, and how much a viewer misses it
     "AH": ("C", "E", 1.2),
 }
 CUE_SETS = {
-    name: tuple(sorted({row[column] for row in _TABLE.values()}))
+    name: tuple(sorted({str(row[column]) for row in _TABLE.values()}))
     for column, name in enumerate(("rhubarb", "preston-blair"))
 }
 MINIMUM_HOLD_SECONDS = 0.06
@@ -49,7 +50,7 @@ def cues(performance: Performance, times: Times, cue_set: str) -> list[str]:
     spans = [Span(-1e6, 0, "sil"), *spans, Span(spans[-1].end if spans else 0, 1e6, "sil")]
     worth = np.zeros((len(spans) + 1, len(names)))
     for row, (start, end, shape) in enumerate(spans, start=1):
-        worth[row, names.index(_TABLE[shape][column])] = (end - start) * _TABLE[shape][2]
+        worth[row, names.index(str(_TABLE[shape][column]))] = (end - start) * _TABLE[shape][2]
     ends = [spans[0].start, *(span.end for span in spans)]
     earned = np.stack([np.interp(edges, ends, total) for total in worth.cumsum(axis=0).T], axis=1)
     return [names[cue] for cue in _best_sequence(earned, int(np.ceil(MINIMUM_HOLD_SECONDS / step)))]
@@ -64,7 +65,7 @@ def _shape_spans(phones: tuple[Span, ...]) -> list[Span]:
     ]
 
 
-def _best_sequence(earned: np.ndarray, hold: int) -> list[int]:
+def _best_sequence(earned: NDArray[np.float64], hold: int) -> list[int]:
     """`earned[f, c]` is the worth of showing cue c on all frames before f."""
     frames = len(earned) - 1
     hold = min(hold, frames)

@@ -36,7 +36,7 @@ class Face:
 
 
 def mix(performance: Performance, times: Times, settings: Settings, lips: Lips = REFERENCE) -> Face:
-    """The Face at `times` (rising, in seconds of the sound), sealed for a head with these `lips`."""
+    """The Face at `times` (rising, in seconds of the sound), sealed for these `lips`."""
     speech = performance.neutral + np.float32(settings.style_strength) * performance.style
     weights = sample(speech, times).clip(0, 1)
     closure = sample_peaks(performance.closure, times)

@@ -1,0 +1,1 @@
+"""From videos and speech to the files in `weights/`."""

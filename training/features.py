@@ -1,0 +1,90 @@
+"""The frozen encoder's features, cached under its id."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.nn import functional
+
+from ..inference import wav2vec2
+from ..inference.encoder import ENCODER_WINDOWS, Encoder, FrontEnd
+from ..inference.rates import FRAME_SAMPLES
+from ..inference.weights import encoder_id
+from .cache import Array
+from .corpus import Tape
+from .excerpts import Studio
+from .loop import Run
+
+EXCERPT_FRAMES = 200
+_BATCH = 8
+
+
+@dataclass(frozen=True)
+class Bank:
+    """Encoded excerpts of one tape."""
+
+    features: Array
+    """(count, frames, 768)"""
+    position: Array
+    """(count, frames), as in Excerpts."""
+    odds: Array | None = None
+    """(count,): the chance of drawing each, if they differ."""
+
+    def draw(self, count: int, frames: int, random: Generator) -> tuple[Array, Array]:
+        chosen = random.choice(len(self.features), (count, 1), p=self.odds)
+        stretch = random.integers(EXCERPT_FRAMES - frames + 1, size=(count, 1)) + np.arange(frames)
+        return self.features[chosen, stretch], self.position[chosen, stretch]
+
+
+def drop_channels(frames: Tensor, share: float) -> Tensor:
+    """Dropout of (batch, frames, channels) that holds over time, so neighbours cannot undo it."""
+    return frames * functional.dropout(torch.ones_like(frames[:, :1]), share)
+
+
+class Features:
+    def __init__(self, run: Run, front_end: FrontEnd) -> None:
+        self.id = encoder_id(front_end)
+        self.run = replace(run, cache=run.cache.inside(self.id))
+        """For everything that is made from these features."""
+        self.encoder = Encoder(copy.deepcopy(front_end)).to(run.device.name, run.device.dtype)
+
+    def of_tape(self, tape: Tape) -> Array:
+        """(frames, 768), each clip encoded alone and as recorded."""
+
+        def make() -> dict[str, Array]:
+            features = np.empty((len(tape), wav2vec2.WIDTH), np.float16)
+            for frames in map(tape.frames, range(len(tape.clips))):
+                sound = self.run.tensor(tape.sound(frames)).view(-1, FRAME_SAMPLES)
+                features[frames] = (
+                    ENCODER_WINDOWS.run(lambda part: self.encoder(part.flatten(1)), sound)
+                    .half()
+                    .cpu()
+                )
+            return {"features": features}
+
+        return self._cached(f"{tape.name}-features", make)["features"]
+
+    def of_excerpts(self, name: str, studio: Studio, count: int) -> Bank:
+        batches = self.run.scaled(count // _BATCH)
+
+        def make() -> dict[str, Array]:
+            features = np.empty((batches, _BATCH, EXCERPT_FRAMES, wav2vec2.WIDTH), np.float16)
+            position = np.empty(features.shape[:3])
+            for batch in range(batches):
+                excerpts = studio.excerpts(_BATCH, EXCERPT_FRAMES, self.run.random(name, batch))
+                features[batch] = self.encoder(self.run.tensor(excerpts.sound)).half().cpu()
+                position[batch] = excerpts.position
+            return {
+                "features": features.reshape(-1, *features.shape[2:]),
+                "position": np.concatenate(position),
+            }
+
+        return Bank(**self._cached(name, make))
+
+    def _cached(self, name: str, make: Callable[[], dict[str, Array]]) -> dict[str, Array]:
+        with torch.inference_mode():
+            return self.run.cache.arrays(name, make)
