@@ -1,0 +1,107 @@
+"""Sound as it really comes, and files that hold none."""
+
+import struct
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from audio_forms import FORMS, agreement, convert, least_correlation
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lipwright.errors import LipwrightError
+from lipwright.inference.audio import read_audio
+from lipwright.inference.rates import SAMPLE_RATE
+
+
+def write_floats(path, samples, rate, stated_bytes=None):
+    """A WAV of (samples, channels) floats."""
+    data, channels = samples.astype("<f4").tobytes(), samples.shape[1]
+    size = stated_bytes or len(data)
+    form = struct.pack("<IHHIIHH", 16, 3, channels, rate, 4 * rate * channels, 4 * channels, 32)
+    riff = struct.pack("<I", min(size + 36, 2**32 - 1))
+    path.write_bytes(b"RIFF" + riff + b"WAVEfmt " + form + b"data" + struct.pack("<I", size) + data)
+    return path
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_every_form_moves_the_lips_as_the_clean_file_does(
+    perform, performance, line, tmp_path, name
+):
+    score, late_ms = agreement(performance, perform(convert(line, tmp_path / name, FORMS[name])))
+    assert score >= least_correlation(name)
+    assert abs(late_ms) < 5
+
+
+@given(st.integers(8000, 192_000), st.integers(1, 12), st.floats(100, 3000), st.booleans())
+def test_resampling_keeps_a_tones_length_pitch_and_phase(rate, channels, hertz, opposite):
+    def tone(rate):
+        return np.sin(2 * np.pi * hertz * np.arange(rate // 5) / rate)
+
+    signs = np.resize([1, -1 if opposite else 1], channels) * np.linspace(1, 0.9, channels)
+    with tempfile.TemporaryDirectory() as folder:
+        heard = read_audio(write_floats(Path(folder, "a.wav"), np.outer(tone(rate), signs), rate))
+    assert abs(len(heard) - SAMPLE_RATE // 5) <= 2
+    assert heard[100:3000] == pytest.approx(tone(SAMPLE_RATE)[100:3000], abs=0.12)
+
+
+def test_a_movies_late_sound_is_timed_from_its_picture_unless_asked_otherwise(line, tmp_path):
+    late = "-f lavfi -i color=s=16x16:d=7 -af asetpts=PTS+0.5/TB -c:a flac"
+    movie, count = convert(line, tmp_path / "a.mkv", late), len(read_audio(line))
+    assert len(read_audio(movie)) == count + SAMPLE_RATE // 2
+    assert len(read_audio(movie, from_picture=False)) == count
+
+
+def test_fifty_milliseconds_are_enough(perform, line, tmp_path):
+    performance = perform(convert(line, tmp_path / "a.wav", "-ss 0.5 -t 0.05"))
+    assert performance.seconds == pytest.approx(0.05, abs=0.002)
+    assert np.isfinite(performance.neutral).all()
+
+
+@pytest.mark.parametrize("ending", "wav aiff caf flac mp3 ogg opus m4a mka".split())
+def test_a_cut_off_file_is_named(line, tmp_path, ending):
+    data = (path := convert(line, tmp_path / f"half.{ending}")).read_bytes()
+    path.write_bytes(data[: len(data) // 2])
+    with pytest.raises(LipwrightError, match=f"half.{ending} (is cut off|cannot be read)"):
+        read_audio(path)
+
+
+@pytest.mark.parametrize("stated_bytes", [2**32 - 1, 2**31 - 4096])
+def test_a_wav_written_to_a_pipe_is_not_taken_for_cut_off(tmp_path, stated_bytes):
+    path = write_floats(tmp_path / "a.wav", np.ones((5001, 1)), SAMPLE_RATE, stated_bytes)
+    assert len(read_audio(path)) == 5001
+
+
+def test_tags_in_a_legacy_encoding_or_after_the_sound_do_no_harm(line, tmp_path):
+    wav = convert(line, tmp_path / "a.wav", "-metadata title=Caf_")
+    wav.write_bytes(wav.read_bytes().replace(b"Caf_", b"Caf\xe9"))
+    mp3 = convert(line, tmp_path / "a.mp3")
+    mp3.write_bytes(mp3.read_bytes() + b"TAG" + bytes(125))
+    assert len(read_audio(wav)) == len(read_audio(mp3)) == len(read_audio(line))
+
+
+@pytest.mark.parametrize("kind", ["empty", "text", "header", "nan", "picture", "playlist"])
+def test_a_file_with_no_sound_gets_one_line_that_names_it(line, tmp_path, monkeypatch, kind):
+    path = tmp_path / "bad.wav"
+    monkeypatch.chdir(tmp_path)
+    convert(line, tmp_path / "other.wav")
+    {
+        "empty": path.touch,
+        "text": lambda: path.write_text("This is not sound.\n" * 99),
+        "header": lambda: write_floats(path, np.zeros((0, 1)), 48_000),
+        "nan": lambda: write_floats(path, np.c_[[0.1] * 999 + [np.nan] * 9], 48_000),
+        "picture": lambda: convert(line, path, "-f lavfi -i color=s=16x16:d=1 -an -f mp4"),
+        "playlist": lambda: path.write_text("ffconcat version 1.0\nfile other.wav\n"),
+    }[kind]()
+    with pytest.raises(LipwrightError, match=r"\A.*bad\.wav.*\Z"):
+        read_audio(path)
+
+
+def test_seven_hours_are_refused(tmp_path):
+    size = 7 * 3600 * 8000 * 4
+    path = write_floats(tmp_path / "long.wav", np.zeros((1, 1)), 8000, size)
+    with path.open("r+b") as file:
+        file.truncate(44 + size)
+    with pytest.raises(LipwrightError, match="longer than 6 hours"):
+        read_audio(path)
