@@ -1,14 +1,18 @@
 """ARKit weights as Audio2Face's blendshape JSON."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 
+from ...errors import LipwrightError
 from ...settings import Settings
 from ..arkit import SHAPES
 from ..face import mix
 from ..performance import Performance
 from ..sampling import frame_times
+from ._capture import captured, named_columns
+from .table import read_whole
 
 SUFFIX = ".json"
 
@@ -24,3 +28,21 @@ def encode(performance: Performance, fps: float, settings: Settings) -> bytes:
         "weightMat": weights.astype(np.float64).round(4).tolist(),
     }
     return json.dumps(document, separators=(",", ":")).encode()
+
+
+def decode(path: Path) -> Performance:
+    try:
+        document = json.loads(read_whole(path))
+        names, fps = list(map(str, document["facsNames"])), float(document["exportFps"])
+        values = np.array(document["weightMat"], np.float64)
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        raise LipwrightError(
+            f"{path} is not Audio2Face JSON, with exportFps, facsNames and weightMat ({error}). "
+            "Export it again."
+        ) from error
+    if values.shape[1:] != (len(names),) or not 0 < fps < np.inf:
+        raise LipwrightError(f"{path} lacks weights or a frame rate. Export it again.")
+    if not named_columns(names, np.ones((1, len(names))), ["jawOpen"]).any():
+        raise LipwrightError(f"{path} has no jawOpen. Export it with the ARKit shapes.")
+    weights, still = named_columns(names, values, SHAPES), np.zeros((len(values), 3))
+    return captured(path, np.arange(len(values)) / fps, weights, still, still[:, :2])

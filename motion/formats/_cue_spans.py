@@ -1,0 +1,28 @@
+"""2D mouth cues as stretches of time."""
+
+import itertools
+
+import numpy as np
+
+from ..cues import cues
+from ..performance import Performance, Times
+from ..phones import Span
+
+_RHUBARB_RATE = 100
+
+
+def cue_runs(performance: Performance, times: Times, cue_set: str) -> list[tuple[int, int, str]]:
+    """Each cue, with the index of its first time and of the one after its last."""
+    runs, start = [], 0
+    for name, run in itertools.groupby(cues(performance, times, cue_set)):
+        runs.append((start, start := start + len(list(run)), name))
+    return runs
+
+
+def rhubarb_spans(performance: Performance) -> list[Span]:
+    """In hundredths of a second whatever the frame rate, as Rhubarb's own are."""
+    times = (np.arange(max(1, round(performance.seconds * _RHUBARB_RATE))) + 0.5) / _RHUBARB_RATE
+    return [
+        Span(start / _RHUBARB_RATE, end / _RHUBARB_RATE, name)
+        for start, end, name in cue_runs(performance, times, "rhubarb")
+    ]

@@ -1,0 +1,104 @@
+"""The CSV that Epic's Live Link Face app records."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from ...errors import LipwrightError
+from ...settings import Settings
+from ..arkit import SHAPES, columns
+from ..face import mix
+from ..performance import Performance, Times
+from ..sampling import frame_times
+from ._capture import captured, named_columns
+from .table import read_table
+
+SUFFIX = ".csv"
+
+_EYE = "Blink LookDown LookIn LookOut LookUp Squint Wide".split()
+_SHAPES = [f"eye{shape}{side}" for side in ("Left", "Right") for shape in _EYE] + (
+    """jawForward jawRight jawLeft jawOpen mouthClose mouthFunnel mouthPucker mouthRight mouthLeft
+    mouthSmile mouthFrown mouthDimple mouthStretch mouthRollLower mouthRollUpper mouthShrugLower
+    mouthShrugUpper mouthPress mouthLowerDown mouthUpperUp browDown browInnerUp browOuterUp
+    cheekPuff cheekSquint noseSneer tongueOut""".split()
+)
+_ORDER = columns(*_SHAPES)
+_GAZE = columns("eyeLookDown", "eyeLookUp", "eyeLookIn", "eyeLookOut")
+_ANGLES = [
+    part + angle for part in ("Head", "LeftEye", "RightEye") for angle in ("Yaw", "Pitch", "Roll")
+]
+_TO_ANGLES = np.array(
+    [
+        (0, -1, 0, 0, 0, 0, 0, 0, 0),  # The head's nod,
+        (-1, 0, 0, 0, 0, 0, 0, 0, 0),  # turn
+        (0, 0, 1, 0, 0, 0, 0, 0, 0),  # and tilt;
+        (0, 0, 0, 0, 1, 0, 0, 1, 0),  # the eyes' nod
+        (0, 0, 0, -1, 0, 0, -1, 0, 0),  # and turn.
+    ]
+)
+_BASES = (60, 30, 24, 25, 50, 48, 120)
+"""Frames in a timecode's second. The app's own comes first; a clock that it follows may differ."""
+_TIMECODE = re.compile(r"(\d+):(\d\d):(\d\d)[:;](\d+(?:[.,]\d+)?)")
+_DAY_SECONDS = 86_400
+
+
+def encode(performance: Performance, fps: float, settings: Settings) -> bytes:
+    face = mix(performance, frame_times(performance.seconds, fps), settings)
+    values = np.hstack([face.weights[:, _ORDER], np.hstack([face.head, face.eyes]) @ _TO_ANGLES])
+    names = [SHAPES[column][0].upper() + SHAPES[column][1:] for column in _ORDER]
+    lines = [",".join(["Timecode", "BlendShapeCount", *names, *_ANGLES])]
+    row = f"%s,{values.shape[1]}" + ",%.4f" * values.shape[1]
+    for seconds, frame in zip(face.times.tolist(), (values.round(4) + 0.0).tolist(), strict=True):
+        lines.append(row % (_timecode(seconds), *frame))
+    return "\n".join([*lines, ""]).encode()
+
+
+def decode(path: Path) -> Performance:
+    table = read_table(path, ("timecode", "jawopen"))
+    first = table.columns.index("timecode")
+    known = {name.lower() for name in (*SHAPES, *_ANGLES)}
+    used = [column for column, name in enumerate(table.columns) if name in known]
+    codes, frames = [], []
+    for number, cells in table.rows:
+        if ("blendshapecount", "0") in zip(table.columns, cells, strict=False):
+            continue  # The app had lost sight of the face.
+        try:
+            code = _TIMECODE.fullmatch(cells[first])
+            codes.append(_numbers(list(code.groups()) if code else [""]))
+            frames.append(_numbers([cells[column] for column in used]))
+        except (ValueError, IndexError) as error:
+            raise LipwrightError(
+                f"{path}, row {number}, is not a timecode and a number for each column. "
+                "Correct or delete that row."
+            ) from error
+    if not frames:
+        raise LipwrightError(f"{path} holds no frames. Export it again.")
+    names, values = [table.columns[column] for column in used], np.array(frames)
+    weights = named_columns(names, values, SHAPES)
+    turns = named_columns(names, values, _ANGLES) @ np.linalg.pinv(_TO_ANGLES)
+    # The app records the gaze twice, as shapes and as angles. Both would turn the eyes too far.
+    eyes = turns[:, 3:] * (not weights[:, _GAZE].any())
+    times = _seconds(np.array(codes))
+    if (np.diff(times) < 0).any():
+        raise LipwrightError(f"{path} has timecodes that go backwards. Sort its rows by time.")
+    return captured(path, times, weights, turns[:, :3], eyes)
+
+
+def _timecode(seconds: float) -> str:
+    whole, thousandths = divmod(round(seconds * _BASES[0] * 1000), _BASES[0] * 1000)
+    return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}:{thousandths / 1000:06.3f}"
+
+
+def _numbers(cells: list[str]) -> list[float]:
+    return [float(cell.replace(",", ".")) for cell in cells]
+
+
+def _seconds(codes: Times) -> Times:
+    """From the first frame, on the base that makes the frames most evenly spaced."""
+    whole, frames = codes[:, :3] @ (3600, 60, 1), codes[:, 3]
+    whole = (whole - whole[0] + _DAY_SECONDS / 2) % _DAY_SECONDS - _DAY_SECONDS / 2
+    if not whole.any():
+        return (frames - frames[0]) / _BASES[0]
+    readings = [whole + (frames - frames[0]) / base for base in _BASES if base > frames.max()]
+    return min(readings or [-whole], key=lambda times: np.diff(times).std().round(4))
