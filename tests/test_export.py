@@ -35,7 +35,7 @@ def test_a_folder_is_mirrored_and_one_bad_file_stops_no_other(line, tmp_path, ca
     shutil.copy(line, scene / "take.2.FLAC")
     (scene / "a.wav").write_text("This is not sound.")
     assert export(tmp_path / "in", "--out", tmp_path / "out") == 1
-    assert [each.name for each in (tmp_path / "out" / "場面 1").iterdir()] == ["take.2.json"]
+    assert [each.name for each in tmp_path.glob("out/場面 1/[!.]*")] == ["take.2.json"]
     assert "a.wav" in capsys.readouterr().err
 
 

@@ -1,0 +1,1 @@
+"""Many lines to many files: the job code that `export`, `apply` and `batch` share."""

@@ -1,0 +1,41 @@
+"""Doing jobs on a Dask cluster whose workers have Lipwright and see the same files."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ..errors import LipwrightError
+from .apart import Apart
+from .jobs import Finding, Job
+
+_APART, _TURN = Apart(), threading.Lock()
+_CONNECT_SECONDS = 15
+
+
+def make_on(address: str, jobs: Sequence[Job]) -> Iterator[list[Finding]]:
+    """In the order in which they end. The scheduler gives a lost worker's jobs to another."""
+    try:
+        import distributed
+    except ImportError as error:
+        raise LipwrightError('--scheduler needs Dask. Run pip install ".[farm]".') from error
+    dask: Any = distributed
+    try:
+        client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise LipwrightError(f"No Dask scheduler answers at {address}. Check it.") from error
+    with client:
+        pending = dict(zip(client.map(_make, jobs, pure=False), jobs, strict=True))
+        for future in dask.as_completed(list(pending), loop=client.loop):
+            job = pending.pop(future)
+            try:
+                findings = future.result()
+            except Exception as error:
+                findings = job.findings("failed", f"The cluster failed on {job.out} ({error!r}).")
+            # Dask would do a job again if the worker that holds its result were lost.
+            future.release()
+            yield findings
+
+
+def _make(job: Job) -> list[Finding]:
+    with _TURN:  # One model in each worker, however many threads it has.
+        return _APART.make(job)

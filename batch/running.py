@@ -1,0 +1,77 @@
+"""Doing all the jobs that are due, here or on a cluster."""
+
+import math
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ..errors import LipwrightError
+from ..motion.formats import importer
+from . import ledger
+from .jobs import Finding, Job
+from .making import make_each, prepare
+
+
+def sort_out(jobs: Sequence[Job], force: bool) -> tuple[list[Job], list[Finding]]:
+    """The jobs that are due, and what is known of the others."""
+    due, settled = [], []
+    for job in (replace(job, recipe=ledger.recipe(job)) for job in jobs):
+        try:
+            known = None if force else ledger.recall(job)
+        except LipwrightError as error:
+            known = job.findings("failed", error)
+        if known:
+            settled += known
+        else:
+            due.append(job)
+    return sorted(due, key=_turn), settled
+
+
+def _turn(job: Job) -> float:
+    """Curve files are quick, so they come first, by size.
+
+    The CPU's kernels are compiled for each length of sound, and only the latest are kept. Lines of
+    like length in a row take a quarter less time.
+    """
+    try:
+        return math.inf if job.target.scene else job.rows[0].audio.stat().st_size
+    except (OSError, ValueError):
+        return 0
+
+
+def rehearse(job: Job) -> list[Finding]:
+    """What can be told with neither the model nor Blender."""
+    findings = []
+    for row in job.rows:
+        paths = filter(None, (row.audio, row.target.scene, row.target.flame_model))
+        missing = next((path for path in paths if not os.path.isfile(path)), None)  # noqa: PTH113
+        problem = f"There is no file at {missing}. Check the path." if missing else ""
+        findings.append(Finding.of(row, "failed" if missing else "due", problem))
+    return findings
+
+
+def make_all(jobs: Sequence[Job], scheduler: str | None) -> Iterator[list[Finding]]:
+    if scheduler and jobs:
+        from .cluster import make_on
+
+        yield from make_on(scheduler, jobs)
+        return
+    sounds = [row for job in jobs for row in job.rows if not importer(row.audio)]
+    devices = {row.settings.device for row in sounds}
+    device = devices.pop() if len(sounds) > 1 and len(devices) == 1 else None
+    # Inside Blender there is no other Blender to start.
+    if len(jobs) < 2 or "bpy" in sys.modules or not any(job.target.scene for job in jobs):
+        if device:
+            prepare(device)
+        yield from make_each(jobs)
+        return
+    from .apart import Apart
+
+    apart = Apart()
+    try:
+        if device:
+            apart.call(prepare, device)
+        yield from map(apart.make, jobs)
+    finally:
+        apart.stop()

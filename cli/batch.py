@@ -1,0 +1,67 @@
+"""Make the scenes, movies, clips and curve files that a sheet lists.
+
+The sheet has the columns audio and out, and may have scene, object, start_frame, text, clip and
+any option below. An empty cell takes the option's value. Paths are relative to the sheet.
+"""
+
+import argparse
+import os
+from pathlib import Path
+from typing import Any
+
+from ..batch.jobs import SUFFIXES, Finding, Row
+from ..batch.sheet import Sheet
+from ..errors import LipwrightError
+from ..keying import KEYING_OPTIONS, Keying
+from ..settings import OPTIONS, Settings
+from ._jobs import add_row_options, add_run_options, row_for, run_rows
+from ._shared import say
+
+_COLUMNS: dict[str, type] = {
+    **dict.fromkeys(("audio", "out", "scene", "flame_model"), Path),
+    **dict.fromkeys(("object", "clip", "format"), str),
+    "start_frame": int,
+    "fps": float,
+    "flame_vertices": bool,
+    **{name: type(getattr(Settings, name)) for name in OPTIONS},
+    **{name: type(getattr(Keying, name)) for name in KEYING_OPTIONS},
+}
+"""A sheet may come from anyone, so `run_scripts` is not among them."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("sheet", type=Path, metavar="JOBS.csv")
+    add_run_options(parser, "for .json files: a2f-json (the default), game-json or rhubarb-json")
+    add_row_options(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    sheet = Sheet(options.sheet, _COLUMNS)
+    if sheet.ignored:
+        say(f"These columns are not used: {', '.join(sheet.ignored)}.")
+    rows, refused, inputs = [], [], [options.sheet]
+    for number, cells in sheet.rows:
+        texts = sheet.texts(cells)
+        inputs += [sheet.path(texts[n]) for n in ("audio", "scene", "flame_model") if n in texts]
+        try:
+            rows.append(_row(options, sheet, sheet.values(cells), number))
+        except LipwrightError as error:
+            audio, out = (str(sheet.path(texts[n])) if n in texts else "" for n in ("audio", "out"))
+            refused.append(Finding(number, audio, out, "failed", str(error)))
+    shard = ".{}-of-{}".format(*options.shard) if options.shard else ""
+    options.report = options.report or options.sheet.with_suffix(f".report{shard}.json")
+    return run_rows(options, rows, refused, inputs)
+
+
+def _row(options: argparse.Namespace, sheet: Sheet, values: dict[str, Any], number: int) -> Row:
+    for name in values.keys() & {"format", *OPTIONS, *KEYING_OPTIONS} - {"transcript"}:
+        if isinstance(values[name], str):
+            values[name] = values[name].lower()
+    out, wanted = values["out"], values.get("format")
+    if wanted and SUFFIXES.get(wanted) != out.suffix.lower():
+        raise LipwrightError(f'There is no format "{wanted}" for {out.name}. Correct one of them.')
+    if text := values.get("transcript"):
+        file = sheet.path(text)
+        if text.lower().endswith(".txt") or os.path.isfile(file):  # noqa: PTH113 - It may be long.
+            values["transcript"] = str(file)
+    return row_for(argparse.Namespace(**vars(options) | values), values["audio"], out, number)

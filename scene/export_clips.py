@@ -1,0 +1,102 @@
+"""Lines as clips for a game, laid end to end on the timeline so that one pass bakes them all."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..motion.clips import clip_times, presence
+from ..motion.formats.game_json import Curve
+from ..motion.performance import Performance
+from ..settings import Settings
+from .actions import new_place
+from .channel import Channel
+from .characters import Character
+from .characters.controls import Property
+from .characters.members import has_keys
+
+
+class Clip(NamedTuple):
+    name: str
+    first: int
+    last: int
+
+
+def clip_channels(
+    character: Character, performance: Performance, fps: float, settings: Settings
+) -> list[Channel]:
+    """What the line moves, from rest to rest."""
+    times = clip_times(performance, fps)
+    shown = presence(times)
+
+    def rested(channel: Channel) -> Channel:
+        share = shown > 0 if channel.stepped else shown
+        return replace(channel, values=channel.rest + (channel.values - channel.rest) * share)
+
+    return [rested(channel) for channel in character.channels(performance, times, settings)]
+
+
+def curves(character: Character, channels: list[Channel]) -> list[Curve]:
+    """Named as a game engine knows them: by object, and by shape key or bone."""
+    names: dict[Any, str] = {}
+    for obj in character.members:
+        names[obj.data] = names[getattr(obj.data, "shape_keys", None)] = obj.name
+
+    def curve(channel: Channel) -> Curve:
+        found = Property.at(channel.owner, channel.data_path, channel.index)
+        assert found is not None
+        part = "" if found.struct == channel.owner else getattr(found.struct, "name", "")
+        holder = names.get(channel.owner, channel.owner.name)
+        return Curve(holder, part, found.name, channel.index, channel.rest, channel.values)
+
+    return [curve(channel) for channel in channels]
+
+
+def lay_out(
+    scene: Any, character: Character, lines: Mapping[str, tuple[int, list[Channel]]], fps: float
+) -> list[Clip]:
+    """Leave only the character, moved only by the `lines`: each a count of frames and channels."""
+    _isolate(scene, character)
+    total = sum(frames for frames, _ in lines.values())
+    tracks: dict[Any, dict[tuple[str, int], Any]] = {}
+    clips, first = [], 0
+    for name, (frames, channels) in lines.items():
+        for channel in channels:
+            own, address = tracks.setdefault(channel.owner, {}), (channel.data_path, channel.index)
+            if address not in own:
+                own[address] = np.full(total, channel.rest, np.float32)
+            own[address][first : first + frames] = channel.values
+        clips.append(Clip(name, first, first + frames - 1))
+        first += frames
+    for owner, own in tracks.items():
+        _still(owner)
+        place = new_place(owner, "action", character.root.name)
+        for address, values in own.items():
+            curve = place.add_curve(address, "Clips")
+            curve.keyframe_points.add(total)
+            curve.keyframe_points.foreach_set("co", np.c_[:total, values].astype("f4").ravel())
+            curve.update()
+    scene.render.fps = round(fps)
+    scene.render.fps_base = round(fps) / fps
+    scene.frame_start, scene.frame_end = 0, total - 1
+    scene.frame_set(0)
+    return clips
+
+
+def _isolate(scene: Any, character: Character) -> None:
+    top = scene.collection
+    for held in (top.children, top.objects):
+        for each in list(held):
+            held.unlink(each)
+    for obj in character.members:
+        top.objects.link(obj)
+        _still(obj)
+        if has_keys(obj):
+            _still(getattr(obj.data, "shape_keys", None))
+
+
+def _still(owner: Any) -> None:
+    """Drivers stay, since speech may reach the face through them."""
+    if (animation := owner.animation_data) and owner.is_editable:
+        animation.use_tweak_mode, animation.use_nla, animation.action = False, False, None

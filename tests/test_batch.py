@@ -1,0 +1,253 @@
+"""`lipwright batch` on curve files: sheets, reruns, the report, and many machines."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from audio_forms import convert
+
+from lipwright.cli import main
+from lipwright.files import replacing
+
+ENDINGS = ("json", "csv", "tsv", "dat")
+LINES = 40
+
+
+def batch(sheet, *options):
+    return main(["batch", str(sheet), *map(str, options)])
+
+
+def write_sheet(folder, text, encoding="utf-8"):
+    (sheet := folder / "jobs.csv").write_bytes(text.encode(encoding))
+    return sheet
+
+
+def report(folder):
+    return json.loads((folder / "jobs.report.json").read_bytes())
+
+
+def statuses(folder):
+    return [each["status"] for each in sorted(report(folder)["lines"], key=lambda x: x["row"])]
+
+
+def tree(folder):
+    files = filter(Path.is_file, folder.rglob("*"))
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+
+
+@pytest.fixture(scope="module")
+def sounds(line, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sounds")
+    convert(line, folder / "ah.wav", "-t 1.7")
+    convert(line, folder / "pop.wav", "-ss 2 -t 1.4")
+    convert(line, folder / "hush.wav", "-t 1 -af volume=0")
+    return folder
+
+
+@pytest.fixture
+def folder(sounds, tmp_path):
+    return shutil.copytree(sounds, tmp_path / "job")
+
+
+@pytest.fixture(scope="module")
+def long_sheet(sounds, line):
+    sources = (line, sounds / "ah.wav", sounds / "pop.wav")
+    rows = (f"{sources[n % 3]},out/{n % 2}/{n}.{ENDINGS[n % 4]}" for n in range(LINES))
+    return "\n".join(["audio,out", *rows])
+
+
+@pytest.fixture(scope="module")
+def unbroken(long_sheet, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unbroken")
+    assert batch(write_sheet(folder, long_sheet)) == 0
+    return tree(folder / "out")
+
+
+@pytest.fixture
+def start(package_path):
+    """Starts `python -m ...`, and kills what is left of it after the test."""
+    variables = {**os.environ, "PYTHONPATH": str(package_path)}
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            command = [sys.executable, "-m", *map(str, arguments)]
+            process = stack.enter_context(subprocess.Popen(command, env=variables))
+            stack.callback(process.kill)
+            return process
+
+        yield start
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def count_made(folder):
+    return len(list(folder.glob("out/*/[!.]*")))
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (
+            'audio,out,text,style_strength\r\nah.wav,é/a.json,"Ah, you found me",1.5\r\n',
+            "utf-8-sig",
+        ),
+        (
+            "sep=;\naudio;out;text;style_strength\nah.wav;é/a.json;Ah, you found me;1,5\n;;;",
+            "utf-8",
+        ),
+        (
+            "audio\tout\ttext\tstyle_strength\r.\\ah.wav\té\\a.json\tAh, you found me\t1.50",
+            "utf-16",
+        ),
+        (
+            "Table 1\n\n,Out, Audio ,Style Strength,Text,Notes,\n,é/a.json,ah.wav,1.5,s.txt,x,",
+            "utf-8",
+        ),
+    ],
+)
+def test_a_sheet_as_spreadsheets_save_it_gives_what_the_command_line_does(folder, text, encoding):
+    (folder / "s.txt").write_text("Ah, you\r\nfound me", "utf-16")
+    assert batch(write_sheet(folder, text, encoding), "--format", "game-json") == 0
+    options = "--format game-json --style-strength 1.5 --transcript".split()
+    main(["export", str(folder / "ah.wav"), "--out", str(folder), *options, "Ah, you found me"])
+    assert (folder / "é" / "a.json").read_bytes() == (folder / "ah.json").read_bytes()
+    assert len(json.loads((folder / "ah.json").read_bytes())["words"]) == 4
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "no header row"),
+        ("audio,out\n", "0 rows"),
+        ("audio,out,start_fram\nah.wav,a.json,1", "start_frame?"),
+        ("audio,out,out\nah.wav,a.json,b.json", "two columns for out"),
+        ('audio,out,text\nah.wav,a.json,"Ah\npop.wav,b.json,Pop', "row 2, cannot be read"),
+    ],
+)
+def test_a_sheet_that_could_be_misread_is_refused_whole(folder, capsys, text, cause):
+    assert batch(write_sheet(folder, text)) == 1
+    assert cause in capsys.readouterr().err
+    assert not list(folder.glob("*.json"))
+
+
+def test_failed_rows_stop_no_other_and_overwrite_nothing(folder):
+    (folder / "take.csv").write_text("A capture.")
+    rows = {
+        "none.wav,1.json": "no sound file",
+        "jobs.report.txt,2.txt": "cannot make",
+        "ah.wav,3.json,strong": 'style_strength is "strong"',
+        "ah.wav,4.json,1,Ah, you": "more cells than the header",
+        ",5.json": "audio is empty",
+        "ah.wav,6.blend": "needs a character",
+        "ah.wav,jobs.csv": "is an input",
+        "take.csv,7.json,9": "from 0 to 2",
+        "ah.wav,sub/../take.csv": "is an input",
+        "ah.wav,ah.wav/8.json": "cannot be written",
+        "ah.wav,good.json": "",
+        "pop.wav,GOOD.json": "would both be written",
+    }
+    sheet = write_sheet(folder, "\n".join(["audio,out,style_strength,text", *rows]))
+    before = tree(folder)
+    assert batch(sheet) == 1
+    lines = sorted(report(folder)["lines"], key=lambda each: each["row"])
+    for cause, line in zip(rows.values(), lines, strict=True):
+        assert cause in line["error"] if cause else line["status"] == "made"
+    made = dict(tree(folder).items() - before.items())
+    assert set(made) == {"good.json", ".lipwright/good.json.done", "jobs.report.json"}
+
+
+def test_the_report_puts_the_doubtful_lines_first_also_on_a_rerun(folder):
+    text = """audio,out,text
+        ah.wav,a.json,Ah you found me
+        hush.wav,b.json
+        pop.wav,c.json
+        ah.wav,d.json,Several zebras jumped quickly through the church
+        none.wav,e.json"""
+    for _ in range(2):
+        batch(write_sheet(folder, text))
+        failed, *lines = report(folder)["lines"]
+        assert failed["row"] == 6
+        assert [each["flags"] for each in lines] == [["silence"], ["script-mismatch"], [], []]
+        assert 0 < lines[2]["confidence"] <= lines[3]["confidence"] <= 1
+
+
+def test_a_rerun_makes_only_what_is_missing_or_changed(folder, tmp_path):
+    rows = [f"{n}.wav,out/{n}.json" for n in range(6)]
+    for number in range(6):
+        shutil.copy(folder / "ah.wav", folder / f"{number}.wav")
+    assert batch(write_sheet(folder, "\n".join(["audio,out,fps", *rows]))) == 0
+    folder = shutil.copytree(folder, tmp_path / "moved", copy_function=shutil.copy)
+    (folder / "out" / "0.json").unlink()
+    (folder / "out" / "1.json").write_text("{")
+    shutil.copy(folder / "pop.wav", folder / "2.wav")
+    (folder / "3.txt").write_text("Ah, you found me")
+    rows[4] += ",24"
+    sheet = write_sheet(folder, "\n".join(["audio,out,fps", "", *rows]))
+    assert batch(sheet) == 0
+    assert statuses(folder) == ["made"] * 5 + ["kept"]
+    assert batch(sheet, "--force") == 0
+    assert statuses(folder) == ["made"] * 6
+
+
+def test_a_dry_run_lists_what_is_due_and_writes_nothing(folder, capsys):
+    sheet = write_sheet(folder, "audio,out\nah.wav,out/a.json\nnone.wav,out/b.json")
+    before = tree(folder)
+    assert batch(sheet, "--dry-run") == 1
+    printed = capsys.readouterr()
+    assert printed.out.split() == [str(folder / "out" / "a.json")]
+    assert "row 3: There is no file" in printed.err
+    assert tree(folder) == before
+
+
+def test_shards_make_each_file_once_and_whatever_lines_share_them(long_sheet, unbroken, tmp_path):
+    sheet = write_sheet(tmp_path, long_sheet)
+    assert [batch(sheet, "--shard", f"{part}/3") for part in (3, 1, 2)] == [0, 0, 0]
+    reports = [json.loads(each.read_bytes()) for each in tmp_path.glob("jobs.report.*-of-3.json")]
+    assert sorted((each["made"], each["kept"]) for each in reports) == [(13, 0), (13, 0), (14, 0)]
+    assert tree(tmp_path / "out") == unbroken
+
+
+def test_a_batch_killed_half_way_ends_as_an_unbroken_one(long_sheet, unbroken, tmp_path, start):
+    process = start("lipwright", "batch", sheet := write_sheet(tmp_path, long_sheet))
+    wait_for(lambda: count_made(tmp_path) >= LINES // 2)
+    process.kill()
+    process.wait()
+    assert count_made(tmp_path) < LINES
+    with replacing(tmp_path / "out" / "0" / "0.json") as partial:
+        partial.write_bytes(unbroken["0/0.json"])
+    partial.write_text("What a kill in mid-write leaves.")
+    assert batch(sheet) == 0
+    assert report(tmp_path)["kept"] >= LINES // 2 - 1
+    assert tree(tmp_path / "out") == unbroken
+
+
+def test_a_cluster_that_loses_a_worker_ends_as_one_machine(long_sheet, unbroken, tmp_path, start):
+    distributed = pytest.importorskip("distributed")
+    local = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=0, processes=False, protocol="tcp", **local) as cluster:
+        address = cluster.scheduler_address
+        options = "--host 127.0.0.1 --nthreads 1 --no-nanny --no-dashboard".split()
+        options += ["--dashboard-address", "127.0.0.1:0", "--local-directory", tmp_path]
+        workers = [start("distributed.cli.dask_worker", address, *options) for _ in range(2)]
+        wait_for(lambda: len(cluster.scheduler.workers) == 2)
+        process = start(
+            "lipwright", "batch", write_sheet(tmp_path, long_sheet), "--scheduler", address
+        )
+        wait_for(lambda: count_made(tmp_path) >= LINES // 4)
+        assert all(each.processing for each in list(cluster.scheduler.workers.values()))
+        workers[0].kill()
+        assert process.wait(180) == 0
+        workers[1].kill()
+    assert report(tmp_path)["made"] == LINES
+    assert tree(tmp_path / "out") == unbroken
