@@ -6,11 +6,13 @@ from typing import Any
 import bpy
 from bpy.props import StringProperty
 
+from ._running import Outcome
+
 
 class Browsing:
     filepath: StringProperty(subtype="FILE_PATH", description="The file")
 
-    def invoke(self, context: Any, event: bpy.types.Event) -> set[str]:
+    def invoke(self, context: Any, event: bpy.types.Event) -> Outcome:
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 

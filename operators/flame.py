@@ -11,6 +11,8 @@ from ..scene.characters.flame import build
 from ._browsing import Browsing
 from ._running import Reporting
 
+_IMPORT_MENU: Any = bpy.types.TOPBAR_MT_file_import
+
 
 class LIPWRIGHT_OT_import_flame(Browsing, Reporting, bpy.types.Operator):
     """Build a FLAME head and its rig from the model's .pkl or .npz. No code in the file is run"""
@@ -33,8 +35,8 @@ CLASSES = (LIPWRIGHT_OT_import_flame,)
 
 
 def register() -> None:
-    bpy.types.TOPBAR_MT_file_import.append(_menu_entry)
+    _IMPORT_MENU.append(_menu_entry)
 
 
 def unregister() -> None:
-    bpy.types.TOPBAR_MT_file_import.remove(_menu_entry)
+    _IMPORT_MENU.remove(_menu_entry)

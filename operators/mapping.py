@@ -17,7 +17,7 @@ from ..scene.characters.files import name_shapes
 from ..scene.characters.members import members
 from ..scene.takes import take_of
 from ._browsing import Browsing
-from ._running import Reporting, character_of
+from ._running import Outcome, Reporting, character_of
 from .generate import character_argument
 
 _SHAPES = [(source, *about) for source, about in capture.SHAPES.items()]
@@ -43,14 +43,14 @@ class _OnMapping(Reporting):
 class _Preset(Browsing):
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
 
-    def invoke(self, context: Any, event: bpy.types.Event) -> set[str]:
+    def invoke(self, context: Any, event: bpy.types.Event) -> Outcome:
         folder = bpy.utils.user_resource("SCRIPTS", path="presets/lipwright", create=True)
         self.filepath = self.filepath or str(Path(folder, "mapping.json"))
         return super().invoke(context, event)
 
 
 class _Asking:
-    def invoke(self, context: Any, event: bpy.types.Event) -> Any:
+    def invoke(self, context: Any, event: bpy.types.Event) -> Outcome:
         return context.window_manager.invoke_props_dialog(self)
 
 
@@ -287,6 +287,7 @@ def _channels(obj: Any) -> dict[str, Control]:
 
 def _follow_edit(context: Any, root: Any) -> None:
     try:
+        capture.show(root, root.lipwright_mapping.previewed or None)
         api.rekey(context.scene, root)
     except LipwrightError as error:
         if take := take_of(context.scene, root):

@@ -18,7 +18,7 @@ class LIPWRIGHT_UL_mapping(bpy.types.UIList):
         columns.label(text=f"{row.source}: {label(control_of(row))}", translate=False)
         columns.prop(row, "gain", text="", emboss=False)
 
-    def filter_items(self, context: Any, data: Any, name: str) -> tuple[list[int], list[int]]:
+    def filter_items(self, context: Any, data: Any, name: str) -> Any:
         wanted, rows = self.filter_name.lower(), data.rows if self.filter_name else ()
         shown = (wanted in f"{row.source} {row.path}".lower() for row in rows)
         return [self.bitflag_filter_item * each for each in shown], []
@@ -30,7 +30,7 @@ class LIPWRIGHT_PT_mapping(bpy.types.Panel):
     bl_region_type = "UI"
     bl_category = "Lip Sync"
     bl_parent_id = "LIPWRIGHT_PT_main"
-    bl_options = {"DEFAULT_CLOSED"}
+    bl_options: Any = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout

@@ -4,8 +4,9 @@ Seen from the front, skin moves smoothly everywhere but at the seam of the lips,
 below drops away from the surface above. That needs no vertex numbers, groups or orientation.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +33,7 @@ class Mouth:
     shares: Points
     """(4, 3)"""
 
-    def marks(self, positions: Points) -> Points:
+    def marks(self, positions: NDArray[np.floating[Any]]) -> Points:
         """(..., 4, 3) in the face's axes, from the (..., 4, 3, 3) positions of `vertices`."""
         marks: Points = (positions * self.shares[..., None]).sum(axis=-2) @ self.axes.T
         return marks
@@ -59,7 +60,7 @@ class _Profile(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class _FrontView:
     points: Points
-    drop: Points
+    motion: Points
     triangles: Indices
 
     def profile(self, x: float, y: float, reach: float) -> _Profile:
@@ -82,7 +83,7 @@ class _FrontView:
         far = along[hit] * np.column_stack([1 - share[rays, hit], share[rays, hit]])
         shares = np.column_stack([1 - far.sum(axis=1), far])
         points = (corners[hit] * shares[..., None]).sum(axis=1)
-        drop = (self.drop[cut[hit]] * shares).sum(axis=1)
+        drop = -(self.motion[cut[hit], 1] * shares).sum(axis=1)
         return _Profile(cut[hit], shares, points, np.diff(drop, prepend=drop[:1]))
 
 
@@ -103,11 +104,17 @@ def find_mouth(rest: Points, opened: Points, triangles: Indices) -> Mouth | None
     triangles = triangles[is_near[triangles].any(axis=1)]
     middle_of_head = np.average(rest[triangles].mean(axis=1), 0, areas(rest, triangles) + 1e-30)
     ahead = rest[lip].mean(axis=0) - middle_of_head
-    axes = _axes(rest[moving], -motion[lip].mean(axis=0), ahead)
-    view = _FrontView(rest @ axes.T, -motion @ axes[1], triangles)
-    x, y = view.points[moving, 0].mean(), view.points[lip, 1].mean()
-    middle = view.profile(x, y, reach / 2)
-    if middle.steps.max(initial=0) < _SEAM_SHARE * np.abs(view.drop[lip]).mean():
+    for axes in _likely_axes(rest[moving], -motion[lip].mean(axis=0), ahead):
+        view = _FrontView(rest @ axes.T, motion @ axes.T, triangles)
+        marks = _marks(view, view.points[moving, 0].mean(), lip, reach)
+        if marks and _is_mouth(mouth := Mouth(axes, *marks), rest, opened):
+            return mouth
+    return None
+
+
+def _marks(view: _FrontView, x: float, lip: Indices, reach: float) -> tuple[Indices, Points] | None:
+    middle = view.profile(x, view.points[lip, 1].mean(), reach / 2)
+    if middle.steps.max(initial=0) < _SEAM_SHARE * np.linalg.norm(view.motion[lip], axis=1).mean():
         return None
     seam = middle.points[middle.steps.argmax()]
     least = _CORNER_SHARE * middle.steps.max()
@@ -117,18 +124,23 @@ def find_mouth(rest: Points, opened: Points, triangles: Indices) -> Mouth | None
     width = left.points[0, 0] - right.points[0, 0]
     # Shut lips hide their edges behind each other, so look for those with the mouth ajar.
     ajar = min(1, _AJAR_SHARE * width / middle.steps.max())
-    view = replace(view, points=(rest + ajar * motion) @ axes.T)
+    view = replace(view, points=view.points + ajar * view.motion)
     middle = view.profile(left.points[0, 0] - width / 2, seam[1], 0.3 * width)
     if middle.steps.max(initial=0) < least:
         return None
     edges = _lip_edges(middle, width)
-    mouth = Mouth(
-        axes,
+    return (
         np.vstack([middle.vertices[edges], left.vertices, right.vertices]),
         np.vstack([middle.shares[edges], left.shares, right.shares]),
     )
-    shut, wide = (mouth.gap(each[mouth.vertices]) / width for each in (rest, opened))
-    return mouth if abs(shut) < 0.25 and 0.03 < wide - shut < 3 else None
+
+
+def _is_mouth(mouth: Mouth, rest: Points, opened: Points) -> bool:
+    """Lips lie together and then part. A chin in front of a neck makes a seam too."""
+    shut, wide = rest[mouth.vertices], opened[mouth.vertices]
+    upper, lower, *_ = mouth.marks(shut)
+    width, parting = mouth.width(shut), mouth.gap(wide) - mouth.gap(shut)
+    return bool(np.linalg.norm(upper - lower) < 0.25 * width and 0.03 < parting / width < 3)
 
 
 def nearest(points: Points, among: Points) -> tuple[Indices, Points]:
@@ -149,7 +161,7 @@ def _some(indices: Indices, most: int) -> Indices:
     return indices[:: len(indices) // most + 1]
 
 
-def _axes(jaw: Points, up: Points, ahead: Points) -> Points:
+def _likely_axes(jaw: Points, up: Points, ahead: Points) -> Iterator[Points]:
     """The mesh's own axes where the face is square to them, else the jaw's plane of symmetry."""
     up = up / np.linalg.norm(up)
     jaw = jaw - jaw.mean(axis=0)
@@ -165,13 +177,12 @@ def _axes(jaw: Points, up: Points, ahead: Points) -> Points:
     lopsided[3:] = 1.3 * lopsided[3:] + 0.005 * jaw.std()
     left = candidates[lopsided.argmin()]
     # A jaw swings back as it drops, so an axis of the mesh near that line is the truer upright.
-    square = np.where((np.abs(up) == np.abs(up).max()) & (np.abs(left) < 0.05), up, 0)
-    up = square if square.any() else up
-    up = up - left * (up @ left)
-    up = up / np.linalg.norm(up)
-    if np.cross(left, up) @ ahead < 0:
-        left = -left
-    return np.array([left, up, np.cross(left, up)])
+    square = [n for n in np.argsort(-np.abs(up)) if abs(left[n]) < 0.05 and abs(up[n]) > 0.4]
+    for upright in [*(np.eye(3)[square] * up), up]:
+        level = upright - left * (upright @ left)
+        level /= np.linalg.norm(level)
+        side = left * np.copysign(1, np.cross(left, level) @ ahead)
+        yield np.array([side, level, np.cross(side, level)])
 
 
 def _corner(view: _FrontView, seam: Points, reach: float, least: float) -> _Profile | None:
@@ -185,7 +196,7 @@ def _corner(view: _FrontView, seam: Points, reach: float, least: float) -> _Prof
         ray = int(profile.steps.argmax())
         # Between parted lips the ray above sees the inside of the head, so take the nearer.
         ray -= int(profile.points[ray - 1, 2] > profile.points[ray, 2])
-        corner = _Profile(*(part[[ray]] for part in profile))
+        corner = _Profile._make(part[[ray]] for part in profile)
         seam = corner.points[0]
     return corner
 

@@ -21,7 +21,7 @@ SHUT_MM = 1.0
 _REFERENCE_GAP_MM = np.pad(
     REFERENCE.gap_effect_mm, (0, len(SOURCES) - len(REFERENCE.gap_effect_mm))
 )
-_JAW, _SHUT = COLUMN["jawOpen"], COLUMN["PP"]
+_JAW, _SHUT, _PUCKER = COLUMN["jawOpen"], COLUMN["PP"], COLUMN["mouthPucker"]
 _VISEMES = [COLUMN[name] for name in VISEMES]
 _OPENERS = starting("mouthFunnel", "mouthLowerDown", "mouthUpperUp", "mouthShrugUpper", "noseSneer")
 _CLOSERS = starting("mouthClose", "mouthShrugLower", "mouthRoll", "mouthPress")
@@ -29,6 +29,8 @@ _JAW_RANGE = (0.6, 1.6)
 """A jaw that is further than this from the reference's is a cartoon's, and keeps its own scale."""
 _WIDEST_VISEME_MM = 22.0
 _AJAR_MM = 8.0
+_SEAL_MM = 0.3
+"""A closure aims this far past touching, so that sparse keys leave no glint of teeth."""
 _PRESS_MM = 1.0
 """How far a shape may press one lip into the other."""
 _KEY_ERROR_MM = 0.2
@@ -51,6 +53,10 @@ class Rig:
     rest_gap_mm: float
     gap_effect_mm: Floats
     """(sources,) The reference head's, until the rig is calibrated."""
+    rounds_by_funnel: bool
+    """Whether mouthFunnel stands in for a mouthPucker that is missing, or does not round."""
+    known_tolerances: Floats | None = None
+    """(controls,) where each control's own reach has been measured, and elsewhere zero."""
 
     @classmethod
     def of(cls, links: Iterable[Link], follows_gap: bool = True) -> "Rig":
@@ -69,6 +75,7 @@ class Rig:
             follows_gap and not gains[_VISEMES].any(),
             REFERENCE.rest_gap_mm,
             _REFERENCE_GAP_MM * gains.any(axis=1),
+            not gains[_PUCKER].any(),
         )
 
     @cached_property
@@ -93,12 +100,20 @@ class Rig:
         if effect[_JAW] > 0:
             matched = _REFERENCE_GAP_MM[_JAW] / effect[_JAW]
             to_mm = float(np.clip(to_mm, *np.multiply(_JAW_RANGE, matched)))
-        effect_mm = (effect * to_mm).astype(np.float32)
-        return replace(self, rest_gap_mm=float(mouth.gap(rest)) * to_mm, gap_effect_mm=effect_mm)
+        pucker_mm = mouth.width(moved.get("mouthPucker", 0 * rest)) * to_mm
+        return replace(
+            self,
+            rest_gap_mm=float(mouth.gap(rest)) * to_mm,
+            gap_effect_mm=(effect * to_mm).astype(np.float32),
+            rounds_by_funnel=bool(pucker_mm > REFERENCE.width_effect_mm[_PUCKER] / 3),
+        )
 
     def values(self, face: Face) -> Floats:
         """(frames, controls)"""
-        weights = np.minimum(source_weights(face, self.linked), self._ceiling)
+        weights = source_weights(face, self.linked)
+        if self.rounds_by_funnel and self.follows_gap:
+            weights[:, COLUMN["mouthFunnel"]] += face.weights[:, _PUCKER]
+        weights = np.minimum(weights, self._ceiling)
         widest_mm = self.gap_effect_mm[_VISEMES].max()
         if widest_mm > _WIDEST_VISEME_MM:
             weights[:, COLUMN["aa"]] *= max(0.6, _WIDEST_VISEME_MM / widest_mm)
@@ -135,7 +150,8 @@ class Rig:
         rows = [COLUMN[source] for source in self._leaders]
         share = np.minimum(0.03, _KEY_ERROR_MM / np.maximum(self._reach_mm[rows], 1))
         tolerances: Floats = share * np.abs(self.gains[rows, range(len(rows))])
-        return tolerances
+        known = self.known_tolerances
+        return tolerances if known is None else np.where(known > 0, known, tolerances)
 
     @cached_property
     def _reach_mm(self) -> Floats:
@@ -161,7 +177,7 @@ class Rig:
         return self.rest_gap_mm + weights @ self.gap_effect_mm
 
     def _wanted_gap_mm(self, face: Face, weights: Floats) -> Floats:
-        touching_mm = min(self.rest_gap_mm, 0)  # Shut lips may hide each other's edges.
+        touching_mm = min(self.rest_gap_mm, -_SEAL_MM)  # Shut lips may hide each other's edges.
         if not self.follows_gap:
             own = self._gap_mm(weights)
             return np.where(own > 0, own * (1 - face.closure**2), own.clip(touching_mm - _PRESS_MM))

@@ -45,10 +45,13 @@ class Bone(NamedTuple):
     head: Points
     axes: Points
     """(3, 3) its own X, Y and Z, as rows."""
+    location_axes: Points
+    """Its own, or its parent's where Local Location is off."""
 
     def links(self, source: str, channel: str, vector: Iterable[float]) -> Iterator[Link]:
         """`source` moves or turns it by `vector`."""
-        own = self.axes @ np.fromiter(vector, float)
+        axes = self.location_axes if channel == "location" else self.axes
+        own = axes @ np.fromiter(vector, float)
         path = f"{self.control.path}.{channel}"
         for item in np.flatnonzero(np.abs(own) > 1e-3 * np.abs(own).max()).tolist():
             yield Link(source, Control(self.control.object, path, item), float(own[item]))
@@ -115,12 +118,11 @@ class Skeleton:
 
 @lru_cache(maxsize=64)
 def recognise_bones(bones: tuple[str, ...]) -> Skeleton:
-    """The family that names most of these. Only the generic one may do without a jaw."""
+    """The first family whose jaw is among these. The generic one is last, and needs none."""
     names = Names(bones)
     ordered = sorted(tables("bone_names").values(), key=lambda table: table.get("rank", 1))
     found = [_skeleton(table, bones, names) for table in ordered]
-    candidates = [each for each in found[:-1] if "jaw" in each.roles] + found[-1:]
-    return max(candidates, key=lambda each: len(each.roles) + len(each.followers))
+    return next((each for each in found if "jaw" in each.roles), found[-1])
 
 
 def _skeleton(table: dict[str, Any], bones: tuple[str, ...], names: Names) -> Skeleton:

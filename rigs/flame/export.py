@@ -1,7 +1,7 @@
 """A Performance as FLAME parameters, in the .npz that docs/flame.md describes."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +43,8 @@ class FlameFormat:
 
     def encode(self, performance: Performance, fps: float, settings: Settings) -> bytes:
         face = mix(performance, frame_times(performance.seconds, fps), settings)
-        jaw, expression = np.split(self._rig.values(face), [3], axis=1)
+        unturned = replace(face, eyes=0 * face.eyes)  # The eyes have joints, and need no shapes.
+        jaw, expression = np.split(self._rig.values(unturned), [3], axis=1)
         eye, still = np.pad(face.eyes, ((0, 0), (0, 1))), np.zeros_like(jaw)
         arrays = {
             "shape": np.zeros(IDENTITIES, np.float32),

@@ -90,10 +90,12 @@ def read_model(path: Path) -> Model:
         and all(np.isfinite(each).all() for each in (template, shapes, poses, weights, regressor))
     ):
         raise LipwrightError(f"{path} does not have FLAME's joints and expressions. {_REMEDY}")
-    shapes, poses = (np.ascontiguousarray(np.moveaxis(x, 2, 0), "f") for x in (shapes, poses))
-    identities, expressions = np.split(shapes, [IDENTITIES])
-    faces = faces.astype(np.intp)
-    return Model(template, faces, identities, expressions, poses, weights, regressor)
+    identities, expressions, correctives = (
+        np.ascontiguousarray(np.moveaxis(each, 2, 0), np.float32)
+        for each in (shapes[..., :IDENTITIES], shapes[..., IDENTITIES:], poses)
+    )
+    triangles = faces.astype(np.intp)
+    return Model(template, triangles, identities, expressions, correctives, weights, regressor)
 
 
 def _turned(turns: Points, vectors: Points) -> Points:
@@ -150,8 +152,8 @@ def _read_npz(file: IO[bytes]) -> dict[str, Any]:
             if f"{name}.npy" in archive.namelist():
                 with archive.open(f"{name}.npy") as member:
                     try:
-                        stored[name] = np.lib.format.read_array(member)
-                    except ValueError:  # The header has been read, and a pickle follows it.
+                        stored[name] = np.load(member)
+                    except ValueError:  # It holds objects. Their pickle follows the header.
                         stored[name] = _Reader(member).load().item()
     return stored
 

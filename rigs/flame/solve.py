@@ -21,6 +21,8 @@ _LIPS = slice(48, MARKS.stop)
 _NOISE_MM = 1.5
 """A coefficient is one standard deviation of real faces. It is spent to gain this much fit."""
 _LANDMARK_WEIGHT, _LIP_WEIGHT, _MEASURE_WEIGHT = 1.5, 2.5, 20.0
+_KEY_ERROR_MM = 0.08
+"""What each coefficient's sparse keys may cost. A hundred of them add up like noise."""
 _SIDE_OF_SEAM_MM = 25.0
 """In matching, a point that moves with the jaw is this far from one that does not."""
 
@@ -78,7 +80,11 @@ def solve(head: Head, controls: Sequence[Control], more: Sequence[Link] = ()) ->
         for control, gain in zip(controls, row, strict=True)
     ]
     moved = dict(zip(SHAPES, np.tensordot(gains, basis[:, mouth.vertices], 1), strict=True))
-    return Rig.of([*links, *more]).calibrated(mouth, head.rest[mouth.vertices], moved)
+    rig = Rig.of([*links, *more]).calibrated(mouth, head.rest[mouth.vertices], moved)
+    tolerances = np.zeros_like(rig.rest)
+    reach_mm = np.linalg.norm(own, axis=2).max(axis=1)
+    tolerances[: len(own)] = _KEY_ERROR_MM / reach_mm.clip(_KEY_ERROR_MM)
+    return replace(rig, known_tolerances=tolerances)
 
 
 def warp(

@@ -171,8 +171,10 @@ def speakers(scene: bpy.types.Scene) -> list[bpy.types.Object]:
     found = []
     for root in dict.fromkeys(root_of(obj) for obj in scene.objects if could_speak(obj)):
         with suppress(LipwrightError):
-            found.append(find_character(root).root)
-    return found
+            found.append(find_character(root))
+    control_rigs = {obj for character in found for obj in character.members[1:]}
+    roots = [character.root for character in found]
+    return [root for root in roots if root not in control_rigs] or roots
 
 
 def forget() -> None:

@@ -23,8 +23,13 @@ def read_bones(root: Any, skeleton: Skeleton, axes: Points | None = None) -> dic
     axes = _face_axes(root, skeleton) if axes is None else axes
     bones = {}
     for name in names:
-        matrix = axes @ np.array(root.data.bones[name].matrix_local)[:3]
-        bones[name] = Bone(Control(root.name, bone_path(name)), matrix[:, 3], matrix[:, :3].T)
+        bone = root.data.bones[name]
+        matrix, slides = (
+            axes @ np.array(each.matrix_local if each else np.eye(4))[:3]
+            for each in (bone, bone if bone.use_local_location else bone.parent)
+        )
+        control = Control(root.name, bone_path(name))
+        bones[name] = Bone(control, matrix[:, 3], matrix[:, :3].T, slides[:, :3].T)
     return bones
 
 

@@ -70,6 +70,7 @@ def capture_action(root: Any, source: str, action: bpy.types.Action) -> None:
 def show(root: Any, source: str | None) -> None:
     """Pose the character in one shape of its mapping, or at rest."""
     mapping, parts = read_mapping(root), members(root)
+    root.lipwright_mapping.previewed = source or ""
     if mapping and mapping.cue_set:
         source = source or sources_of(mapping.cue_set)[-1]
     values: dict[Control, float] = {}
@@ -102,7 +103,8 @@ def _keep(root: Any, source: str, rest: dict[Control, float], pose: dict[Control
 
 def _rest(root: Any) -> dict[Control, float]:
     stored = json.loads(root.lipwright_mapping.rest_pose or "[]")
-    parts, rest = members(root), {}
+    parts = members(root)
+    rest: dict[Control, float] = {}
     named = {obj.name for obj in parts}
     for name, path, item, value in stored:
         # An object that has been renamed since is known by what it holds.
@@ -142,7 +144,8 @@ def _curves(action: Any) -> list[Any]:
 
 
 def _owners(root: Any) -> list[Any]:
-    return [root, *(obj.data.shape_keys for obj in members(root) if has_keys(obj))]
+    meshes: list[Any] = [obj.data for obj in members(root) if has_keys(obj)]
+    return [root, *(mesh.shape_keys for mesh in meshes)]
 
 
 def _default(target: Property) -> float:

@@ -117,7 +117,9 @@ def rotation_vector(mode: str, values: Sequence[float]) -> Any:
     if mode == "AXIS_ANGLE":
         return Vector(values[1:]).normalized() * values[0]
     turn = Quaternion(values) if mode == "QUATERNION" else Euler(values, mode).to_quaternion()
-    return (turn if turn.w >= 0 else -turn).normalized().to_exponential_map()
+    if turn.w < 0:
+        turn.negate()
+    return turn.normalized().to_exponential_map()
 
 
 def find(control: Control, members: Sequence[bpy.types.Object]) -> Property:
@@ -147,7 +149,7 @@ def _search(control: Control, members: Sequence[Any]) -> tuple[bpy.types.Object,
 @contextmanager
 def restoring(properties: Sequence[Property]) -> Iterator[None]:
     """Let these be set, and put back exactly what they held."""
-    stored = [
+    stored: list[tuple[Property, Any]] = [
         (each, tuple(each.stored_rotation()) if each.is_rotation else each.value)
         for each in properties
     ]
@@ -180,7 +182,10 @@ class Track:
 
 
 def channels(tracks: Sequence[Track]) -> list[Channel]:
-    """Those that move. A rotation's three tracks become the channels of the mode that it is in."""
+    """Those that move, and every drawing's, since one that is never shown must still be hidden.
+
+    A rotation's three tracks become the channels of the mode that it is in.
+    """
     made: list[Channel] = []
     rotations: dict[Any, list[Track]] = {}
     for track in tracks:
@@ -191,7 +196,7 @@ def channels(tracks: Sequence[Track]) -> list[Channel]:
     for struct, parts in rotations.items():
         vectors = np.zeros((1 + len(parts[0].values), 3))
         for part in parts:
-            vectors[:, part.target.item] = np.append(part.rest, part.values)
+            vectors[:, part.target.item] = np.concatenate([[part.rest], part.values])
         lead = max(parts, key=lambda part: float(np.abs(part.values - part.rest).max(initial=0)))
         turns = in_mode(vectors, struct.rotation_mode).astype(np.float32)
         scale = 0.5 if struct.rotation_mode == "QUATERNION" else 1
@@ -200,7 +205,7 @@ def channels(tracks: Sequence[Track]) -> list[Channel]:
             axis = zip(whole[1:], (0, 1, 0), strict=True)
             whole[1:] = [replace(each, rest=rest) for each, rest in axis] if vectors.any() else []
         made += whole
-    return [each for each in made if (np.abs(each.values - each.rest) > 1e-6).any()]
+    return [each for each in made if each.stepped or (np.abs(each.values - each.rest) > 1e-6).any()]
 
 
 def _channel(track: Track, index: int, values: Floats, rest: float, scale: float) -> Channel:

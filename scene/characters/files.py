@@ -17,7 +17,7 @@ _GLTF = (".glb", ".gltf", ".vrm")
 _UNNAMED = re.compile(r"target_\d+")
 
 
-def open_scene(path: Path) -> Any:
+def open_scene(path: Path, run_scripts: bool = False) -> Any:
     """The scene of a .blend, or of a .fbx, .glb, .gltf or .vrm imported into an empty file."""
     suffix = path.suffix.lower()
     if suffix not in (".blend", ".fbx", *_GLTF):
@@ -26,7 +26,7 @@ def open_scene(path: Path) -> Any:
         raise LipwrightError(f"There is no file at {path}. Check the path.")
     try:
         if suffix == ".blend":
-            bpy.ops.wm.open_mainfile(filepath=str(path))
+            bpy.ops.wm.open_mainfile(filepath=str(path), use_scripts=run_scripts)
             return bpy.context.scene
         bpy.ops.wm.read_homefile(use_empty=True)
         importer: Any = bpy.ops.import_scene.fbx if suffix == ".fbx" else bpy.ops.import_scene.gltf

@@ -169,7 +169,7 @@ def build(model: Model, context: Any) -> bpy.types.Object:
             key = head.shape_key_add(name=f"{prefix}{number}", from_mix=False)
             key.points.foreach_set("co", (rest + moves @ _TO_BLENDER).ravel())
             key.slider_min, key.slider_max, key.value = -_COEFFICIENT_LIMIT, _COEFFICIENT_LIMIT, 0
-    return armature  # type: ignore[no-any-return]
+    return armature
 
 
 def _weights(obj: Any, name: str) -> Any:

@@ -14,6 +14,8 @@ from ...rigs.sources import COLUMN
 from .controls import Property, restoring, update
 from .members import has_keys
 
+_TYPICAL_WEIGHT = 0.4
+"""A bone moves a lip along an arc, so it is measured where speech takes it."""
 _SLOW_MODIFIERS = {"SUBSURF", "MULTIRES", "PARTICLE_SYSTEM", "CLOTH", "SOFT_BODY", "NODES"}
 _REST_POSE = {
     "location": (0, 0, 0),
@@ -30,6 +32,28 @@ def calibrate(rig: Rig, targets: Sequence[Property], members: list[Any]) -> Rig 
     meshes = [obj for obj in members if obj.type == "MESH" and obj.data.polygons]
     if not meshes or rig.opener is None:
         return None
+    face = [
+        targets[n] for n in np.flatnonzero(rig.gains[[*map(COLUMN.get, rig.lip_sources)]].any(0))
+    ]
+    plain = all(isinstance(each.struct, bpy.types.ShapeKey) for each in face)
+    plain &= not any(map(_needs_evaluating, meshes))
+    with (_from_keys if plain else _evaluated)(targets, members) as (pose, triangles_of):
+        rests = pose(rig.rest, meshes)
+        opens = pose(rig.rest + rig.gains[COLUMN[rig.opener]], meshes)
+        moving = [
+            (obj, rest, opened, triangles_of(obj))
+            for obj, rest, opened in zip(meshes, rests, opens, strict=True)
+            if rest.shape == opened.shape and (rest != opened).any()
+        ]
+        # Teeth and beards open too, but of all that moves, the skin has the most surface.
+        for obj, rest, opened, triangles in sorted(moving, key=_moving_area, reverse=True)[:2]:
+            if mouth := find_mouth(rest, opened, triangles):
+                at_rest, moved = rest[mouth.vertices], {}
+                for name in rig.lip_sources:
+                    (posed,) = pose(rig.rest + _TYPICAL_WEIGHT * rig.gains[COLUMN[name]], [obj])
+                    moved[name] = (posed[mouth.vertices] - at_rest) / _TYPICAL_WEIGHT
+                return rig.calibrated(mouth, at_rest, moved)
+    return None
     face = [
         targets[n] for n in np.flatnonzero(rig.gains[[*map(COLUMN.get, rig.lip_sources)]].any(0))
     ]
@@ -149,7 +173,9 @@ def _evaluated(
 @contextmanager
 def _unposed(armature: Any) -> Iterator[None]:
     bones, position = armature.pose.bones, armature.data.pose_position
-    held = {name: np.tile(np.float32(rest), len(bones)) for name, rest in _REST_POSE.items()}
+    held = {
+        name: np.tile(np.array(rest, np.float32), len(bones)) for name, rest in _REST_POSE.items()
+    }
     for name, values in held.items():
         rest = values.copy()
         bones.foreach_get(name, values)

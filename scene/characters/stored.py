@@ -88,6 +88,7 @@ class LipwrightMappingRow(bpy.types.PropertyGroup):
 class LipwrightMapping(bpy.types.PropertyGroup):
     version: IntProperty()  # type: ignore[valid-type]
     cue_set: StringProperty()  # type: ignore[valid-type]
+    previewed: StringProperty(override=_OVERRIDABLE)  # type: ignore[valid-type]
     rest_pose: StringProperty()  # type: ignore[valid-type]
     rows: CollectionProperty(type=LipwrightMappingRow, override=_OVERRIDABLE)  # type: ignore[valid-type]
     active: IntProperty(name="Row", override=_OVERRIDABLE)  # type: ignore[valid-type]

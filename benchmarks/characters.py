@@ -1,0 +1,186 @@
+"""The figures and the picture of docs/characters.md and docs/flame.md.
+
+python benchmarks/characters.py lips ../shared     seals, overlaps and correlations on the dev clips
+python benchmarks/characters.py speed              recognition, calibration and a slider's mixing
+python benchmarks/characters.py picture            docs/images/characters.webp
+"""
+
+import argparse
+import json
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from contact_sheet import LINE_MOMENTS, contact_sheet, find_moment, still
+from mathutils import Vector
+from PIL import Image
+
+import lipwright
+from lipwright import api
+from lipwright.demo import LINE
+from lipwright.demo.head import add_head
+from lipwright.demo.stage import stage
+from lipwright.demo.studio import add_studio
+from lipwright.motion.performance import Performance
+from lipwright.motion.sampling import frame_times
+from lipwright.runtime.task import finish
+from lipwright.runtime.worker import WORKER
+from lipwright.scene.characters import find_character, forget
+from lipwright.settings import Settings
+
+_ROOT = Path(__file__).resolve().parents[1]
+sys.path += [str(_ROOT / "tests"), str(_ROOT / "tests" / "blender")]
+import cast  # noqa: E402
+
+_FPS = 30
+_SHUT_MM, _OVERLAP_MM, _SLACK_SECONDS = 1.5, -2.0, 0.02
+"""The judge's own."""
+_PIXELS = 200
+_DRAWINGS = {
+    # Half the width, the height above and below the corners, and how much of it teeth fill.
+    "A": (0.62, 0.0, 0.0, 0.0),
+    "B": (0.70, 0.08, 0.20, 0.9),
+    "C": (0.62, 0.14, 0.36, 0.3),
+    "D": (0.55, 0.24, 0.62, 0.2),
+    "E": (0.38, 0.26, 0.36, 0.2),
+    "F": (0.18, 0.17, 0.19, 0.0),
+    "G": (0.52, 0.18, 0.02, 1.0),
+    "H": (0.55, 0.18, 0.42, 0.2),
+    "X": (0.50, -0.09, 0.09, 0.0),
+}
+
+
+def play(actor: Any, performance: Performance, keys: str = "sparse") -> Any:
+    """(2, frames) the gap and the width of the evaluated lips."""
+    cast.key(actor.mesh, performance, keys)
+    return actor.lips_mm(range(1, 1 + int(performance.seconds * _FPS)))
+
+
+def lips(shared: Path, every: int) -> None:
+    clips = json.loads((shared / "judge" / "dev.json").read_bytes()).values()
+    clips = [clip for clip in clips if clip["group"] == "adults"][::every]
+    takes = [finish(WORKER.perform(shared / "corpus" / c["path"], Settings())) for c in clips]
+    print(f"{len(clips)} clips, {sum(take.seconds for take in takes):.0f} s, at {_FPS} fps")
+    print("| Character | Sealed | Overlapping | Opening r | Width r | Sparse keys' error |")
+    reference = None
+    for name, add in cast.CAST.items():
+        actor = add(shared)
+        bpy.context.scene.render.fps = _FPS
+        played = [play(actor, take) for take in takes]
+        sealed = [
+            gap[abs(np.arange(len(gap)) / _FPS - (start + end) / 2) <= reach].min() <= _SHUT_MM
+            for clip, (gap, _) in zip(clips, played, strict=True)
+            for start, end, phone in clip["phones"]
+            if phone in ("P", "B", "M") and (reach := (end - start) / 2 + _SLACK_SECONDS)
+        ]
+        whole = np.hstack(played)
+        reference = whole if reference is None else reference
+        opening, width = (np.corrcoef(*pair)[0, 1] for pair in zip(whole, reference, strict=True))
+        error = max(
+            np.abs(play(actor, take, "every-frame") - sparse)[0].max()
+            for take, sparse in zip(takes[:4], played, strict=False)
+        )
+        print(
+            f"| {name} | {np.mean(sealed):.1%} of {len(sealed)} | "
+            f"{np.mean(whole[0] < _OVERLAP_MM):.1%} | {opening:.3f} | {width:.3f} | "
+            f"{error:.2f} mm |",
+            flush=True,
+        )
+
+
+def speed() -> None:
+    bpy.ops.wm.read_homefile(use_empty=True)
+    rest, faces, shapes, marks = cast.bare_head(add_head(bpy.context.scene))
+    # The whole head twice, the second a hair inside the first, so that the mouth is dense too.
+    rest, faces = np.vstack([rest, rest + (0, 1e-4, 0)]), np.vstack([faces, faces + len(rest)])  # noqa: RUF005
+    shapes = {name: np.tile(moves, (2, 1)) for name, moves in shapes.items()}
+    spares = {f"Sculpt {n}": shapes["cheekPuff"] for n in range(150 - len(shapes))}
+    line = finish(WORKER.perform(LINE, Settings()))
+    times = frame_times(30, _FPS) % line.seconds
+    for name, actor in {
+        "150 shape keys": cast.add_mesh("Keys", rest, faces, shapes | spares),
+        "a jaw bone": cast.jaw_rig((rest, faces, shapes, marks)).mesh,
+    }.items():
+        forget()
+        started = time.perf_counter()
+        assert not find_character(actor).notices
+        measured = time.perf_counter()
+        find_character(actor).channels(line, np.sort(times), Settings())
+        print(
+            f"{len(rest)} vertices, {name}: calibrated in {measured - started:.2f} s;"
+            f" 30 s of channels in {1000 * (time.perf_counter() - measured):.0f} ms"
+        )
+
+
+def add_drawn_mouth(scene: Any) -> Any:
+    """Rhubarb's nine mouths as flat cut-outs, each shown by a driver on one integer."""
+    puppet = bpy.data.objects.new("Puppet", None)
+    scene.collection.objects.link(puppet)
+    puppet["mouth"] = 0
+    across = np.cos(np.linspace(0, np.pi, 40))
+    arch = np.sqrt(1 - across**2)
+    for number, (half, above, below, teeth) in enumerate(_DRAWINGS.values()):
+        top, bottom = above * arch, -below * arch
+        for depth, colour, wider, upper, lower in (
+            (0.03, (0.45, 0.06, 0.07), 0.07, top + 0.08 * arch, bottom - 0.08 * arch),
+            (0.02, (0.03, 0.005, 0.01), 0, top + 0.015 * arch, bottom - 0.015 * arch),
+            (
+                0.01,
+                (1, 1, 1),
+                0,
+                top,
+                np.maximum(bottom, np.minimum(top, above - teeth * (above + below))),
+            ),
+        ):
+            x, y = np.tile(across * (half + wider), 2), np.full(80, depth)
+            strip = np.arange(39)[:, None] + (0, 1, 41, 40)
+            part = cast.add_mesh(
+                "Drawing", np.c_[x, y, np.r_[upper, lower]] / 30, strip, None, puppet
+            )
+            part.color = (*colour, 1)
+            driver = part.driver_add("hide_render").driver
+            driver.expression, target = f"var != {number}", driver.variables.new().targets[0]
+            target.id, target.data_path = puppet, '["mouth"]'
+    operators: Any = bpy.ops
+    operators.lipwright.set_up_drawings(object=puppet.name, kind="PROPERTY", data_path="mouth")
+    return puppet
+
+
+def picture() -> None:
+    settings = Settings()
+    moments = [find_moment(text, LINE, settings) for text in LINE_MOMENTS]
+    head, _ = stage(LINE, settings, _FPS)
+    heads = contact_sheet(head, moments, _PIXELS, turn_degrees=12, figures=False)
+    sheet = Image.new("RGB", (heads.width, heads.height + _PIXELS))
+    sheet.paste(heads)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    scene: Any = bpy.context.scene
+    scene.render.fps, scene.render.engine = _FPS, "BLENDER_WORKBENCH"
+    api.speak_file(scene, add_drawn_mouth(scene), LINE, 1, settings)
+    add_studio(scene, Vector((0, 0, -0.004)), 0.07, _PIXELS, 0)
+    scene.display.shading.light, scene.display.shading.color_type = "FLAT", "OBJECT"
+    scene.world.color = (0.85, 0.55, 0.38)
+    for number, (_, seconds) in enumerate(moments):
+        sheet.paste(still(scene, 1 + round(seconds * _FPS)), (number * _PIXELS, heads.height))
+    sheet.save(_ROOT / "docs" / "images" / "characters.webp", quality=90)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("what", choices=("lips", "speed", "picture"))
+    parser.add_argument("shared", nargs="?", type=Path, default=_ROOT.parent / "shared")
+    parser.add_argument("--every", type=int, default=1, help="use only every Nth clip")
+    options = parser.parse_args()
+    lipwright.register()
+    try:
+        if options.what == "lips":
+            lips(options.shared, options.every)
+        else:
+            speed() if options.what == "speed" else picture()
+    finally:
+        lipwright.unregister()
