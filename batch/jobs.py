@@ -86,7 +86,9 @@ class Finding:
     def heard(cls, row: Row, performance: Performance, notices: Iterable[str] = ()) -> "Finding":
         doubts = {
             "silence": all(phone.name == SILENCE for phone in performance.phones),
-            "script-mismatch": bool(row.settings.transcript.strip()) and not performance.words,
+            "script-mismatch": row.settings.transcript
+            and performance.notices
+            and not performance.words,
         }
         return replace(
             cls.of(row, "made"),
@@ -141,7 +143,9 @@ def plan(rows: Sequence[Row], inputs: Iterable[Path]) -> tuple[list[Job], list[F
         others = files.get(name, [])
         if name in read:
             problem = f"{row.out} is an input, and would be overwritten. Give out another name."
-        elif others and row.target.format not in SCENE_FORMATS:
+        elif others and (
+            row.target.format not in SCENE_FORMATS or row.out.name != others[0].out.name
+        ):
             problem = clash(others[0].audio, row.audio, row.out)
         elif others and row.target != others[0].target:
             problem = f"An earlier row makes {row.out} from another scene or fps. Make them agree."

@@ -28,6 +28,7 @@ from .ledger import file_version
 from .making import hear
 
 _SCRIPTS_OFF = "The scene has scripts or Python drivers. They run only with --run-scripts."
+_GAME_FILES = ("glb", "fbx")
 _only_read: dict[int, object] = {}
 
 
@@ -68,10 +69,17 @@ def _open(job: Job) -> tuple[Any, list[Path]]:
 
 
 def _is_clips(job: Job) -> bool:
-    if job.target.format not in ("glb", "fbx"):
+    if job.target.format not in _GAME_FILES:
         return job.target.format == GAME_FORMAT
     is_placed = any(row.start_frame is not None for row in job.rows)
     return any(row.clip for row in job.rows) or (len(job.rows) > 1 and not is_placed)
+
+
+def _speaker(scene: Any, row: Row) -> Character:
+    character = takes.speaker(scene, api.only_character(scene, row.object))
+    if row.target.format in _GAME_FILES:
+        export_clips.check_playable(character)
+    return character
 
 
 def _attempt(add: Callable[[Row], Finding], row: Row) -> Finding:
@@ -90,8 +98,8 @@ class _Timeline:
         self._manners: dict[Any, object] = {}
 
     def add(self, row: Row) -> Finding:
-        scene, character = self._scene, api.only_character(self._scene, row.object)
-        root, is_capture = takes.speaker(scene, character).root, bool(importer(row.audio))
+        scene, root = self._scene, _speaker(self._scene, row).root
+        is_capture = bool(importer(row.audio))
         manner = replace(row.settings, transcript=""), row.keying, is_capture
         if self._manners.get(root, manner) != manner:
             raise LipwrightError(
@@ -142,7 +150,7 @@ class _Clips:
         self._json = b""
 
     def add(self, row: Row) -> Finding:
-        character, name, fps = self._speaker(row), row.clip or row.audio.stem, self._target.fps
+        character, name, fps = self._own_speaker(row), row.clip or row.audio.stem, self._target.fps
         if name in self._lines:
             raise LipwrightError(f'{row.out} has a clip "{name}" already. Name this one in `clip`.')
         performance = hear(row)
@@ -161,8 +169,8 @@ class _Clips:
         clips = export_clips.lay_out(self._scene, self._character, self._lines, self._target.fps)
         _WRITERS[self._target.format](self._scene, path.absolute(), clips)
 
-    def _speaker(self, row: Row) -> Character:
-        found = takes.speaker(self._scene, api.only_character(self._scene, row.object))
+    def _own_speaker(self, row: Row) -> Character:
+        found = _speaker(self._scene, row)
         if self._character is None:
             self._character = found
             if (take := takes.take_of(self._scene, found.root)) and take.lines:

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import bpy
 import numpy as np
 
+from ..errors import LipwrightError
 from ..motion.clips import clip_times, presence
 from ..motion.formats.game_json import Curve
 from ..motion.performance import Performance
@@ -13,7 +15,7 @@ from ..settings import Settings
 from .actions import new_place
 from .channel import Channel
 from .characters import Character
-from .characters.controls import Property
+from .characters.controls import Property, find
 from .characters.members import has_keys
 
 
@@ -53,6 +55,21 @@ def curves(character: Character, channels: list[Channel]) -> list[Curve]:
     return [curve(channel) for channel in channels]
 
 
+def check_playable(character: Character) -> None:
+    """Drawings that are switched by hiding them or by a material would export as a still mouth."""
+    if not character.own.cue_set:
+        return
+    targets = (find(link.control, character.members) for link in character.own.links)
+    if not any(
+        isinstance(each.owner, bpy.types.Key | bpy.types.Object) and "hide" not in each.name
+        for each in targets
+    ):
+        raise LipwrightError(
+            f'glTF and FBX cannot hold the drawn mouth of "{character.root.name}". '
+            "Make a game-json or a file of cues for it."
+        )
+
+
 def lay_out(
     scene: Any, character: Character, lines: Mapping[str, tuple[int, list[Channel]]], fps: float
 ) -> list[Clip]:
@@ -89,7 +106,9 @@ def _isolate(scene: Any, character: Character) -> None:
     for held in (top.children, top.objects):
         for each in list(held):
             held.unlink(each)
-    for obj in character.members:
+    kept = list(character.members)
+    for obj in kept:  # It grows, since an object is exported only with its parents.
+        kept += [obj.parent] if obj.parent and obj.parent not in kept else []
         top.objects.link(obj)
         _still(obj)
         if has_keys(obj):

@@ -30,17 +30,22 @@ def batch(folder, *rows, options=()):
     return [each["error"] or each["status"] for each in lines]
 
 
-def add_puppet(name, with_bone=False):
+def add_puppet(name, kind="shape"):
     """Four vertices, of which one is a lower lip that a shape key or a jaw bone moves."""
     mesh = bpy.data.meshes.new(name)
     points = [(-0.05, -0.1, 0.05), (0.05, -0.1, 0.05), (0, 0, 0.1), LOWER_LIP]
     mesh.from_pydata(points, [], [(0, 1, 2), (0, 3, 1)])
     puppet = bpy.data.objects.new(name, mesh)
     bpy.context.scene.collection.objects.link(puppet)
-    if not with_bone:
+    if kind != "bone":
         puppet.shape_key_add(name="Basis")
         jaw = puppet.shape_key_add(name="jawOpen")
         jaw.data[3].co.z, jaw.value = jaw.data[3].co.z - 0.04, 0
+        if kind == "driver":
+            bpy.ops.object.empty_add()
+            board, driver = bpy.context.object, jaw.driver_add("value").driver
+            board["open"], driver.type, target = 0.0, "SUM", driver.variables.new().targets[0]
+            target.id, target.data_path = board, '["open"]'
         return puppet
     bpy.ops.object.armature_add(enter_editmode=True)
     rig = bpy.context.object
@@ -90,9 +95,9 @@ def folder(scene, line, tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize("with_bone", [False, True])
-def test_glb_and_fbx_move_the_lips_on_the_blends_frames(folder, with_bone):
-    add_puppet("Ada", with_bone)
+@pytest.mark.parametrize("kind", ["shape", "bone", "driver"])
+def test_glb_and_fbx_move_the_lips_on_the_blends_frames(folder, kind):
+    add_puppet("Ada", kind)
     save(folder / "ada.blend")
     rows = [f"ah.wav,a.{ending},ada.blend,7" for ending in ("blend", "glb", "fbx")]
     assert batch(folder, "audio,out,scene,start_frame", *rows) == ["made"] * 3
@@ -105,10 +110,10 @@ def test_glb_and_fbx_move_the_lips_on_the_blends_frames(folder, with_bone):
     assert played[2] == pytest.approx(played[0], abs=0.05)
 
 
-@pytest.mark.parametrize("with_bone", [False, True])
+@pytest.mark.parametrize("kind", ["shape", "bone", "driver"])
 @pytest.mark.parametrize(("ending", "first"), [("glb", 0), ("fbx", 1)])
-def test_named_clips_play_their_own_line_from_rest_to_rest(folder, ending, first, with_bone):
-    add_puppet("Ada", with_bone)
+def test_named_clips_play_their_own_line_from_rest_to_rest(folder, ending, first, kind):
+    add_puppet("Ada", kind)
     bpy.ops.mesh.primitive_cube_add()
     save(folder / "ada.blend")
     write_wav(folder / "hush.wav", np.zeros(8000), 8000)
@@ -118,11 +123,11 @@ def test_named_clips_play_their_own_line_from_rest_to_rest(folder, ending, first
     assert [each == "made" for each in told] == [True, False, True, True, True]
     clip = json.loads((folder / "c.json").read_bytes())
     channel = max(clip["channels"], key=lambda each: np.ptp(each["values"]))
-    assert channel["part"] == ("jaw" if with_bone else "jawOpen")
+    assert channel["part"] == ({"shape": "jawOpen", "bone": "jaw", "driver": ""}[kind])
     load(folder / f"a.{ending}", 30)
     assert "Cube" not in bpy.data.objects
     puppet = bpy.data.objects["Ada"]
-    owner = puppet.parent if with_bone else puppet.data.shape_keys
+    owner = puppet.parent if kind == "bone" else puppet.data.shape_keys
     played = {}
     for name in ("ah", "挨拶"):
         action = next(each for each in bpy.data.actions if name in each.name.split("|"))
@@ -134,6 +139,31 @@ def test_named_clips_play_their_own_line_from_rest_to_rest(folder, ending, first
     assert played["挨拶"][2] > 4
     assert len(played["挨拶"]) == clip["frames"]
     assert abs(np.corrcoef(played["挨拶"], channel["values"])[0, 1]) > 0.999
+
+
+def test_a_linked_characters_clips_move(folder, scene):
+    bpy.data.collections.new("Hero").objects.link(add_puppet("Ada"))
+    scene.collection.children.link(bpy.data.collections["Hero"])
+    library = save(folder / "ada.blend")
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.wm.link(directory=f"{library}/Collection", filename="Hero", relative_path=False)
+    sheet = "audio,out,scene,clip,object", f"ah.wav,a.glb,{save(folder / 'set.blend')},Hi,Hero"
+    assert batch(folder, *sheet) == ["made"]
+    load(folder / "a.glb", 30)
+    assert (drops_mm([0, 16]) > 4).tolist() == [False, True]
+
+
+def test_a_drawn_mouth_goes_to_a_game_as_json_and_is_refused_as_glb(folder, scene):
+    bpy.ops.object.grease_pencil_add(type="EMPTY")
+    for cue in "ABCDEFGHX":
+        bpy.context.object.data.layers.new(f"mouth_{cue}")
+    rows = [f"cut.wav,a.{ending},{save(folder / 'toon.blend')}" for ending in ("json", "glb")]
+    made, refused = batch(folder, "audio,out,scene", *rows, options=GAME)
+    assert made == "made"
+    assert "cannot hold the drawn mouth" in refused
+    channels = json.loads((folder / "a.json").read_bytes())["channels"]
+    assert {value for each in channels for value in each["values"]} == {0, 1}
+    assert all(each["values"][0] == each["values"][-1] == each["rest"] for each in channels)
 
 
 def test_a_glb_keeps_true_time_at_29_97_and_holds_no_unused_data(folder, scene):
