@@ -15,9 +15,9 @@ from .errors import LipwrightError
 from .files import replacing
 from .generation import Order, generating
 from .keying import Keying
-from .runtime.task import Task, finish, in_turn
+from .runtime.task import Task, finish
 from .scene import lines, overrides, sound, takes
-from .scene.characters import find_character, speakers
+from .scene.characters import find_character
 from .scene.lines import Take
 from .scene.properties import read_options
 from .scene.sound import add_sound
@@ -26,7 +26,10 @@ from .scene.writer import Licence
 from .settings import Settings
 
 __all__ = [
+    "Keying",
+    "LipwrightError",
     "Order",
+    "Settings",
     "add_sound",
     "flatten",
     "generate",
@@ -122,7 +125,7 @@ def generating_all(scene: bpy.types.Scene, edit: bpy.types.Scene) -> Task[list[s
         orders.append(Order(scene, take.character, own_edit, names, channel))
     if not orders:
         raise LipwrightError("No character has been given sound. Choose a strip for each.")
-    told = yield from in_turn([generating(order) for order in orders])
+    told = yield from generation.generating_together(orders)
     return [
         f"{order.character.name}: {notice}"
         for order, notices in zip(orders, told, strict=True)
@@ -229,7 +232,7 @@ def only_character(scene: bpy.types.Scene, name: str | None) -> bpy.types.Object
     """The object with this name, or else the scene's one character, made editable if need be."""
     if name and name not in scene.objects:
         raise LipwrightError(f'The scene has no object "{name}". Check the name.')
-    found = [scene.objects[name]] if name else speakers(scene)
+    found = [scene.objects[name]] if name else takes.candidates(scene)
     if len(found) > 1:
         names = ", ".join(each.name for each in found)
         raise LipwrightError(f"The scene has several characters: {names}. Name one with --object.")

@@ -2,6 +2,8 @@
 
 import codecs
 import os
+import uuid
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,7 +23,7 @@ def read_text(path: Path) -> str:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A path to write to, beside `path`, which it replaces if all goes well."""
-    partial = path.with_name(f".{os.getpid()}.partial{path.suffix}")
+    partial = path.with_name(f"{partial_prefix(path)}-{uuid.uuid4().hex}.partial{path.suffix}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -33,3 +35,8 @@ def replacing(path: Path) -> Iterator[Path]:
         raise LipwrightError(
             f"{path} cannot be written ({error.strerror}). Choose another place."
         ) from error
+
+
+def partial_prefix(path: Path) -> str:
+    """What `path`'s partial files are called, up to the first dash. A killed process leaves one."""
+    return f".{zlib.crc32(os.fsencode(path.name)):08x}"

@@ -51,7 +51,18 @@ class Order:
 
 def generating(order: Order) -> Task[list[str]]:
     """Returns the notices."""
+    return (yield from generating_together([order]))[0]
+
+
+def generating_together(orders: list[Order]) -> Task[list[list[str]]]:
+    """No character is keyed until all have been heard, so that cancelling changes nothing."""
     characters.forget()
+    heard = yield from in_turn([_hearing(order) for order in orders])
+    yield Progress("Writing keys", 1, waiting=False)
+    return [_commit(order, *each) for order, each in zip(orders, heard, strict=True)]
+
+
+def _hearing(order: Order) -> Task[tuple[list[Line], Licence]]:
     scene, root = order.scene, takes.speaker(order.scene, order.character).root
     former = _former_lines(order, root)
     with tempfile.TemporaryDirectory(prefix="lipwright-") as folder:
@@ -59,7 +70,6 @@ def generating(order: Order) -> Task[list[str]]:
             sound.sound_file(_heard(order.edit, name).strip, Path(folder))
             yield Progress("Reading the sound", 0, waiting=False)
         lines = yield from in_turn([_line(order, *each, Path(folder)) for each in former.items()])
-    yield Progress("Writing keys", 1, waiting=False)
     pairs = [(before, line) for line in lines if (before := former[line.name])]
     licence = Licence(
         moves(pairs, sound.fps(scene)),
@@ -67,7 +77,7 @@ def generating(order: Order) -> Task[list[str]]:
         overwrite=EVERYWHERE if order.replace_keys else NOWHERE,
         refit=True,
     )
-    return _commit(order, lines, licence)
+    return lines, licence
 
 
 def redoing(order: Order, first: int, last: int, style_strength: float | None) -> Task[list[str]]:

@@ -86,7 +86,7 @@ def _read_once(sound: Path, *_version: int) -> "Floats":
     """A recording that is cut into many strips is decoded once."""
     from .audio import read_audio
 
-    return read_audio(sound)
+    return read_audio(sound, from_picture=False)  # A strip starts at its first sample.
 
 
 def _explain(error: Exception) -> dict[str, str]:

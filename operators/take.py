@@ -7,7 +7,7 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 
 from .. import api
-from ..scene import sound, takes
+from ..scene import sound, takes, versions
 from ._browsing import Browsing
 from ._running import Reporting, character_of
 from .generate import character_argument
@@ -26,6 +26,7 @@ class LIPWRIGHT_OT_open_sound(Browsing, Reporting, bpy.types.Operator):
     def act(self, context: Any) -> Iterable[str]:
         edit = sound.sound_scene(context)
         strip = api.add_sound(edit, self.path, edit.frame_current)
+        versions.show_in_sequencer(context, edit)
         take = takes.choices(context.scene, takes.chosen_character(context))
         take.source, take.strip = "STRIPS", strip.name
         return ()

@@ -79,15 +79,18 @@ def _play(
     edit: bpy.types.Scene, name: str, dial: Path, first: int, end: int
 ) -> NDArray[np.complex128]:
     """Where the dial points in the middle of each frame."""
-    output, sound = dial.with_name("played.wav"), bpy.data.sounds.load(str(dial))
-    try:
-        later = max(-first, 0)  # A scene cannot start before frame 0, and a strip can.
-        with _alone(edit, name, later) as (scene, strip):
-            strip.sound, strip.volume, strip.pan = sound, 1, 0
+    output = dial.with_name("played.wav")
+    later = max(-first, 0)  # A scene cannot start before frame 0, and a strip can.
+    with _alone(edit, name, later) as (scene, strip):
+        strip.sound = sound = strip.sound.copy()  # A copy keeps the slip given to a movie's sound.
+        try:
+            if sound.packed_file:
+                sound.unpack(method="REMOVE")
+            sound.filepath, sound.use_mono, strip.volume, strip.pan = str(dial), False, 1, 0
             scene.frame_start, scene.frame_end = first + later, end + later
             versions.mix_down(scene, str(output), _MIX_RATE)
-    finally:
-        bpy.data.sounds.remove(sound)
+        finally:
+            bpy.data.sounds.remove(sound)
     samples = np.frombuffer(output.read_bytes().partition(b"data")[2][4:], "<c8")
     middles = ((np.arange(end - first) + 0.5) / fps(edit) * _MIX_RATE).astype(np.intp)
     return samples[middles].astype(np.complex128)

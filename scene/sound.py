@@ -14,7 +14,7 @@ from ..errors import LipwrightError
 from . import versions
 from .versions import Strip
 
-_BLOCKS, _BLOCK_BYTES = 128, 32_768
+_BLOCKS, _BLOCK_BYTES = 2048, 32_768
 _packed_fingerprints: dict[tuple[int, int, int], str] = {}
 
 
@@ -171,7 +171,7 @@ def _file_fingerprint(path: Path, size: int, _changed: int) -> str:
 
 
 def _digest(file: BinaryIO, size: int) -> str:
-    """Of all of a file up to 4 MB, and of blocks spread evenly through a larger one."""
+    """Of all of a file up to 64 MB, and of blocks spread evenly through a larger one."""
     digest = hashlib.sha1(str(size).encode(), usedforsecurity=False)
     for start in range(0, size, max(_BLOCK_BYTES, size // _BLOCKS)):
         file.seek(start)

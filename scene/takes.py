@@ -11,7 +11,7 @@ from ..settings import Settings
 from . import overrides
 from .actions import find_place
 from .characters import Character, find_character, root_of, speakers
-from .characters.members import members
+from .characters.members import could_speak, members
 from .lines import TAKE_VERSION, Line, Take, read_lines
 from .markers import mark_words
 from .properties import read_options, write_options
@@ -29,8 +29,15 @@ def chosen_character(context: bpy.types.Context) -> bpy.types.Object | None:
     if active:
         with suppress(LipwrightError):
             return active if active.instance_collection else find_character(active).root
-    found = speakers(scene)
+    found = candidates(scene)
     return found[0] if len(found) == 1 else active
+
+
+def candidates(scene: bpy.types.Scene) -> list[bpy.types.Object]:
+    """Each character that is recognised, and each instance of a linked collection with one."""
+    instances = (each for each in scene.objects if each.instance_collection)
+    linked = [each for each in instances if _holds_character(each.instance_collection)]
+    return speakers(scene) + linked
 
 
 def find_take(scene: Any, obj: bpy.types.Object | None) -> Take | None:
@@ -59,7 +66,7 @@ def choose(scene: Any, obj: bpy.types.Object) -> Take:
     lipwright = scene.lipwright
     for index, take in reversed(list(enumerate(lipwright.takes))):
         # Its pointer would keep a deleted object in the file.
-        if not (take.character and (take.lines or take.character.name in scene.objects)):
+        if not (take.character and take.character.users_scene):
             lipwright.takes.remove(index)
     if not (take := take_of(scene, obj)):
         take, draft = lipwright.takes.add(), lipwright.draft
@@ -147,6 +154,13 @@ def clear(take: Take, keep_edits: bool) -> int:
 
 def others_speaking(scene: bpy.types.Scene, root: bpy.types.Object) -> list[bpy.types.Object]:
     return [take.character for take in cast(scene) if take.lines and take.character != root]
+
+
+def _holds_character(collection: Any) -> bool:
+    for obj in filter(could_speak, collection.all_objects if collection.library else ()):
+        with suppress(LipwrightError):
+            return bool(find_character(obj))
+    return False
 
 
 def _has_sound(take: Take) -> bool:

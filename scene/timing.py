@@ -1,6 +1,7 @@
 """Which moment of its sound a strip plays on each frame of the character's scene."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -11,6 +12,8 @@ from ..runtime.task import Task
 from . import versions
 from .retiming import measure_seconds
 from .sound import Heard, fps
+
+_MOVIES = (".avi", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".mxf", ".ts", ".webm")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +54,9 @@ def read_clock(heard: Heard, scene: bpy.types.Scene) -> Task[Clock]:
     """It pauses between slices of work, and holds on to no strip while it does."""
     strip, edit = heard.strip, heard.strip.id_data
     scale, shift = _into(heard, scene)
-    if versions.retiming(strip) == []:
+    # Importing a movie can slip its sound by part of a frame, which Python cannot read either.
+    is_movie = strip.sound and Path(strip.sound.filepath).suffix.lower() in _MOVIES
+    if versions.retiming(strip) == [] and not is_movie:
         frames = np.array([heard.first, heard.end], np.float64)
         seconds = (frames - versions.origin(strip)) / fps(edit) - strip.sound_offset
         return Clock(frames * scale + shift, seconds)

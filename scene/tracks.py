@@ -65,7 +65,8 @@ def lay_out(
     moving = [
         (channel, values)
         for channel, values in channels.values()
-        if np.abs(values - channel.rest).max() > (0 if channel.stepped else channel.tolerance)
+        # A drawing that is never shown must still be keyed as hidden.
+        if channel.stepped or np.abs(values - channel.rest).max() > channel.tolerance
     ]
     return Tracks(frames, gaps[:-1] | gaps[1:], presence, closure, moving)
 

@@ -58,6 +58,12 @@ def sequencer_scene(context: bpy.types.Context) -> bpy.types.Scene | None:
     return getattr(context.workspace, "sequencer_scene", None)
 
 
+def show_in_sequencer(context: Any, scene: bpy.types.Scene) -> None:
+    """From 5.0 the Sequencer is blank until it is given a scene."""
+    if getattr(context.workspace, "sequencer_scene", scene) is None:
+        context.workspace.sequencer_scene = scene
+
+
 def mix_down(scene: Any, path: str, rate: int) -> None:
     """The scene's sound as a stereo WAV of floats, with no time stretching to keep its pitch."""
     scene.render.ffmpeg.audio_mixrate, scene.render.ffmpeg.audio_channels = rate, "STEREO"

@@ -29,10 +29,12 @@ from .tracks import Tracks
 EVERYWHERE = np.array([[-1e9, 1e9]])
 NOWHERE = np.zeros((0, 2))
 
-_SPOKEN_GROUPS = ("Jaw", "Tongue")
+_SPOKEN_GROUPS = ("Jaw", "Tongue", "Mouth")
 """While a line plays these follow it alone. Other channels add it to the animator's acting."""
 _MOUTH_GROUPS = (*_SPOKEN_GROUPS, "Lips")
-_CLOSURE_TOLERANCE = 0.4
+_SHARE_OF_TOLERANCE = 0.5
+"""Many channels move the same lips, and their errors add up."""
+_CLOSURE_TOLERANCE = 0.5
 """Where the lips are sealed, keys keep within this share of the usual tolerance."""
 
 
@@ -161,7 +163,7 @@ class Writer:
         if doomed.any():
             under[within(frames, self._licence.overwrite)] = channel.rest
         own, replaced = own[~doomed], merged(record.replaced, own[doomed])
-        tolerance = channel.tolerance * self._keying.key_tolerance
+        tolerance = _SHARE_OF_TOLERANCE * channel.tolerance * self._keying.key_tolerance
         keys = make_keys(
             frames,
             self._over(under, speech, channel),

@@ -20,6 +20,7 @@ MAY_IMPORT = {
     "scene": {"motion", "rigs", "runtime.task"},
     "generation": {"motion", "runtime", "scene"},
     "api": {"runtime", "scene", "generation"},
+    "batch": {"motion", "rigs", "runtime", "scene", "api", "register"},
     "demo": {"motion", "runtime", "scene", "api"},
     "operators": {"motion", "rigs", "runtime", "scene", "api", "demo", "cli"},
     "panels": {"motion", "rigs", "runtime", "scene", "operators"},
@@ -53,7 +54,9 @@ def test_a_layer_imports_only_those_below_it(layer):
     assert [each for each in found if not f"{each[1]}.".startswith(allowed)] == []
 
 
-@pytest.mark.parametrize("layer", sorted({*MAY_IMPORT, *COMMON} - {"inference", "training"}))
+@pytest.mark.parametrize(
+    "layer", sorted({*MAY_IMPORT, *COMMON} - {"batch", "inference", "training"})
+)
 def test_what_runs_inside_blender_needs_only_what_blender_ships(layer):
     assert libraries(layer) <= ({"numpy"} if layer in WITHOUT_BLENDER else {"numpy"} | BLENDER)
     threads = ("threading", "multiprocessing", "concurrent")

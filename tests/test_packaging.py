@@ -13,7 +13,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 ALONE = ["--no-deps", "--no-build-isolation"]
-NOT_SHIPPED = (".", "benchmarks/", "docs/", "scripts/", "tests/")
+NOT_SHIPPED = (".", "benchmarks/", "docs/", "examples/", "scripts/", "tests/")
 
 pytestmark = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
 

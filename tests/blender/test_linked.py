@@ -80,7 +80,8 @@ def test_the_assets_own_animation_keeps_playing(scene, head, line, tmp_path):
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "asset.blend"), copy=True)
     bpy.ops.wm.read_homefile(use_empty=True)
     scene = bpy.context.scene
-    character = api.make_editable(scene, instance(scene, link(tmp_path / "asset.blend")))
+    instance(scene, link(tmp_path / "asset.blend"))
+    character = api.only_character(scene, None)
     api.speak_file(scene, character, line, 10)
     scene = reopen(tmp_path)
     head = head_in(scene.lipwright.character)

@@ -60,14 +60,18 @@ def in_meta(scene, strip):
     return meta
 
 
-def retime(scene, strip, frame, to):
-    """Drag a new retiming key. Adding one by `retiming_keys.add` crashes Blender 4.5."""
+def in_sequencer(scene):
     area = bpy.context.screen.areas[0]
     area.type = "SEQUENCE_EDITOR"
-    if hasattr(bpy.context.workspace, "sequencer_scene"):
-        bpy.context.workspace.sequencer_scene = scene
+    scene.sequence_editor_create()
+    versions.show_in_sequencer(bpy.context, scene)
+    return bpy.context.temp_override(area=area, region=area.regions[-1])
+
+
+def retime(scene, strip, frame, to):
+    """Drag a new retiming key. Adding one by `retiming_keys.add` crashes Blender 4.5."""
     scene.sequence_editor.active_strip, strip.select = strip, True
-    with bpy.context.temp_override(area=area, region=area.regions[-1]):
+    with in_sequencer(scene):
         bpy.ops.sequencer.retiming_key_add(timeline_frame=frame)
     strip.retiming_keys[1].timeline_frame = to
 
@@ -117,6 +121,7 @@ def test_a_retimed_strip_in_a_meta_strip_before_frame_zero_is_followed(
     scene, head, strip, assert_in_time
 ):
     retime(scene, strip, 70, to=62)
+    strip.sound.pack()
     meta = in_meta(scene, strip)
     versions.shift(meta, -30)
     api.generate(scene, head, [meta])
@@ -147,6 +152,26 @@ def test_movies_and_compressed_sounds_keep_time(scene, head, line, tmp_path, ass
     subprocess.run(["ffmpeg", "-v", "error", *picture, "-i", line, tmp_path / name], check=True)
     api.speak_file(scene, head, tmp_path / name, 10)
     assert_in_time(head, 5, 145)
+
+
+@needs_ffmpeg
+def test_a_movie_whose_sound_starts_late_keeps_time(scene, head, line, tmp_path, assert_in_time):
+    sources = ["-f", "lavfi", "-i", "color=size=64x64:duration=7", "-itsoffset", "0.52", "-i", line]
+    subprocess.run(["ffmpeg", "-v", "error", *sources, tmp_path / "late.mp4"], check=True)
+    with in_sequencer(scene):
+        # Blender 5 would have the mouse place the strips.
+        add = bpy.ops.sequencer.movie_strip_add
+        placed = {"move_strips": False} if "move_strips" in add.get_rna_type().properties else {}
+        add(filepath=str(tmp_path / "late.mp4"), frame_start=10, use_framerate=False, **placed)
+    bpy.ops.lipwright.generate()
+    assert_in_time(head, 24, 150)
+
+
+def test_a_strip_one_frame_long_or_silent_does_no_harm(scene, head, strip, tmp_path):
+    trim(strip, end=11)
+    hush = api.add_sound(scene, write_wav(tmp_path / "hush.wav", np.zeros(32_000), 16_000), 20)
+    assert "No speech was heard" in api.generate(scene, head, [strip, hush])[-1]
+    assert_rests(head, range(1, 70))
 
 
 def test_a_relative_path_follows_a_project_that_is_moved(scene, head, line, tmp_path):
@@ -289,6 +314,9 @@ def test_a_deleted_strip_takes_its_keys_with_it_on_update(scene, head, strip, li
     api.update(scene, head)
     assert_rests(head, range(1, 190))
     assert_speaks(head, 200)
+    scene.sequence_editor_clear()
+    api.update(scene, head)
+    assert not bpy.data.actions
 
 
 def test_overlapping_strips_follow_the_one_with_speech(scene, head, strip, tmp_path):

@@ -8,27 +8,24 @@ import bpy
 
 sys.path += [str(Path(__file__).parent), str(Path(__file__).parents[1] / "blender")]
 from hands import (
+    PACKAGE,
     area,
     click,
     drag,
     find,
+    install,
     move,
+    open_tab,
     picture,
     play,
     press,
     release,
+    running,
     sidebar,
     until,
     window,
 )
 from stage import assert_rests, assert_speaks, gaps_mm
-
-ZIP = sys.argv[-1]
-PACKAGE = "bl_ext.user_default.lipwright"
-
-
-def running():
-    return sys.modules[f"{PACKAGE}.operators._running"].Running.now
 
 
 def worker():
@@ -49,24 +46,6 @@ def shoot(name, kind="VIEW_3D"):
         each.tag_redraw()
     yield 0.5
     picture(name, kind)
-
-
-def open_tab(kind):
-    area(kind).spaces.active.show_region_ui = True
-    yield 0.5
-    sidebar(kind).active_panel_category = "Lip Sync"
-    sidebar(kind).tag_redraw()
-    yield 0.5
-
-
-def install():
-    yield from press("ESC", 600, 400)
-    bpy.data.objects.remove(bpy.data.objects["Cube"])
-    with bpy.context.temp_override(window=window()):
-        bpy.ops.extensions.package_install_files(
-            filepath=ZIP, repo="user_default", enable_on_install=True
-        )
-    yield from open_tab("VIEW_3D")
 
 
 def set_up():
@@ -136,6 +115,7 @@ def move_the_strip():
     yield 0.5
     area("DOPESHEET_EDITOR").type = "SEQUENCE_EDITOR"
     yield 0.5
+    area("SEQUENCE_EDITOR").spaces.active.timeline_overlay.show_strip_source = False
     yield from open_tab("SEQUENCE_EDITOR")
     yield from shoot("generated", None)
     editor = bpy.context.scene.sequence_editor
@@ -173,12 +153,13 @@ def unfold_everything():
     with bpy.context.temp_override(window=window(), area=area("PREFERENCES")):
         bpy.context.window_manager.addon_search = "Lipwright"
         bpy.ops.preferences.addon_expand(module=PACKAGE)
-    yield from shoot("preferences", "PREFERENCES")
+    yield 1
     assert worker().description
 
 
 def script():
-    steps = [install, set_up, add_head, generate, drag_and_undo, move_the_strip, unfold_everything]
+    yield from install(sys.argv[-1])
+    steps = [set_up, add_head, generate, drag_and_undo, move_the_strip, unfold_everything]
     if os.environ.get("LIPWRIGHT_PYTHON"):
         steps.remove(set_up)
     for step in steps:

@@ -7,6 +7,7 @@ import traceback
 
 import bpy
 
+PACKAGE = "bl_ext.user_default.lipwright"
 _STEP_PIXELS = 9
 
 
@@ -112,3 +113,25 @@ def picture(name, kind=None):
     x, y = (shown.x, window().height - shown.y - shown.height) if kind else (0, 0)
     print("Picture:", name, f"{shown.width}x{shown.height}", x, y, flush=True)
     time.sleep(2)
+
+
+def open_tab(kind):
+    area(kind).spaces.active.show_region_ui = True
+    yield 0.5
+    sidebar(kind).active_panel_category = "Lip Sync"
+    sidebar(kind).tag_redraw()
+    yield 0.5
+
+
+def install(zip_path):
+    yield from press("ESC", 600, 400)
+    bpy.data.objects.remove(bpy.data.objects["Cube"])
+    with bpy.context.temp_override(window=window()):
+        bpy.ops.extensions.package_install_files(
+            filepath=zip_path, repo="user_default", enable_on_install=True
+        )
+    yield from open_tab("VIEW_3D")
+
+
+def running():
+    return sys.modules[f"{PACKAGE}.operators._running"].Running.now
