@@ -20,6 +20,7 @@ def make_on(address: str, jobs: Sequence[Job]) -> Iterator[list[Finding]]:
         raise LipwrightError('--scheduler needs Dask. Run pip install ".[farm]".') from error
     dask: Any = distributed
     try:
+        dask.comm.get_address_host_port(address)  # A client is slow to give up on a malformed one.
         client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise LipwrightError(f"No Dask scheduler answers at {address}. Check it.") from error

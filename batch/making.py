@@ -1,8 +1,6 @@
-"""Doing jobs in this process."""
+"""Doing one job, in this process."""
 
 import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import closing
 from functools import cache
 from pathlib import Path
 
@@ -13,16 +11,10 @@ from ..motion.performance import Performance
 from ..rigs.flame import export as flame
 from ..runtime.task import finish
 from ..runtime.worker import WORKER
-from ..settings import Settings
 from . import ledger
 from .jobs import Finding, Job, Row, Target
 
 _GET_BLENDER = 'Run pip install ".[blender]" on Python 3.11 or 3.13.'
-
-
-def prepare(device: str) -> None:
-    """Load the model, so that a fault which is no row's own is told once."""
-    finish(WORKER.load(Settings(device=device)))
 
 
 def hear(row: Row) -> Performance:
@@ -60,32 +52,6 @@ def make(job: Job, heard: Performance | None = None) -> list[Finding]:
         cause = (str(error).partition("\nLocation:")[0].strip() or repr(error)).splitlines()[-1]
         return job.findings("failed", f"{job.out} could not be made ({cause}).")
     return findings
-
-
-def make_each(jobs: Sequence[Job]) -> Iterator[list[Finding]]:
-    """The worker hears the next line while this process writes the last one's curves."""
-    heard: list[tuple[Job, Performance]] = []
-
-    def write_heard() -> Iterator[list[Finding]]:
-        while heard:
-            yield make(*heard.pop(0))
-
-    for job in jobs:
-        row = job.rows[0]
-        if job.target.scene or importer(row.audio):
-            yield from write_heard()
-            yield make(job)
-            continue
-        with closing(WORKER.perform(row.audio, row.settings)) as task:
-            try:
-                next(task)
-                yield from write_heard()
-                heard.append((job, finish(task)))
-            except StopIteration as stop:
-                heard.append((job, stop.value))
-            except LipwrightError as error:
-                yield job.findings("failed", error)
-    yield from write_heard()
 
 
 def _write_curves(row: Row, path: Path, heard: Performance | None) -> Finding:

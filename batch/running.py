@@ -8,9 +8,11 @@ from dataclasses import replace
 
 from ..errors import LipwrightError
 from ..motion.formats import importer
+from ..motion.performance import Performance
 from . import ledger
+from .hearing import hear_all, load
 from .jobs import Finding, Job
-from .making import make_each, prepare
+from .making import make
 
 
 def sort_out(jobs: Sequence[Job], force: bool) -> tuple[list[Job], list[Finding]]:
@@ -61,17 +63,24 @@ def make_all(jobs: Sequence[Job], scheduler: str | None) -> Iterator[list[Findin
     devices = {row.settings.device for row in sounds}
     device = devices.pop() if len(sounds) > 1 and len(devices) == 1 else None
     # Inside Blender there is no other Blender to start.
-    if len(jobs) < 2 or "bpy" in sys.modules or not any(job.target.scene for job in jobs):
-        if device:
-            prepare(device)
-        yield from make_each(jobs)
+    if len(jobs) > 1 and "bpy" not in sys.modules and any(job.target.scene for job in jobs):
+        yield from _make_apart(jobs, device)
         return
+    for job, heard in hear_all([job for job in jobs if _is_only_heard(job)], device):
+        yield make(job, heard) if isinstance(heard, Performance) else job.findings("failed", heard)
+    yield from (make(job) for job in jobs if not _is_only_heard(job))
+
+
+def _is_only_heard(job: Job) -> bool:
+    return not (job.target.scene or importer(job.rows[0].audio))
+
+
+def _make_apart(jobs: Sequence[Job], device: str | None) -> Iterator[list[Finding]]:
     from .apart import Apart
 
     apart = Apart()
     try:
-        if device:
-            apart.call(prepare, device)
+        apart.call(load, device)
         yield from map(apart.make, jobs)
     finally:
         apart.stop()

@@ -51,7 +51,9 @@ def _decode(
     if (container.duration or 0) / av.time_base > _LONGEST_SECONDS:
         raise too_long
     stream = container.streams.audio[0]
-    resampler = av.AudioResampler("flt", rate=SAMPLE_RATE, frame_size=_CHUNK_SAMPLES)
+    # Starting threads, while the model's hold every core, takes longer than reading a line does.
+    stream.codec_context.thread_count = 1
+    resampler = av.AudioResampler("flt", rate=SAMPLE_RATE, frame_size=_CHUNK_SAMPLES, threads=1)
     frames: list[av.AudioFrame] = []
     reached_seconds, ends_short = 0.0, False
     for packet in container.demux(stream):

@@ -218,6 +218,13 @@ def test_shards_make_each_file_once_and_whatever_lines_share_them(long_sheet, un
     assert tree(tmp_path / "out") == unbroken
 
 
+def test_several_workers_make_the_same_files_as_one(long_sheet, unbroken, tmp_path, monkeypatch):
+    monkeypatch.setattr("lipwright.batch.hearing.MANY_LINES", LINES)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    assert batch(write_sheet(tmp_path, long_sheet)) == 0
+    assert tree(tmp_path / "out") == unbroken
+
+
 def test_a_batch_killed_half_way_ends_as_an_unbroken_one(long_sheet, unbroken, tmp_path, start):
     process = start("lipwright", "batch", sheet := write_sheet(tmp_path, long_sheet))
     wait_for(lambda: count_made(tmp_path) >= LINES // 2)
