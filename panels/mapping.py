@@ -4,6 +4,8 @@ from typing import Any
 
 import bpy
 
+from ..errors import LipwrightError
+from ..scene.characters import root_of
 from ..scene.characters.capture import SHAPES
 from ..scene.characters.stored import control_of, label
 from ._status import status
@@ -35,8 +37,7 @@ class LIPWRIGHT_PT_mapping(bpy.types.Panel):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         now = status(context)
-        if root := now.character and bpy.data.objects.get(now.character):
-            mapping = root.lipwright_mapping
+        if mapping := _mapping_of(now.character and bpy.data.objects.get(now.character)):
             if not mapping.cue_set or not mapping.rows:
                 _capture(layout, mapping)
             _channels(layout, mapping, recognised=bool(now.description))
@@ -45,6 +46,14 @@ class LIPWRIGHT_PT_mapping(bpy.types.Panel):
             column.operator("lipwright.set_up_drawings", text="Set Up 2D Mouth...", icon="IMAGE")
             column.operator("lipwright.read_vrm_names", icon="FILEBROWSER")
         layout.operator("lipwright.import_flame", icon="IMPORT")
+
+
+def _mapping_of(obj: Any) -> Any:
+    try:
+        root: Any = obj and root_of(obj)
+    except LipwrightError:  # The main panel says why.
+        return None
+    return root and root.lipwright_mapping
 
 
 def _capture(layout: Any, mapping: Any) -> None:

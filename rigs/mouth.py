@@ -6,6 +6,7 @@ below drops away from the surface above. That needs no vertex numbers, groups or
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,13 +64,20 @@ class _FrontView:
     motion: Points
     triangles: Indices
 
+    @cached_property
+    def _bounds(self) -> tuple[Points, Points]:
+        """Each (2, triangles), across and up."""
+        corners = self.points.T[:2, self.triangles.T]
+        return np.ascontiguousarray(corners.min(axis=1)), np.ascontiguousarray(corners.max(axis=1))
+
     def profile(self, x: float, y: float, reach: float) -> _Profile:
-        is_left = self.points[self.triangles, 0] > x
-        count = is_left.sum(axis=1)
-        is_cut = (count == 1) | (count == 2)
+        low, high = self._bounds
+        is_cut = (low[0] <= x) & (x < high[0]) & (low[1] <= y + reach) & (y - reach <= high[1])
+        cut = self.triangles[is_cut]
+        is_left = self.points[cut, 0] > x
         # Turn each triangle that the line cuts so that its lone corner comes first.
-        lone = (is_left[is_cut] == (count[is_cut] == 1)[:, None]).argmax(axis=1)
-        cut = np.take_along_axis(self.triangles[is_cut], (lone[:, None] + np.arange(3)) % 3, axis=1)
+        lone = (is_left == (is_left.sum(axis=1) == 1)[:, None]).argmax(axis=1)
+        cut = np.take_along_axis(cut, (lone[:, None] + np.arange(3)) % 3, axis=1)
         corners = self.points[cut]
         along = (x - corners[:, :1, 0]) / (corners[:, 1:, 0] - corners[:, :1, 0])
         ends = corners[:, :1] + along[..., None] * (corners[:, 1:] - corners[:, :1])

@@ -47,7 +47,7 @@ def measure(path: Path) -> ReferenceFace:
     rest, faces = 10 * head["vertices"].astype(np.float64), head["faces"]
     names = [name.replace("_L", "Left").replace("_R", "Right") for name in head["names"]]
     parts = [[name.startswith(shape) for name in names] for shape in SHAPES]
-    moves: Points = 10 * np.tensordot(np.array(parts, np.float32), head["deltas"], 1)
+    moves = np.tensordot(np.array(parts, np.float32), head["deltas"], 1).astype(np.float64) * 10
     triangles = np.vstack([faces[:, :3], faces[faces[:, 3] >= 0][:, [0, 2, 3]]])
     mouth = find_mouth(rest, rest + moves[SHAPES.index("jawOpen")], triangles)
     assert mouth is not None

@@ -126,8 +126,8 @@ class Character:
     def _measure(self) -> tuple[Rig, list[str]]:
         links, blocked = around_drivers(self.mapping.links, self.members)
         rig = Rig.of(links, follows_gap=not self.is_edited)
-        if blocked and not (rig.linked & MOUTH if self.is_edited else rig.opener):
-            raise _driven(self.root, blocked)
+        if not rig.opener:
+            raise _driven(self.root, blocked) if blocked else _never_opens(self.root)
         notices = [f"Drivers keep these still: {_some(blocked)}."] if blocked else []
         targets = [find(control, self.members) for control in rig.controls]
         limits = np.array([target.limits for target in targets], np.float32).reshape(-1, 2)
@@ -195,6 +195,13 @@ def _driven(root: bpy.types.Object, paths: list[str]) -> LipwrightError:
     return LipwrightError(
         f'Keys cannot move the mouth of "{root.name}", because a driver sets {_some(paths)}. '
         "Mute that driver, or pose its controls and use Capture in the Mapping panel."
+    )
+
+
+def _never_opens(root: bpy.types.Object) -> LipwrightError:
+    return LipwrightError(
+        f'Nothing in the mapping of "{root.name}" opens its mouth. '
+        "Capture Ah in the Mapping panel, or add a row for aa or jawOpen."
     )
 
 

@@ -10,6 +10,7 @@ from ...errors import LipwrightError
 from ...motion.visemes import VISEMES
 from ...rigs.mapping import VERSION, Control, Link, Mapping, sources_of
 from ...rigs.sources import MOUTH
+from . import find_character
 from .controls import Property, bone_path, find, key_control, restoring, update
 from .drivers import driver_of
 from .holders import custom_properties
@@ -94,11 +95,21 @@ def _keep(root: Any, source: str, rest: dict[Control, float], pose: dict[Control
             f'That pose is the same as the resting one, so "{root.name}" would not move. '
             "Change its shape keys, bones or custom properties, and capture it again."
         )
-    old = read_mapping(root) or Mapping(())
+    old = read_mapping(root) or _recognised(root)
     # Visemes, drawings and ARKit's shapes each describe the whole mouth, so they do not mix.
-    whole = {name for name in MOUTH if name not in VISEMES} | {source}
+    # Only a closure can be laid over ARKit's.
+    whole = {source} if source == "PP" else (MOUTH - set(VISEMES)) | {source}
     kept = [] if old.cue_set else [link for link in old.links if link.source not in whole]
     write_mapping(root, Mapping((*kept, *moved)))
+
+
+def _recognised(root: Any) -> Mapping:
+    """So that capturing one shape of a known character keeps its others."""
+    try:
+        character = find_character(root)
+    except LipwrightError:
+        return Mapping(())
+    return Mapping(()) if character.flame else character.mapping
 
 
 def _rest(root: Any) -> dict[Control, float]:

@@ -32,10 +32,8 @@ def calibrate(rig: Rig, targets: Sequence[Property], members: list[Any]) -> Rig 
     meshes = [obj for obj in members if obj.type == "MESH" and obj.data.polygons]
     if not meshes or rig.opener is None:
         return None
-    face = [
-        targets[n] for n in np.flatnonzero(rig.gains[[*map(COLUMN.get, rig.lip_sources)]].any(0))
-    ]
-    plain = all(isinstance(each.struct, bpy.types.ShapeKey) for each in face)
+    at_lips = np.flatnonzero(rig.gains[[COLUMN[name] for name in rig.lip_sources]].any(axis=0))
+    plain = all(isinstance(targets[n].struct, bpy.types.ShapeKey) for n in at_lips)
     plain &= not any(map(_needs_evaluating, meshes))
     with (_from_keys if plain else _evaluated)(targets, members) as (pose, triangles_of):
         rests = pose(rig.rest, meshes)
@@ -53,29 +51,6 @@ def calibrate(rig: Rig, targets: Sequence[Property], members: list[Any]) -> Rig 
                     (posed,) = pose(rig.rest + _TYPICAL_WEIGHT * rig.gains[COLUMN[name]], [obj])
                     moved[name] = (posed[mouth.vertices] - at_rest) / _TYPICAL_WEIGHT
                 return rig.calibrated(mouth, at_rest, moved)
-    return None
-    face = [
-        targets[n] for n in np.flatnonzero(rig.gains[[*map(COLUMN.get, rig.lip_sources)]].any(0))
-    ]
-    plain = all(isinstance(each.struct, bpy.types.ShapeKey) for each in face)
-    plain &= not any(map(_needs_evaluating, meshes))
-    with (_from_keys if plain else _evaluated)(targets, members) as (pose, triangles_of):
-        rests = pose(rig.rest, meshes)
-        opens = pose(rig.rest + rig.gains[COLUMN[rig.opener]], meshes)
-        moving = [
-            (obj, rest, opened, triangles_of(obj))
-            for obj, rest, opened in zip(meshes, rests, opens, strict=True)
-            if rest.shape == opened.shape and (rest != opened).any()
-        ]
-        # Teeth and beards open too, but of all that moves, the skin has the most surface.
-        for obj, rest, opened, triangles in sorted(moving, key=_moving_area, reverse=True)[:2]:
-            if mouth := find_mouth(rest, opened, triangles):
-                shapes = {
-                    name: pose(rig.rest + rig.gains[COLUMN[name]], [obj])[0][mouth.vertices]
-                    for name in rig.lip_sources
-                }
-                at_rest = rest[mouth.vertices]
-                return rig.calibrated(mouth, at_rest, {n: x - at_rest for n, x in shapes.items()})
     return None
 
 

@@ -30,7 +30,6 @@ class Actor(NamedTuple):
     mesh: Any
     lips: tuple[int, int, int, int]
     """Vertices on the upper and lower lips' edges and at the left and right corners."""
-    up: tuple[int, int, int] = (0, 0, 1)
     mm: float = 1000
     """In one unit of the mesh."""
 
@@ -44,7 +43,7 @@ class Actor(NamedTuple):
         """(2, frames) the gap and the width."""
         marks = np.array([self.points(frame)[list(self.lips)] for frame in frames])
         widths = np.linalg.norm(marks[:, 2] - marks[:, 3], axis=1)
-        return np.array([(marks[:, 0] - marks[:, 1]) @ self.up, widths])
+        return np.array([marks[:, 0, 2] - marks[:, 1, 2], widths])
 
     def held(self):
         """The gaps and the widths in each of the held poses."""

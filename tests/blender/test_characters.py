@@ -72,6 +72,18 @@ def test_apply_needs_no_options(shared, line, tmp_path, name):
     assert 5 < np.abs(actor.points(ah) - actor.points(1)).max() < 40
 
 
+@pytest.mark.parametrize("name", ["Rigify upgraded", "FLAME, MakeHuman basis"])
+def test_apply_needs_no_options_on_rigify_and_flame(shared, line, tmp_path, name):
+    actor, source, out = CAST[name](shared), tmp_path / "in.blend", tmp_path / "out.blend"
+    mesh = actor.mesh.name
+    bpy.ops.wm.save_as_mainfile(filepath=str(source))
+    assert not main(["apply", str(line), "--scene", str(source), "--out", str(out)])
+    actor = actor._replace(mesh=open_scene(out).objects[mesh])
+    (ah, *p), _ = actor.lips_mm([14, 103, 104, 105])
+    assert ah > 6
+    assert min(p) < 1.5
+
+
 def test_a_mouth_with_no_lips_uses_the_plain_shapes_and_says_so(shared):
     actor = banana(shared)
     assert "could not be found" in key(actor.mesh, held_poses())
@@ -236,6 +248,58 @@ def test_mmd_tools_sliders_are_keyed_in_place_of_the_shapes_they_drive(parts):
     key(actor.mesh, held_poses())
     assert_articulates(actor)
     assert not curves(actor.mesh.data.shape_keys)
+
+
+@pytest.fixture
+def vrm_addon():
+    """The properties in which the VRM add-on keeps expressions, under its own names."""
+    made, props = [], bpy.props
+
+    def group(**fields):
+        made.append(
+            type(f"Vrm{len(made)}", (bpy.types.PropertyGroup,), {"__annotations__": fields})
+        )
+        bpy.utils.register_class(made[-1])
+        return made[-1]
+
+    def one(**fields):
+        return props.PointerProperty(type=group(**fields))
+
+    def many(**fields):
+        return props.CollectionProperty(type=group(**fields))
+
+    text, slider = props.StringProperty(), props.FloatProperty()
+    mesh = one(mesh_object_name=text)
+    new = {"preview": slider, "morph_target_binds": many(node=mesh, index=text)}
+    presets = dict.fromkeys("aa ih ou ee oh blink".split(), one(**new))
+    old = many(preview=slider, preset_name=text, binds=many(mesh=mesh, index=text))
+    bpy.types.Armature.vrm_addon_extension = one(
+        spec_version=text,
+        vrm0=one(blend_shape_master=one(blend_shape_groups=old)),
+        vrm1=one(expressions=one(preset=one(**presets), custom=many(custom_name=text, **new))),
+    )
+    yield
+    del bpy.types.Armature.vrm_addon_extension
+    for each in reversed(made):
+        bpy.utils.unregister_class(each)
+
+
+@pytest.mark.parametrize("version", ["0.0", "1.0"])
+def test_the_vrm_addons_sliders_are_keyed_in_place_of_their_shapes(parts, vrm_addon, version):
+    face = jaw_rig(parts, shapes={"Fcl_MTH_A": parts[2]["jawOpen"]}).mesh
+    vrm = face.parent.data.vrm_addon_extension
+    vrm.spec_version = version
+    if version == "1.0":
+        slider = vrm.vrm1.expressions.preset.aa
+        mesh = (bind := slider.morph_target_binds.add()).node
+    else:
+        slider = vrm.vrm0.blend_shape_master.blend_shape_groups.add()
+        slider.preset_name, mesh = "a", (bind := slider.binds.add()).mesh
+    mesh.mesh_object_name, bind.index = face.name, "Fcl_MTH_A"
+    key(face, held_poses())
+    bpy.context.scene.frame_set(frame_of("ah"))
+    assert slider.preview > 0.9
+    assert not curves(face.data.shape_keys)
 
 
 def test_a_driver_that_cannot_be_followed_is_named(head, scene, line):

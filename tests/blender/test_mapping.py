@@ -63,6 +63,28 @@ def test_capture_asks_for_rest_first_and_for_a_pose_that_differs(stranger):
         OPS.capture(object="Face", shape="aa")
 
 
+def test_a_mapping_that_never_opens_the_mouth_asks_for_ah(stranger):
+    OPS.capture_rest(object="Face")
+    stranger.mesh.data.shape_keys.key_blocks["Kiss"].value = 1
+    OPS.capture(object="Face", shape="ou")
+    with pytest.raises(LipwrightError, match="Capture Ah"):
+        key(stranger.mesh, held_poses())
+
+
+@pytest.mark.parametrize("opener", ["A", "jawOpen"])
+def test_capturing_a_closure_shuts_lips_that_no_known_shape_could(head, opener):
+    rest, faces, shapes, lips = bare_head(head)
+    own = {opener: 0.5 * shapes["jawOpen"], "Zip": -0.12 * shapes["jawOpen"]}
+    actor = Actor(add_mesh("Face", rest - own["Zip"], faces, own), lips)
+    assert "capture M B P" in key(actor.mesh, held_poses())
+    OPS.capture_rest(object="Face")
+    actor.mesh.data.shape_keys.key_blocks["Zip"].value = 1
+    OPS.capture(object="Face", shape="PP")
+    gap, _ = actor.held()
+    assert abs(gap["p"]) < 0.5
+    assert gap["ah"] > 9
+
+
 def test_the_banana_speaks_through_capture_or_from_its_files_names(shared):
     actor = banana(shared)
     keys = actor.mesh.data.shape_keys.key_blocks
