@@ -22,8 +22,12 @@ LIP_EFFECT_MM = TO_ARKIT @ np.stack([REFERENCE.gap_effect_mm, REFERENCE.width_ef
 
 _STYLE_SHARE = 0.35
 """Of the motion, so that strengths 0 and 2 are as far apart as quiet and lively speakers are."""
-_WAKE_SECONDS = (0.06, 0.22)
-_SETTLE_SECONDS = (0.08, 0.26)
+_BREATH_SECONDS = (0.38, 0.48)
+"""Speakers stay open through a pause as short as the first. In one as long as the second they rest."""
+_EDGE_SECONDS = 0.14
+"""Silence at either end of the sound, however short, is used to come from rest or go to it."""
+_WAKE_SECONDS = (0.1, 0.3)
+_SETTLE_SECONDS = (0.08, 0.28)
 """Before and after speech, the mouth is free for the first time and at rest beyond the second."""
 _SURE = (0.08, 0.4)
 """A closure begins to show at the first posterior and is full at the second. A missed one is far
@@ -161,10 +165,17 @@ def _activity(timing: Timing, count: int) -> Floats:
     speaking = np.array([phone.name != SILENCE for phone in timing.phones])[
         index_at(timing.phones, times)
     ]
+    if not speaking.any():
+        return np.zeros(count, np.float32)
     since = times - np.maximum.accumulate(np.where(speaking, times, -np.inf))
     until = np.minimum.accumulate(np.where(speaking, times, np.inf)[::-1])[::-1] - times
-    waking, settling = _ease(until, *_WAKE_SECONDS[::-1]), _ease(since, *_SETTLE_SECONDS[::-1])
-    return (waking + settling - waking * settling).astype(np.float32)
+    resting = _ease(since, *_SETTLE_SECONDS) * _ease(until, *_WAKE_SECONDS)
+    activity = 1 - resting * _ease(since + until, *_BREATH_SECONDS)
+    first, last = times[speaking][[0, -1]]
+    for distance, silence in ((times, first), (times[::-1], times[-1] - last)):
+        if silence:
+            activity *= _ease(distance, 0, min(silence, _EDGE_SECONDS))
+    return activity.astype(np.float32)
 
 
 def _ease(values: Floats, zero_at: float, one_at: float) -> Floats:

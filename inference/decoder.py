@@ -5,7 +5,6 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from . import wav2vec2
 from .blocks import AttentionBlock, ConvolutionBlock
 from .states import STATE_COUNT
 from .windows import Windows
@@ -23,9 +22,9 @@ _OUTPUT_SCALE = 0.1
 
 
 class Decoder(nn.Module):
-    def __init__(self, heard: int, width: int, layers: list[str]) -> None:
+    def __init__(self, features: int, heard: int, width: int, layers: list[str]) -> None:
         super().__init__()
-        self.from_features = nn.Linear(wav2vec2.WIDTH, width)
+        self.from_features = nn.Linear(features, width)
         self.from_listener = nn.Linear(heard, width)
         self.from_states = nn.Linear(STATE_COUNT, width)
         self.layers = nn.ModuleList(_LAYERS[kind](width) for kind in layers)

@@ -15,11 +15,26 @@ def add_music(sound: Floats, music: Array, random: Generator) -> Floats:
     return sound + np.resize(piece, len(sound)).astype(np.float32) * _gain(-22, 2, random)
 
 
+def gusts(count: int, random: Generator) -> Floats:
+    """Coloured noise that swells and fades, as breath, wind and traffic do."""
+    hertz = fft.rfftfreq(count, 1 / SAMPLE_RATE).astype(np.float32) + 1
+    band = np.exp(-((np.log(hertz / random.uniform(200, 3000)) / random.uniform(0.4, 2)) ** 2))
+    noise = fft.irfft(
+        fft.rfft(random.standard_normal(count, np.float32))
+        * (band + 0.01)
+        * _colour(hertz, 5, random),
+        count,
+    )
+    swells = random.normal(size=random.integers(4, 14)).clip(0)
+    swell = np.interp(np.linspace(0, len(swells) - 1, count), range(len(swells)), swells)
+    return (noise / noise.std() * swell * _gain(-30, -8, random)).astype(np.float32)
+
+
 def record(sound: Floats, random: Generator) -> Floats:
     size = fft.next_fast_len(len(sound) + SAMPLE_RATE, real=True)
     hertz = fft.rfftfreq(size, 1 / SAMPLE_RATE).astype(np.float32) + 1
     spectrum = fft.rfft(sound, size)
-    if random.random() < 0.35:
+    if random.random() < 0.4:
         spectrum *= fft.rfft(_room(random), size) * _colour(hertz, 2, random)
     if random.random() < 0.5:
         noise = random.standard_normal((len(hertz), 2), np.float32).view(np.complex64)[:, 0]
@@ -27,7 +42,7 @@ def record(sound: Floats, random: Generator) -> Floats:
         if random.random() < 0.2:  # mains hum
             noise[:: round(random.choice([50, 60, 100, 120]) / (hertz[1] - hertz[0]))] *= 15
         power = np.square(np.abs(noise)).mean() / size
-        spectrum += noise * np.float32(_gain(-35, -3, random) / np.sqrt(power))
+        spectrum += noise * np.float32(_gain(-28, -3, random) / np.sqrt(power))
     if random.random() < 0.5:
         spectrum *= _colour(hertz, 5, random)
     if random.random() < 0.25:  # a telephone, a radio or a low sample rate
@@ -49,7 +64,7 @@ def _room(random: Generator) -> Floats:
     count = int(random.uniform(0.15, 1) * SAMPLE_RATE)
     tail = random.standard_normal(count) * np.logspace(0, -3, count)
     tail[: random.integers(30, 400)] = 0
-    tail *= _gain(-14, 4, random) / np.linalg.norm(tail)
+    tail *= _gain(-10, 5, random) / np.linalg.norm(tail)
     tail[0] = 1
     return (tail / np.linalg.norm(tail)).astype(np.float32)
 

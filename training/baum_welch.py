@@ -22,10 +22,10 @@ from .loop import Losses, Run
 
 log = logging.getLogger(__name__)
 
-SIZE: dict[str, Any] = {"width": 192, "hidden": 384, "reaches": [1, 2, 4, 1]}
-_ROUNDS = ((400, 3e-3), (700, 2e-3), (1400, 2e-3))
+SIZE: dict[str, Any] = {"width": 224, "hidden": 448, "reaches": [1, 2, 4, 1]}
+_ROUNDS = ((300, 3e-3), (400, 2e-3), (2800, 2e-3))
 """The steps and learning rate of each round's maximisation."""
-_BATCH_AUGMENTED, _BATCH_CLEAN = 14, 6
+_BATCH_AUGMENTED, _BATCH_CLEAN = 16, 4
 _DROPOUT = 0.15
 _LOUD_SILENCE = -6.0
 

@@ -1,6 +1,5 @@
 """Random stretches of a tape, in other voices and places, and stretches with no voice at all."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,8 +24,8 @@ _VOICES: dict[voices.Voice, float] = {
     voices.shouted: 0.03,
     voices.sung: 0.08,
 }
-_GROUP_BALANCE = 0.6
-"""A group is drawn in proportion to its length to this power, so small ones are heard."""
+_COLLECTION_BALANCE = 0.6
+"""A collection is drawn in proportion to its length to this power, so small ones are heard."""
 
 
 @dataclass(frozen=True)
@@ -42,12 +41,9 @@ class Excerpts:
 
 
 class Studio:
-    """Makes excerpts from one tape.
+    """Makes excerpts from one tape. `states` are its phone labels, as far as they are known."""
 
-    `states` are its phone labels, as far as they are known, and `groups` has a name for each clip.
-    """
-
-    def __init__(self, tape: Tape, states: Array, music: Array, groups: Sequence[str]) -> None:
+    def __init__(self, tape: Tape, states: Array, music: Array) -> None:
         self.tape = tape
         self.music = music
         self.vowels = np.isin(states, states_of(*VOWELS))
@@ -56,8 +52,8 @@ class Studio:
             run for (run,) in ndimage.find_objects(pauses[0]) if run.stop - run.start > 8
         ]
         lengths = np.diff(tape.starts)
-        _, group = np.unique(groups, return_inverse=True)
-        odds = lengths * np.bincount(group, lengths)[group] ** (_GROUP_BALANCE - 1)
+        _, collection = np.unique([clip.collection for clip in tape.clips], return_inverse=True)
+        odds = lengths * np.bincount(collection, lengths)[collection] ** (_COLLECTION_BALANCE - 1)
         self.odds = odds / odds.sum()
 
     def excerpts(self, count: int, frames: int, random: Generator) -> Excerpts:
@@ -73,11 +69,13 @@ class Studio:
             ]
             source[gone] = NO_VOICE
             breaths = self._room_tone(len(sound), random) if random.random() < 0.4 else 0
+            if random.random() < 0.3:
+                breaths += acoustics.gusts(len(sound), random)
             sound = np.where(gone.repeat(FRAME_SAMPLES), breaths, sound)
             music_odds = 0.55
         if random.random() < music_odds:
             sound = acoustics.add_music(sound, self.music, random)
-        if random.random() < 0.85:
+        if random.random() < 0.9:
             sound = acoustics.record(sound, random)
         return sound.astype(np.float32), source
 

@@ -1,7 +1,7 @@
 """The frozen encoder's features, cached under its id."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -31,13 +31,26 @@ class Bank:
     """(count, frames, 768)"""
     position: Array
     """(count, frames), as in Excerpts."""
-    odds: Array | None = None
-    """(count,): the chance of drawing each, if they differ."""
 
     def draw(self, count: int, frames: int, random: Generator) -> tuple[Array, Array]:
-        chosen = random.choice(len(self.features), (count, 1), p=self.odds)
+        chosen = random.integers(len(self.features), size=(count, 1))
         stretch = random.integers(EXCERPT_FRAMES - frames + 1, size=(count, 1)) + np.arange(frames)
         return self.features[chosen, stretch], self.position[chosen, stretch]
+
+
+@dataclass(frozen=True)
+class Stretches:
+    """The tape as recorded, drawn from like a Bank."""
+
+    features: Sequence[Array]
+    """Each (frames, 768), to be laid side by side."""
+    centres: Array
+    """The frames round which a stretch may lie."""
+
+    def draw(self, count: int, frames: int, random: Generator) -> tuple[Array, Array]:
+        starts = random.choice(self.centres, (count, 1)) - frames // 2
+        source = starts.clip(0, len(self.features[0]) - frames) + np.arange(frames)
+        return np.concatenate([each[source] for each in self.features], axis=2), source
 
 
 def drop_channels(frames: Tensor, share: float) -> Tensor:
@@ -68,7 +81,8 @@ class Features:
 
         return self._cached(f"{tape.name}-features", make)["features"]
 
-    def of_excerpts(self, name: str, studio: Studio, count: int) -> Bank:
+    def of_excerpts(self, studio: Studio, count: int) -> Bank:
+        name = f"{studio.tape.name}-excerpts"
         batches = self.run.scaled(count // _BATCH)
 
         def make() -> dict[str, Array]:

@@ -1,9 +1,12 @@
 """From a corpus to the files in `weights/`. Every stage is cached, and made when first needed."""
 
 import hashlib
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+
+import numpy as np
 
 from ..inference import weights
 from ..inference.decoder import Decoder
@@ -15,7 +18,7 @@ from . import baum_welch, distil, mouth
 from .cache import Array, Cache
 from .corpus import Tape, read_index
 from .excerpts import Studio
-from .features import Bank, Features
+from .features import Bank, Features, Stretches
 from .first_labels import first_labels
 from .footage import tracked_mouths
 from .loop import Run
@@ -23,7 +26,9 @@ from .music import compose
 from .stock import stock_features
 
 _MUSIC_PIECES = 400
-_SPEECH_EXCERPTS, _VIDEO_EXCERPTS = 8000, 2400
+_SPEECH_EXCERPTS = 14000
+_RECITED = "grid"
+"""Collections whose names start so have few words and speakers. They get a fixed share of a batch."""
 
 
 class Pipeline:
@@ -62,7 +67,7 @@ class Pipeline:
         networks = {
             "front_end": (self.front_end, distil.SIZE),
             "listener": (self.listener, baum_welch.SIZE),
-            "precise": (self.decoder(self.run, self.footage), mouth.SIZE),
+            "precise": (self.decoder(self.run, self.footage()), mouth.STUDENT.size),
         }
         for name, (network, size) in networks.items():
             weights.save(folder / f"{name}.safetensors", network, size, self.features.id)
@@ -72,9 +77,7 @@ class Pipeline:
     def front_end(self) -> FrontEnd:
         if not self.new_encoder:
             return weights.load(weights.FOLDER / "front_end.safetensors", FrontEnd)[0]
-        stock = self.corpus.arrays(
-            "speech-stock", lambda: stock_features(self.speech, self.first_run.device)
-        )
+        stock = self._stock(self.speech)
         # Rounded as it will be stored, so that later stages learn the features that users get.
         return (
             distil.distil(self.first_run, self._speech_studio, self._first_states, stock)
@@ -97,34 +100,66 @@ class Pipeline:
             self.run, self.speech, features, self._speech_bank, self._first_states
         )
 
-    @cached_property
-    def footage(self) -> mouth.Lesson:
+    def footage(self, hidden_speakers: Collection[str] = ()) -> list[mouth.Lesson]:
+        """The teachers' lessons: natural footage, then the rest."""
         tracks = self.corpus.arrays(
             "video-mouths", lambda: tracked_mouths(self.video, self.tracker, self.root)
         )
-        occupancy = self._occupancy(self.video)
-        speakers = [clip.speaker for clip in self.video.clips]
-        studio = Studio(self.video, occupancy.argmax(axis=1), self._music, speakers)
-        bank = self.features.of_excerpts("video-excerpts", studio, _VIDEO_EXCERPTS)
-        return mouth.Lesson(
-            bank, tracks["mouth"], tracks["seen"], occupancy, count=16, own_mean=0.8
+        lengths, clips = np.diff(self.video.starts), self.video.clips
+        seen = tracks["seen"] & np.repeat(
+            [clip.speaker not in hidden_speakers for clip in clips], lengths
         )
+        recited = np.repeat([clip.collection.startswith(_RECITED) for clip in clips], lengths)
+        features, occupancy = self.teachers_features(self.video), self._occupancy(self.video)
+        return [
+            mouth.Lesson(
+                Stretches(features, np.flatnonzero(frames)), count, tracks["mouth"], seen, occupancy
+            )
+            for frames, count in ((seen & ~recited, 6), (seen & recited, 10))
+            if frames.any()
+        ]
 
-    def decoder(self, run: Run, footage: mouth.Lesson) -> Decoder:
-        """It takes its footage as an argument so that cross-validation can hide speakers."""
-        teachers = mouth.train_teachers(run, self.listener, [footage])
-        features, occupancy = self.features.of_tape(self.speech), self._occupancy(self.speech)
-        labels = run.cache.arrays(
-            "speech-mouths",
-            lambda: mouth.label_speech(
-                run, self.listener, teachers, self.speech, features, occupancy
+    def decoder(self, run: Run, footage: list[mouth.Lesson]) -> Decoder:
+        labels = run.cache.arrays("speech-mouths", lambda: self._label_speech(run, footage))[
+            "mouth"
+        ]
+        known = labels, np.ones(len(labels), bool), self._occupancy(self.speech)
+        clean = Stretches([self.features.of_tape(self.speech)], np.arange(len(labels)))
+        video = [self.features.of_tape(self.video)]
+        lessons = [
+            mouth.Lesson(self._speech_bank, 12, *known),
+            mouth.Lesson(clean, 9, *known),
+            *(
+                replace(each, source=replace(each.source, features=video), count=each.count // 4)
+                for each in footage
             ),
-        )
-        speech = mouth.Lesson(
-            self._speech_bank, labels["mouth"], labels["seen"], occupancy, count=20, own_mean=0
-        )
-        return mouth.train_decoder(
-            run, "decoder", self.listener, [speech, replace(footage, count=4)], mouth.STUDENT
+        ]
+        return mouth.train_decoder(run, "decoder", self.listener, lessons, mouth.STUDENT)
+
+    def teachers_features(self, tape: Tape) -> list[Array]:
+        return [self.features.of_tape(tape), self._stock(tape)["features"]]
+
+    def _label_speech(self, run: Run, footage: list[mouth.Lesson]) -> dict[str, Array]:
+        teachers = [
+            mouth.train_decoder(run, f"teacher-{number}", self.listener, footage, mouth.TEACHER)
+            for number in range(mouth.TEACHERS)
+        ]
+        features, occupancy = self.teachers_features(self.speech), self._occupancy(self.speech)
+        labels = [
+            mouth.predict(
+                run,
+                self.listener,
+                teachers,
+                np.hstack([each[frames] for each in features]),
+                occupancy[frames],
+            )
+            for frames in map(self.speech.frames, range(len(self.speech.clips)))
+        ]
+        return {"mouth": np.concatenate(labels)}
+
+    def _stock(self, tape: Tape) -> dict[str, Array]:
+        return self.corpus.arrays(
+            f"{tape.name}-stock", lambda: stock_features(tape, self.first_run.device)
         )
 
     def _occupancy(self, tape: Tape) -> Array:
@@ -148,9 +183,8 @@ class Pipeline:
 
     @cached_property
     def _speech_studio(self) -> Studio:
-        collections = [clip.collection for clip in self.speech.clips]
-        return Studio(self.speech, self._first_states, self._music, collections)
+        return Studio(self.speech, self._first_states, self._music)
 
     @cached_property
     def _speech_bank(self) -> Bank:
-        return self.features.of_excerpts("speech-excerpts", self._speech_studio, _SPEECH_EXCERPTS)
+        return self.features.of_excerpts(self._speech_studio, _SPEECH_EXCERPTS)
