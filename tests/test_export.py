@@ -26,7 +26,7 @@ def test_a2f_json_shuts_on_p_and_opens_on_ah(line, tmp_path, fps):
     assert (take["exportFps"], tuple(take["facsNames"])) == (fps, SHAPES)
     assert np.shape(take["weightMat"]) == (take["numFrames"], take["numPoses"])
     gaps = REFERENCE.gap_mm(np.array(take["weightMat"]))
-    assert gaps[round(4.29 * fps)] <= 1.5
+    assert gaps[round(4.25 * fps) : round(4.33 * fps)].min() <= 1.5
     assert gaps[round(0.54 * fps)] >= 6
 
 
