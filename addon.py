@@ -18,7 +18,8 @@ _registered: list[ModuleType] = []
 def register() -> None:
     if _registered:
         return
-    atexit.register(unregister)  # The bpy 4.5 wheel crashes at exit if anything is left.
+    if not bpy.app.binary_path:  # The bpy 4.5 wheel crashes at exit if anything is left.
+        atexit.register(unregister)
     modules = [
         properties,
         preferences,

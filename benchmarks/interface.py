@@ -15,18 +15,19 @@ from pathlib import Path
 import bpy
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "window"))
-from hands import find, install, play, press, running, sidebar, window
+from hands import PACKAGE, find, install, play, press, running, sidebar, window
 
 ZIP, SOUND = sys.argv[-2:]
 
 
-def timed(draw: Callable[..., None], seconds: list[float]) -> Callable[..., None]:
-    def timed_draw(panel: bpy.types.Panel, context: bpy.types.Context) -> None:
+def timed(method: Callable[..., object], seconds: list[float]) -> Callable[..., object]:
+    def timed_method(self: object, context: object = None) -> object:  # Blender counts these.
         started = time.perf_counter()
-        draw(panel, context)
+        result = method(self, context) if context else method(self)
         seconds.append(time.perf_counter() - started)
+        return result
 
-    return timed_draw
+    return timed_method
 
 
 def script() -> Iterator[float | None]:
@@ -40,6 +41,9 @@ def script() -> Iterator[float | None]:
         if area.type == "VIEW_3D":
             area.spaces.active.show_object_viewport_mesh = False
     yield 2
+    steps: list[float] = []
+    runner = sys.modules[f"{PACKAGE}.operators._running"].Running
+    runner.advance = timed(runner.advance, steps)
     place = yield from find("lipwright.generate(")
     ticks = [(time.perf_counter(), "Starting")]
     for _ in press("LEFTMOUSE", *place):
@@ -55,6 +59,9 @@ def script() -> Iterator[float | None]:
         stalls[stage] = max(stalls.get(stage, 0), after - before)
     for stage, seconds in stalls.items():
         print(f"  {stage}: {seconds * 1000:.0f} ms")
+    print(
+        f"Of which Lipwright's own: {max(steps[:-1]) * 1000:.0f} ms, and {steps[-1] * 1000:.0f} ms last"
+    )
     draws: list[float] = []
     panel = bpy.types.LIPWRIGHT_PT_main
     panel.draw = timed(panel.draw, draws)
