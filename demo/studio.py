@@ -1,15 +1,14 @@
 """Lighting and filming a head."""
 
 import math
-import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import bpy
 from mathutils import Vector
 
+from ..scene.export_movie import write_mp4
 from .parts import linear
 
 _BACKDROP = "39435a"
@@ -75,13 +74,6 @@ def use_workbench(scene: Any) -> None:
 
 def film(scene: Any, path: Path, progress: Callable[[float], None]) -> None:
     """Render the scene's frames and its sound as an MP4."""
-    render = scene.render
-    if hasattr(render.image_settings, "media_type"):
-        render.image_settings.media_type = "VIDEO"
-    render.image_settings.file_format = "FFMPEG"
-    render.ffmpeg.format, render.ffmpeg.codec, render.ffmpeg.audio_codec = "MPEG4", "H264", "AAC"
-    render.ffmpeg.constant_rate_factor = "HIGH"
-    render.filepath = str(path)
 
     def written(*_: Any) -> None:
         progress((scene.frame_current - scene.frame_start + 1) / frames)
@@ -89,23 +81,9 @@ def film(scene: Any, path: Path, progress: Callable[[float], None]) -> None:
     frames = scene.frame_end - scene.frame_start + 1
     bpy.app.handlers.render_post.append(written)
     try:
-        with _no_stdout():
-            bpy.ops.render.render(animation=True, scene=scene.name)
+        write_mp4(scene, path)
     finally:
         bpy.app.handlers.render_post.remove(written)
-
-
-@contextmanager
-def _no_stdout() -> Iterator[None]:
-    """Blender prints three lines for every frame, from C."""
-    kept = os.dup(1)
-    with Path(os.devnull).open("wb") as nowhere:
-        os.dup2(nowhere.fileno(), 1)
-    try:
-        yield
-    finally:
-        os.dup2(kept, 1)
-        os.close(kept)
 
 
 def _aim(scene: Any, data: Any, target: Vector, turn: float, rise: float, metres: float) -> Any:

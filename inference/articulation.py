@@ -11,7 +11,8 @@ import numpy as np
 from ..motion.arkit import SHAPES, columns
 from ..motion.lips import REFERENCE
 from ..motion.performance import RATE, Floats, Performance
-from ..motion.phones import SILENCE, index_at
+from ..motion.phones import BILABIALS, SILENCE, index_at
+from ..motion.visemes import spread
 from .decoder import MOUTH
 from .states import states_of
 from .timing import Timing
@@ -23,13 +24,12 @@ LIP_EFFECT_MM = TO_ARKIT @ np.stack([REFERENCE.gap_effect_mm, REFERENCE.width_ef
 _STYLE_SHARE = 0.35
 """Of the motion, so that strengths 0 and 2 are as far apart as quiet and lively speakers are."""
 _BREATH_SECONDS = (0.38, 0.48)
-"""Speakers stay open through a pause as short as the first. In one as long as the second they rest."""
+"""Speakers stay open through a pause as short as the first, and rest in one beyond the second."""
+_REST_SECONDS = (0.12, 0.26)
+"""In such a pause the mouth is free this near to speech, and at rest this far from it."""
 _EDGE_SECONDS = 0.14
 """Silence at either end of the sound, however short, is used to come from rest or go to it."""
-_WAKE_SECONDS = (0.1, 0.3)
-_SETTLE_SECONDS = (0.08, 0.28)
-"""Before and after speech, the mouth is free for the first time and at rest beyond the second."""
-_SURE = (0.08, 0.4)
+_SURE = (0.03, 0.2)
 """A closure begins to show at the first posterior and is full at the second. A missed one is far
 worse to watch than one too many."""
 _CLOSURE_FALL = (1.0, 0.45, 0.1)
@@ -38,69 +38,37 @@ _CLOSURE_FALL = (1.0, 0.45, 0.1)
 
 class _Gesture(NamedTuple):
     pulls: dict[str, float]
-    """How far each phone draws the mouth to the pose."""
+    """How far each group of phones draws the mouth to the pose."""
     pose: dict[str, float]
+    relaxes: str
+    """The shapes that are 0 in the pose. Those not named are left alone."""
     lead_seconds: float
     release_seconds: float
 
 
-_GESTURES = (
-    _Gesture(  # The teeth come together.
-        {"S": 0.7, "Z": 0.7, "SH": 0.7, "ZH": 0.7, "CH": 0.7, "JH": 0.7},
-        {"jawOpen": 0.06, "mouthLowerDown": 0.3},
-        0.025,
-        0.02,
-    ),
-    _Gesture(  # The lips round.
-        {
-            "W": 0.9,
-            "UW": 0.85,
-            "OW": 0.6,
-            "UH": 0.5,
-            "AO": 0.4,
-            "OY": 0.4,
-            "SH": 0.3,
-            "ZH": 0.3,
-            "CH": 0.3,
-            "JH": 0.3,
-        },
-        {
-            "mouthPucker": 0.85,
-            "mouthFunnel": 0.22,
-            "mouthStretch": 0,
-            "mouthSmile": 0,
-            "mouthUpperUp": 0,
-            "mouthLowerDown": 0,
-            "mouthShrugUpper": 0,
-            "mouthRollUpper": 0,
-            "mouthRollLower": 0,
-        },
-        0.055,
-        0.04,
-    ),
-    _Gesture(  # The lower lip goes under the upper teeth.
-        {"F": 1.5, "V": 1.5},
-        {
-            "mouthRollLower": 0.6,
-            "mouthUpperUp": 0.22,
-            "jawOpen": 0.07,
-            "mouthFunnel": 0,
-            "mouthPucker": 0.05,
-            "mouthLowerDown": 0,
-            "mouthShrugUpper": 0,
-            "mouthShrugLower": 0,
-            "mouthRollUpper": 0,
-        },
-        0.02,
-        0.012,
-    ),
+_TEETH_TOGETHER = _Gesture(
+    {"S Z SH ZH CH JH": 0.7}, {"jawOpen": 0.06, "mouthLowerDown": 0.3}, "", 0.025, 0.02
 )
+_LIPS_ROUND = _Gesture(
+    {"W": 0.9, "UW": 0.8, "OW": 0.6, "UH AO OY": 0.4, "SH ZH CH JH": 0.3, "R ER": 0.2},
+    {"mouthPucker": 0.85, "mouthFunnel": 0.22},
+    "mouthStretch mouthSmile mouthUpperUp mouthLowerDown mouthShrugUpper mouthRollUpper",
+    0.06,
+    0.05,
+)
+_LIP_UNDER_TEETH = _Gesture(
+    {"F V": 1.8},
+    {"mouthRollLower": 0.6, "mouthUpperUp": 0.22, "jawOpen": 0.07},
+    "mouthFunnel mouthPucker mouthLowerDown mouthShrugUpper mouthShrugLower mouthRollUpper",
+    0.02,
+    0.012,
+)
+_GESTURES = (_TEETH_TOGETHER, _LIPS_ROUND, _LIP_UNDER_TEETH)
 _OPPONENTS = (
     (["mouthPucker"], ["mouthStretch", "mouthSmile", "mouthDimple", "mouthFrown"], 1),
     (["mouthShrugLower", "mouthPress"], ["mouthShrugUpper", "mouthRollUpper", "mouthLowerDown"], 0),
 )
 """Shapes that undo each other in the width (1) or the gap (0). An unsure decoder gives both."""
-_REACH = 8
 
 
 def articulate(mouth: Floats, timing: Timing, seconds: float) -> Performance:
@@ -130,17 +98,14 @@ def _indices(names: list[str]) -> list[int]:
 
 
 def _make(gesture: _Gesture, mouth: Floats, posteriors: Floats) -> None:
-    pull = sum(
-        posteriors[:, states_of(phone)].sum(axis=1) * share
-        for phone, share in gesture.pulls.items()
-    )
-    lag = np.arange(-_REACH, _REACH + 1) / RATE
-    kernel = np.exp(
-        -0.5 * (lag / np.where(lag < 0, gesture.lead_seconds, gesture.release_seconds)) ** 2
-    )
-    pull = np.convolve(np.pad(pull, _REACH), kernel / kernel.sum(), "valid").clip(0, 1)
-    shapes = _indices(list(gesture.pose))
-    mouth[:, shapes] += (list(gesture.pose.values()) - mouth[:, shapes]) * pull[:, None]
+    shares = np.zeros(posteriors.shape[1], np.float32)
+    for phones, share in gesture.pulls.items():
+        shares[states_of(*phones.split())] = share
+    pull = (posteriors * shares).sum(axis=1)
+    pull = spread(pull, gesture.lead_seconds, gesture.release_seconds).clip(0, 1)
+    pose = gesture.pose | dict.fromkeys(gesture.relaxes.split(), 0.0)
+    shapes = _indices(list(pose))
+    mouth[:, shapes] += (list(pose.values()) - mouth[:, shapes]) * pull[:, None]
 
 
 def _cancel(mouth: Floats, some: list[int], others: list[int], effect_mm: Floats) -> None:
@@ -150,8 +115,10 @@ def _cancel(mouth: Floats, some: list[int], others: list[int], effect_mm: Floats
 
 
 def _closure(posteriors: Floats) -> Floats:
-    # The second half of a p is its burst, with the lips already apart.
-    shut = posteriors[:, [*states_of("B", "M"), states_of("P")[0]]].sum(axis=1)
+    # The lips part as b and m end, and the second half of a p is its burst.
+    held = posteriors[:, states_of("B", "M")[1::2]].sum(axis=1)
+    shut = posteriors[:, states_of(*BILABIALS)[::2]].sum(axis=1)
+    shut += np.minimum(held, np.append(held[1:], 0))
     reach = len(_CLOSURE_FALL) - 1
     near = np.lib.stride_tricks.sliding_window_view(
         np.pad(_ease(shut, *_SURE), reach), 2 * reach + 1
@@ -169,7 +136,7 @@ def _activity(timing: Timing, count: int) -> Floats:
         return np.zeros(count, np.float32)
     since = times - np.maximum.accumulate(np.where(speaking, times, -np.inf))
     until = np.minimum.accumulate(np.where(speaking, times, np.inf)[::-1])[::-1] - times
-    resting = _ease(since, *_SETTLE_SECONDS) * _ease(until, *_WAKE_SECONDS)
+    resting = _ease(since, *_REST_SECONDS) * _ease(until, *_REST_SECONDS)
     activity = 1 - resting * _ease(since + until, *_BREATH_SECONDS)
     first, last = times[speaking][[0, -1]]
     for distance, silence in ((times, first), (times[::-1], times[-1] - last)):

@@ -1,9 +1,10 @@
 """Timed phones to the 15 Oculus visemes, blended as neighbouring sounds blend in a mouth."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .performance import RATE, Floats, Times
 from .phones import Span, index_at
@@ -44,7 +45,7 @@ _GLIDES = {"AW": "UW", "AY": "IY", "EY": "IY", "OW": "UW", "OY": "IY"}
 _GLIDE_START = 0.65
 _RELEASE_SECONDS = 0.025
 _REACH = 8
-"""Samples on each side that a viseme can affect."""
+"""Samples on each side that a sound can affect."""
 
 
 def viseme_spans(phones: Sequence[Span]) -> list[Span]:
@@ -62,14 +63,17 @@ def coarticulate(phones: Sequence[Span], times: Times) -> Floats:
     """(samples, 15) weights that sum to 1, at a Performance's own sample times."""
     spans = viseme_spans(phones)
     column = np.array([VISEMES.index(span.name) for span in spans] + [0])[index_at(spans, times)]
-    column = np.pad(column, _REACH)
-    lag = np.arange(-_REACH, _REACH + 1) / RATE
-    pulls = []
-    for number, viseme in enumerate(_VISEMES.values()):
-        spread = np.where(lag < 0, viseme.lead_seconds, _RELEASE_SECONDS)
-        kernel = np.exp(-0.5 * (lag / spread) ** 2)
-        pulls.append(
-            np.convolve(column == number, kernel * viseme.dominance / kernel.sum(), "valid")
-        )
-    weights = np.stack(pulls, axis=1, dtype=np.float32)
+    pulls = [
+        viseme.dominance * spread(column == number, viseme.lead_seconds, _RELEASE_SECONDS)
+        for number, viseme in enumerate(_VISEMES.values())
+    ]
+    weights = np.stack(pulls, axis=1)
     return weights / weights.sum(axis=1, keepdims=True)
+
+
+def spread(curve: NDArray[Any], lead_seconds: float, release_seconds: float) -> Floats:
+    """Smooth (samples,) so that it starts early and lingers, as a mouth's shapes do."""
+    lag = np.arange(-_REACH, _REACH + 1) / RATE
+    kernel = np.exp(-0.5 * (lag / np.where(lag < 0, lead_seconds, release_seconds)) ** 2)
+    padded = np.pad(curve, _REACH, "edge")
+    return np.convolve(padded, kernel / kernel.sum(), "valid").astype(np.float32)

@@ -28,7 +28,7 @@ from .stock import stock_features
 _MUSIC_PIECES = 400
 _SPEECH_EXCERPTS = 14000
 _RECITED = "grid"
-"""Collections whose names start so have few words and speakers. They get a fixed share of a batch."""
+"""Collections whose names start so have few words and speakers, and a fixed share of a batch."""
 
 
 class Pipeline:
