@@ -59,9 +59,7 @@ def script() -> Iterator[float | None]:
         stalls[stage] = max(stalls.get(stage, 0), after - before)
     for stage, seconds in stalls.items():
         print(f"  {stage}: {seconds * 1000:.0f} ms")
-    print(
-        f"Of which Lipwright's own: {max(steps[:-1]) * 1000:.0f} ms, and {steps[-1] * 1000:.0f} ms last"
-    )
+    print(f"Lipwright's own steps before the last: {max(steps[:-1]) * 1000:.0f} ms")
     draws: list[float] = []
     panel = bpy.types.LIPWRIGHT_PT_main
     panel.draw = timed(panel.draw, draws)

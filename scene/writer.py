@@ -129,7 +129,9 @@ class Writer:
                     records[address] = self._write_curve(
                         place, curve, record, *channels[address], carried.get(address)
                     )
-            elif record and not self._withdraw(place, address, curve, record):
+            elif record and (left := self._withdraw(place, address, curve, record)):
+                records[address] = left
+            else:
                 del records[address]
         if is_new or self._licence.refit:
             place.fit()
@@ -137,11 +139,13 @@ class Writer:
 
     def _withdraw(
         self, place: Place, address: Address, curve: bpy.types.FCurve | None, record: Record
-    ) -> bool:
-        """Clear a curve that no longer moves. Returns whether edits keep it in the take."""
+    ) -> Record | None:
+        """Clear a curve that no longer moves. Edits of it keep it in the take."""
         own, polish = _sort_out(curve, record, replace(self._licence, refill=True))
         _restore(place, address, curve, record, merged(own, polish.keys))
-        return len(polish.keys) > 0
+        earlier = merged(own, record.replaced)[:, :1]
+        left = Record(record.static, polish.written, polish.spans, earlier, record.under)
+        return left if len(polish.keys) else None
 
     def _write_curve(
         self,

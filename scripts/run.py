@@ -13,8 +13,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"
-DEBIAN_PACKAGES = """ffmpeg libegl-mesa0 libegl1 libgl1 libgl1-mesa-dri libsm6 libxfixes3 libxi6
-libxkbcommon0 libxrender1 libxxf86vm1""".split()
+DEBIAN_PACKAGES = """ffmpeg libegl-mesa0 libegl1 libgl1 libgl1-mesa-dri libgles2 libsm6
+libxfixes3 libxi6 libxkbcommon0 libxrender1 libxxf86vm1""".split()
 
 
 def run(*command: object, cwd: Path = ROOT, **variables: str) -> None:
@@ -34,7 +34,7 @@ def output(*command: object) -> str:
 
 
 def install_system_libraries() -> None:
-    """Those that the bpy wheel loads on Linux."""
+    """Those that the bpy and mediapipe wheels load on Linux, and ffmpeg for the tests."""
     if not shutil.which("apt-get"):
         return
     status = ("dpkg-query", "--show", "--showformat=${db:Status-Status}")

@@ -14,6 +14,7 @@ from stage import (
     key_near,
     reopen,
     snapshot,
+    write_wav,
 )
 
 from lipwright import api
@@ -130,6 +131,16 @@ def test_a_changed_handle_and_an_added_key_survive_a_slider(head, take):
     take.options.style_strength = 0.4
     assert key_near(jaw_curve(head), frame).handle_right.y == pytest.approx(handle)
     assert key_near(jaw_curve(head), 80.5).co[:] == pytest.approx((80.5, 0.9))
+
+
+def test_an_edited_curve_that_falls_silent_speaks_again(scene, head, strip, take, tmp_path):
+    frame = gape(head, 45)
+    speech = strip.sound
+    hush = write_wav(tmp_path / "hush.wav", np.zeros(96_000), 16_000)
+    for strip.sound in (bpy.data.sounds.load(str(hush)), speech):
+        api.update(scene, head)
+        assert shape_values(head, "jawOpen", [frame]) == pytest.approx(0.95)
+    assert shape_values(head, "jawOpen", [14]) > 0.1
 
 
 def test_deleted_keys_stay_deleted_until_generate(scene, head, strip, take):
