@@ -91,16 +91,17 @@ def _read_once(sound: Path, *_version: int) -> "Floats":
 
 def _explain(error: Exception) -> dict[str, str]:
     """An error as a reply. One with a traceback makes the parent start a new worker."""
-    if isinstance(error, LipwrightError | _CancelledError):
+    cause = error.__cause__ or error
+    if isinstance(cause, MemoryError) or re.search("out of memory|allocate memory", str(cause)):
+        message = (
+            "The model ran out of memory. Close other programs and try again, or set Device to cpu."
+        )
+    elif isinstance(error, LipwrightError | _CancelledError):
         return {"error": str(error)}
-    if isinstance(error, ImportError):
+    elif isinstance(error, ImportError):
         message = (
             f"The Python at {sys.executable} lacks a package that Lipwright needs ({error}). "
             "Install it there, or use Repair in the add-on's preferences."
-        )
-    elif isinstance(error, MemoryError) or re.search("out of memory|allocate memory", str(error)):
-        message = (
-            "The model ran out of memory. Close other programs and try again, or set Device to cpu."
         )
     else:
         message = f"The model failed ({error!r}). Try again, or use Repair in the preferences."

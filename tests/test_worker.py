@@ -76,7 +76,7 @@ def test_cancelling_a_worker_that_hangs_frees_the_next_try(under_way):
 def test_running_out_of_memory_is_reported(long_sound, line):
     import resource
 
-    finish(WORKER.load(Settings()))
+    finish(WORKER.perform(line, Settings()))
     pages = int(Path(f"/proc/{WORKER.process.pid}/statm").read_text().split()[0])
     limit = pages * resource.getpagesize() + 2**22
     resource.prlimit(WORKER.process.pid, resource.RLIMIT_AS, (limit, limit))
