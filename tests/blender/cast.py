@@ -156,8 +156,14 @@ def flame(basis, shared):
     return Actor(bpy.data.objects["FLAME Head"], FLAME_LIPS)
 
 
+def _registered():
+    kinds = (bpy.types.Operator, bpy.types.Panel, bpy.types.Menu)
+    return {each for kind in kinds for each in kind.__subclasses__() if each.is_registered}
+
+
 def add_rigify(upgraded, place=None):
     """A rig generated from Rigify's human, whose face bones `place` may move first."""
+    before = _registered()
     bpy.ops.preferences.addon_enable(module="rigify")
     bpy.ops.object.armature_human_metarig_add()
     metarig = bpy.context.object
@@ -178,6 +184,10 @@ def add_rigify(upgraded, place=None):
     bpy.ops.object.mode_set(mode="OBJECT")
     rig = bpy.context.object
     bpy.data.objects.remove(metarig)
+    # Rigify and the rig's own script register classes, and any that are left hang bpy 4.5 at exit.
+    bpy.ops.preferences.addon_disable(module="rigify")
+    for each in _registered() - before:
+        bpy.utils.unregister_class(each)
     return rig
 
 
