@@ -111,4 +111,6 @@ bpy.ops.lipwright.generate(filepath={str(line)!r}, start_frame=300)
 assert_speaks(bpy.data.objects["Demo Head"], 300)
 """
     upgraded = (tmp_path / "設定 4.5").rename(tmp_path / "設定 4.6")
+    (damaged,) = upgraded.glob("**/models/wav2vec2-*.safetensors")
+    damaged.write_bytes(b"cut off")
     blender(upgraded, ENABLE + script, LIPWRIGHT_PYTHON="")
