@@ -11,7 +11,7 @@ class Option:
     label: str
     help: str
     stage: Literal["engine", "mix"]
-    """An `engine` option needs a new Performance; a `mix` option only mixes the stored one again."""
+    """An `engine` option needs a new Performance; a `mix` one only mixes the stored one again."""
     choices: tuple[str, ...] = ()
     limits: tuple[float, float] | None = None
 

@@ -29,7 +29,7 @@ from lipwright.runtime.task import finish
 from lipwright.runtime.worker import WORKER
 from lipwright.settings import Settings
 
-LINE_MOMENTS = ["p=4.29", "f=0.96", "oo=2.93", "ee=4.90", "ah=0.54", "silence=1.85"]
+LINE_MOMENTS = ["p=4.29", "f=0.96", "oo=2.93", "ee=4.90", "ah=0.54", "silence=5.60"]
 """In the demo's line, by PocketSphinx's forced alignment: independent of the engine."""
 _PHONES = ["P", "F", "UW", "IY", "AA", "SIL"]
 _PER_ROW = 6

@@ -23,8 +23,9 @@ LIP_EFFECT_MM = TO_ARKIT @ np.stack([REFERENCE.gap_effect_mm, REFERENCE.width_ef
 
 _STYLE_SHARE = 0.35
 """Of the motion, so that strengths 0 and 2 are as far apart as quiet and lively speakers are."""
-_BREATH_SECONDS = (0.38, 0.48)
+_BREATH_SECONDS = (0.34, 0.42)
 """Speakers stay open through a pause as short as the first, and rest in one beyond the second."""
+_BREATH_OPENING = 1.6
 _REST_SECONDS = (0.12, 0.26)
 """In such a pause the mouth is free this near to speech, and at rest this far from it."""
 _EDGE_SECONDS = 0.14
@@ -32,6 +33,9 @@ _EDGE_SECONDS = 0.14
 _SURE = (0.03, 0.2)
 """A closure begins to show at the first posterior and is full at the second. A missed one is far
 worse to watch than one too many."""
+_NEAR_MM, _NEAR_SPREAD_MM = 5.0, 1.5
+"""On tracked speakers, a faint p, b or m is real more often than not where the decoder's lips are
+this near already, and seldom elsewhere."""
 _CLOSURE_FALL = (1.0, 0.45, 0.1)
 """What is left of a closure 0, 1 and 2 samples away."""
 
@@ -73,17 +77,19 @@ _OPPONENTS = (
 
 def articulate(mouth: Floats, timing: Timing, seconds: float) -> Performance:
     mouth = mouth.clip(0, 1)
+    gap_mm = REFERENCE.rest_gap_mm + (mouth * LIP_EFFECT_MM[:, 0]).sum(axis=1)
     for gesture in _GESTURES:
         _make(gesture, mouth, timing.posteriors)
     for some, others, measure in _OPPONENTS:
         _cancel(mouth, _indices(some), _indices(others), np.abs(LIP_EFFECT_MM[:, measure]))
-    activity = _activity(timing, len(mouth))
+    closure = _closure(timing.posteriors, gap_mm)
+    activity = _activity(timing, gap_mm, closure)
     weights = (mouth * activity[:, None])[:, TO_ARKIT.argmax(axis=0)] * TO_ARKIT.max(axis=0)
     return Performance(
         seconds=seconds,
         neutral=weights * (1 - _STYLE_SHARE),
         style=weights * _STYLE_SHARE,
-        closure=_closure(timing.posteriors) * activity,
+        closure=closure * activity,
         head=np.zeros((len(mouth), 3), np.float32),
         eyes=np.zeros((len(mouth), 2), np.float32),
         phones=timing.phones,
@@ -114,34 +120,42 @@ def _cancel(mouth: Floats, some: list[int], others: list[int], effect_mm: Floats
         mouth[:, shapes] *= (1 - np.minimum(*made_mm) / (made + 1e-6))[:, None]
 
 
-def _closure(posteriors: Floats) -> Floats:
+def _closure(posteriors: Floats, gap_mm: Floats) -> Floats:
     # The lips part as b and m end, and the second half of a p is its burst.
     held = posteriors[:, states_of("B", "M")[1::2]].sum(axis=1)
     shut = posteriors[:, states_of(*BILABIALS)[::2]].sum(axis=1)
     shut += np.minimum(held, np.append(held[1:], 0))
+    shut *= np.exp((_NEAR_MM - gap_mm) / _NEAR_SPREAD_MM).clip(0.5, 6)
     reach = len(_CLOSURE_FALL) - 1
-    near = np.lib.stride_tricks.sliding_window_view(
-        np.pad(_ease(shut, *_SURE), reach), 2 * reach + 1
-    )
+    sure = np.pad(_ease(shut, *_SURE), reach)
+    # Lips do not part for a single sample, as between the p and m of "top man".
+    sure[1:-1] = np.maximum(sure[1:-1], np.minimum(sure[:-2], sure[2:]))
+    near = np.lib.stride_tricks.sliding_window_view(sure, 2 * reach + 1)
     return (near * (_CLOSURE_FALL[:0:-1] + _CLOSURE_FALL)).max(axis=1).astype(np.float32)
 
 
-def _activity(timing: Timing, count: int) -> Floats:
+def _activity(timing: Timing, gap_mm: Floats, closure: Floats) -> Floats:
     """1 in speech and its short gaps, easing to 0 in pauses."""
-    times = np.arange(count) / RATE
+    times = np.arange(len(gap_mm)) / RATE
     speaking = np.array([phone.name != SILENCE for phone in timing.phones])[
         index_at(timing.phones, times)
     ]
     if not speaking.any():
-        return np.zeros(count, np.float32)
+        return np.zeros_like(gap_mm)
     since = times - np.maximum.accumulate(np.where(speaking, times, -np.inf))
     until = np.minimum.accumulate(np.where(speaking, times, np.inf)[::-1])[::-1] - times
-    resting = _ease(since, *_REST_SECONDS) * _ease(until, *_REST_SECONDS)
-    activity = 1 - resting * _ease(since + until, *_BREATH_SECONDS)
+    free = 1 - _ease(since, *_REST_SECONDS) * _ease(until, *_REST_SECONDS)
+    # On its way to rest and back, it opens little further than for the speech on either side.
+    # Otherwise it would gasp between resting and a p.
+    widest_mm = _BREATH_OPENING * np.interp(
+        times, times[speaking], gap_mm[speaking] * (1 - closure[speaking])
+    )
+    free *= (widest_mm.clip(1) / gap_mm.clip(1)).clip(max=1)
+    activity = 1 - (1 - free) * _ease(since + until, *_BREATH_SECONDS)
     first, last = times[speaking][[0, -1]]
     for distance, silence in ((times, first), (times[::-1], times[-1] - last)):
         if silence:
-            activity *= _ease(distance, 0, min(silence, _EDGE_SECONDS))
+            activity = activity * _ease(distance, 0, min(silence, _EDGE_SECONDS))
     return activity.astype(np.float32)
 
 

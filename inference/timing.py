@@ -1,5 +1,6 @@
 """Timed phones and words, from what the listener heard and, if it matches, a script."""
 
+import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,6 +17,10 @@ _SCRIPT_LOSS_LIMIT = 1.5
 _WORD_LOSS_LIMIT = 3.0
 """The same for one word of a good script, beyond which the actor said something else."""
 SCRIPT_TRUST = 0.7
+_SHORTEST_AD_LIB_FRAMES = 6
+_PHRASE_GAP_FRAMES = 18
+_SURELY_SPEECH = 0.015
+"""Somewhere in any real phrase, silence is less likely than this. In music it seldom is."""
 _MISMATCH = (
     "The script does not match the sound, so it was not used. "
     "Check that it is in English and holds this line's words only."
@@ -37,11 +42,22 @@ def time_speech(model: PhoneModel, log_posteriors: Floats, script: str) -> Timin
     heard = viterbi(model.loop, emissions)
     assert heard is not None  # The loop may start and end anywhere.
     posteriors = np.exp(log_posteriors)
+    heard = _without_false_alarms(heard, posteriors)
     free = Timing(posteriors, _phones(heard), _confidence(posteriors, heard))
     if not script.strip():
         return free
     scripted = _follow(read_script(script), model, with_mixtures(emissions), heard, free)
     return scripted or replace(free, notices=(_MISMATCH,))
+
+
+def _without_false_alarms(heard: States, posteriors: Floats) -> States:
+    frames = np.flatnonzero(np.isin(heard, SILENT_STATES, invert=True))
+    silence = posteriors[:, SILENT_STATES].sum(axis=1)
+    heard = heard.copy()
+    for phrase in np.split(frames, np.flatnonzero(np.diff(frames) > _PHRASE_GAP_FRAMES) + 1):
+        if np.all(silence[phrase] > _SURELY_SPEECH):
+            heard[phrase] = SILENT_STATES[0]
+    return heard
 
 
 def _follow(
@@ -52,8 +68,9 @@ def _follow(
         return None
     graph, owners = model.script(words)
     path = viterbi(graph, emissions)
-    if path is None or script_loss(emissions, heard, graph.columns[path]) > _SCRIPT_LOSS_LIMIT:
+    if path is None or _script_loss(emissions, heard, graph.columns[path]) > _SCRIPT_LOSS_LIMIT:
         return None
+    path = _without_stray_sounds(path, owners, heard)
     written, spoken = graph.columns[path], owners[path]
     in_word = spoken != NO_WORD
     losses = _losses(emissions, heard, written)[in_word]
@@ -74,6 +91,17 @@ def _follow(
     )
 
 
+def _without_stray_sounds(path: Nodes, owners: Nodes, heard: States) -> Nodes:
+    """A sound between two words that is too short to be an ad lib belongs to the second."""
+    path = path.copy()
+    starts = np.flatnonzero(np.diff(path)) + 1
+    for start, end in itertools.pairwise(starts):
+        is_brief_gap = owners[path[start]] == NO_WORD and end - start < _SHORTEST_AD_LIB_FRAMES
+        if is_brief_gap and heard[start] not in SILENT_STATES:
+            path[start:end] = path[end]
+    return path
+
+
 def _confidence(posteriors: Floats, states: States) -> float:
     """The mean posterior of the phones that were chosen, over the frames of speech."""
     frames = np.flatnonzero(np.isin(states, SILENT_STATES, invert=True))
@@ -81,7 +109,7 @@ def _confidence(posteriors: Floats, states: States) -> float:
     return float(by_phone[frames, states[frames] // STATES_PER_PHONE].sum() / max(len(frames), 1))
 
 
-def script_loss(emissions: Logs, heard: States, written: Nodes) -> float:
+def _script_loss(emissions: Logs, heard: States, written: Nodes) -> float:
     """How much worse the script explains the sound than free phones do, per frame of speech."""
     speech_frames = np.isin(heard, SILENT_STATES, invert=True).sum()
     return float(_losses(emissions, heard, written).sum() / max(speech_frames, 1))

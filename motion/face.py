@@ -6,7 +6,7 @@ import numpy as np
 
 from ..settings import Settings
 from .arkit import columns
-from .lips import REFERENCE, Lips
+from .lips import REFERENCE
 from .performance import Floats, Performance, Times
 from .sampling import sample, sample_peaks
 from .visemes import VISEMES, coarticulate
@@ -35,8 +35,8 @@ class Face:
     """(frames, 2), as in the Performance."""
 
 
-def mix(performance: Performance, times: Times, settings: Settings, lips: Lips = REFERENCE) -> Face:
-    """The Face at `times` (rising, in seconds of the sound), sealed for these `lips`."""
+def mix(performance: Performance, times: Times, settings: Settings) -> Face:
+    """The Face at `times`, which rise and are in seconds of the sound."""
     speech = performance.neutral + np.float32(settings.style_strength) * performance.style
     weights = sample(speech, times).clip(0, 1)
     closure = sample_peaks(performance.closure, times)
@@ -45,7 +45,7 @@ def mix(performance: Performance, times: Times, settings: Settings, lips: Lips =
     weights[:, columns("tongueOut")] += (0.25 * visemes[:, _TH] * (1 - closure))[:, None]
     return Face(
         times=times,
-        weights=lips.seal(weights.clip(0, 1), closure),
+        weights=REFERENCE.seal(weights.clip(0, 1), closure),
         visemes=_act(visemes, REFERENCE.gap_mm(weights), closure),
         tongue_up=tongue_up,
         closure=closure,

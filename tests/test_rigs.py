@@ -45,7 +45,9 @@ def at(moment):
 @given(
     prefix=st.sampled_from(["", "blendShape1.", "AK_07_", "face:", "Head Mesh_"]),
     case=st.sampled_from([str, str.lower, str.upper, lambda name: name[0].upper() + name[1:]]),
-    side=st.sampled_from(["{name}{Side}", "{name}_{S}", "{name}.{S}", "{S}_{name}", "{Side} {name}"]),
+    side=st.sampled_from(
+        ["{name}{Side}", "{name}_{S}", "{name}.{S}", "{S}_{name}", "{Side} {name}"]
+    ),
 )
 def test_arkit_keys_are_found_whatever_their_case_prefix_and_side(prefix, case, side):
     def spelt(shape):
@@ -182,11 +184,15 @@ def test_lips_are_found_at_any_scale_and_orientation(shared, turn, scale):
 def test_a_shape_that_parts_no_lips_finds_no_mouth(shared):
     head = ict_donor(shared)
     for shape in ("browInnerUp", "cheekPuff", "tongueOut"):
-        assert not find_mouth(head.rest, head.rest + head.moves[SHAPES.index(shape)], head.triangles)
+        assert not find_mouth(
+            head.rest, head.rest + head.moves[SHAPES.index(shape)], head.triangles
+        )
 
 
 def test_the_reference_table_is_what_its_head_measures(shared):
-    for stored, measured in zip(reference_face(), measure(shared / "heads/ict_head.npz"), strict=True):
+    for stored, measured in zip(
+        reference_face(), measure(shared / "heads/ict_head.npz"), strict=True
+    ):
         np.testing.assert_allclose(stored, measured, atol=0.05)
 
 

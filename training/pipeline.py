@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -130,7 +131,11 @@ class Pipeline:
             mouth.Lesson(self._speech_bank, 12, *known),
             mouth.Lesson(clean, 9, *known),
             *(
-                replace(each, source=replace(each.source, features=video), count=each.count // 4)
+                replace(
+                    each,
+                    source=replace(cast(Stretches, each.source), features=video),
+                    count=each.count // 4,
+                )
                 for each in footage
             ),
         ]
