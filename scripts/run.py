@@ -91,7 +91,9 @@ def demo(arguments: list[str]) -> None:
 def test(arguments: list[str]) -> None:
     python = main_environment("blender,test")
     newer = environment(".venv-blender5", "3.13", "bpy==5.2.*", "hypothesis", "pytest")
-    run(python, "-m", "pytest", "tests", *arguments)
+    # As in the product, Blender shares no process with the model. Beside it, bpy 4.5 hangs at exit.
+    run(python, "-m", "pytest", "tests", "--ignore", "tests/blender", *arguments)
+    run(python, "-m", "pytest", "tests/blender", *arguments)
     run(newer, "-m", "pytest", "tests/blender", *arguments, LIPWRIGHT_PYTHON=str(python))
 
 

@@ -123,7 +123,7 @@ def test_an_imported_capture_seals_its_closures_and_drives_cues(performance):
     back = decode(encode("live-link-csv", performance, 60), ".csv")
     times = np.array([0.54, 4.29, 5.6])  # "Ah", the p of "happy", and silence.
     face = mix(back, times, Settings(style_strength=2))
-    assert REFERENCE.gap_mm(face.weights)[1] < 0.5
+    assert REFERENCE.gap_mm(face.weights)[1] < REFERENCE.rest_gap_mm
     assert (sample(back.closure, times) > 0.9).tolist() == [False, True, False]
     shown = cues(back, np.arange(565) / 100, "rhubarb")
     assert (shown[560], shown[429]) == ("X", "A")
