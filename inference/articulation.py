@@ -10,7 +10,7 @@ import numpy as np
 
 from ..motion.arkit import SHAPES, columns
 from ..motion.lips import REFERENCE
-from ..motion.performance import RATE, Floats, Performance
+from ..motion.performance import RATE, STYLE_SHARE, Floats, Performance
 from ..motion.phones import BILABIALS, SILENCE, index_at
 from ..motion.visemes import spread
 from .decoder import MOUTH
@@ -21,8 +21,6 @@ TO_ARKIT = np.array([np.isin(range(len(SHAPES)), columns(name)) for name in MOUT
 LIP_EFFECT_MM = TO_ARKIT @ np.stack([REFERENCE.gap_effect_mm, REFERENCE.width_effect_mm], axis=1)
 """(len(MOUTH), 2): what each of the decoder's outputs does to the gap and the width."""
 
-_STYLE_SHARE = 0.35
-"""Of the motion, so that strengths 0 and 2 are as far apart as quiet and lively speakers are."""
 _BREATH_SECONDS = (0.34, 0.42)
 """Speakers stay open through a pause as short as the first, and rest in one beyond the second."""
 _BREATH_OPENING = 1.6
@@ -87,8 +85,8 @@ def articulate(mouth: Floats, timing: Timing, seconds: float) -> Performance:
     weights = (mouth * activity[:, None])[:, TO_ARKIT.argmax(axis=0)] * TO_ARKIT.max(axis=0)
     return Performance(
         seconds=seconds,
-        neutral=weights * (1 - _STYLE_SHARE),
-        style=weights * _STYLE_SHARE,
+        neutral=weights * (1 - STYLE_SHARE),
+        style=weights * STYLE_SHARE,
         closure=closure * activity,
         head=np.zeros((len(mouth), 3), np.float32),
         eyes=np.zeros((len(mouth), 2), np.float32),

@@ -64,7 +64,7 @@ def _follow(
     words: list[Word], model: PhoneModel, emissions: Logs, heard: States, free: Timing
 ) -> Timing | None:
     """Force-align the words, unless they do not match. What they leave out stays as heard."""
-    if not words:
+    if not 0 < len(words) * STATES_PER_PHONE <= len(heard):
         return None
     graph, owners = model.script(words)
     path = viterbi(graph, emissions)

@@ -18,6 +18,8 @@ Times = NDArray[np.float64]
 FORMAT_VERSION = 1
 RATE = 50
 """Samples per second of every layer. Sample i is at i / RATE seconds."""
+STYLE_SHARE = 0.35
+"""Of the motion, so that strengths 0 and 2 are as far apart as quiet and lively speakers are."""
 
 _LAYERS = ("neutral", "style", "closure", "head", "eyes")
 _STEPS = 4096

@@ -12,15 +12,15 @@ from numpy.typing import NDArray
 from ...errors import LipwrightError
 from ..arkit import SHAPES, columns
 from ..lips import REFERENCE
-from ..performance import RATE, Floats, Performance, Times
+from ..performance import RATE, STYLE_SHARE, Floats, Performance, Times
 from ..phones import SILENCE, Span
 from ..sampling import frame_times
 
 _LONGEST_HOURS = 6
 _LARGEST_VALUE = 7.0
 """Weights and radians are both below this. Percentages and degrees are not."""
-_STYLE = np.array([0.35 * name.startswith(("jaw", "mouth")) for name in SHAPES], np.float32)
-"""The share of each shape that Strength scales: as much as of generated speech."""
+_STYLE = np.array([STYLE_SHARE * name.startswith(("jaw", "mouth")) for name in SHAPES], np.float32)
+"""The share of each shape that Strength scales."""
 _MOST_BIAS_MM = 4.0
 """A phone that was not calibrated reads shut lips as up to this far apart."""
 _SHUT_MM, _APART_MM = 1.0, 2.5
