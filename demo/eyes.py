@@ -2,20 +2,8 @@
 
 import numpy as np
 
-from .parts import (
-    POSE,
-    Array,
-    Part,
-    Surface,
-    curve,
-    follow,
-    grid,
-    linear,
-    ramp,
-    sheet,
-    subdivide,
-    unit,
-)
+from ..motion.sampling import ramp
+from .parts import POSE, Array, Part, Surface, curve, follow, grid, linear, sheet, subdivide, unit
 from .skin import Bust
 from .source import Human
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .parts import Array, Part, Surface, curve, linear, ramp, sheet, unit
+from ..motion.sampling import ramp
+from .parts import Array, Part, Surface, curve, linear, sheet, unit
 from .skin import Bust
 
 _HAIR = Surface("Hair", "523020", 0.6)

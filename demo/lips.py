@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .parts import POSE, Array, Indices, ramp
+from ..motion.sampling import ramp
+from .parts import POSE, Array, Indices
 
 _SHUT_SHAPES = ("mouthPucker", "mouthSmileLeft", "mouthSmileRight", "mouthLeft", "mouthRight")
 """These slide shut lips about. As MakeHuman has them, they also push one lip into the other."""

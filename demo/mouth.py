@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .parts import POSE, Array, Part, Surface, curve, linear, paint, ramp, sheet, subdivide, unit
+from ..motion.sampling import ramp
+from .parts import POSE, Array, Part, Surface, curve, linear, paint, sheet, subdivide, unit
 from .source import Human
 
 _TEETH = Surface("Teeth", "f6f0e2", 0.25)

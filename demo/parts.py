@@ -45,13 +45,6 @@ def linear(colour: str) -> Array:
     return np.where(srgb < 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
 
 
-def ramp(values: ArrayLike, start: float, end: float) -> Array:
-    """0 at `start`, easing to 1 at `end`."""
-    share = ((np.asarray(values) - start) / (end - start)).clip(0, 1)
-    eased: Array = share * share * (3 - 2 * share)
-    return eased
-
-
 def paint(colours: Array, colour: str, cover: Array) -> Array:
     return colours + (linear(colour) - colours) * cover[..., None]
 

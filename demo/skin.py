@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from mathutils.bvhtree import BVHTree
 
+from ..motion.sampling import ramp
 from .lips import meeting_loop, rings_from, shut
 from .parts import (
     POSE,
@@ -16,7 +17,6 @@ from .parts import (
     curve,
     linear,
     paint,
-    ramp,
     sheet,
     subdivide,
     unit,

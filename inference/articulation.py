@@ -12,6 +12,7 @@ from ..motion.arkit import SHAPES, columns
 from ..motion.lips import REFERENCE
 from ..motion.performance import RATE, STYLE_SHARE, Floats, Performance
 from ..motion.phones import BILABIALS, SILENCE, index_at
+from ..motion.sampling import ramp
 from ..motion.visemes import spread
 from .decoder import MOUTH
 from .states import states_of
@@ -125,7 +126,7 @@ def _closure(posteriors: Floats, gap_mm: Floats) -> Floats:
     shut += np.minimum(held, np.append(held[1:], 0))
     shut *= np.exp((_NEAR_MM - gap_mm) / _NEAR_SPREAD_MM).clip(0.5, 6)
     reach = len(_CLOSURE_FALL) - 1
-    sure = np.pad(_ease(shut, *_SURE), reach)
+    sure = np.pad(ramp(shut, *_SURE), reach)
     # Lips do not part for a single sample, as between the p and m of "top man".
     sure[1:-1] = np.maximum(sure[1:-1], np.minimum(sure[:-2], sure[2:]))
     near = np.lib.stride_tricks.sliding_window_view(sure, 2 * reach + 1)
@@ -142,21 +143,16 @@ def _activity(timing: Timing, gap_mm: Floats, closure: Floats) -> Floats:
         return np.zeros_like(gap_mm)
     since = times - np.maximum.accumulate(np.where(speaking, times, -np.inf))
     until = np.minimum.accumulate(np.where(speaking, times, np.inf)[::-1])[::-1] - times
-    free = 1 - _ease(since, *_REST_SECONDS) * _ease(until, *_REST_SECONDS)
+    free = 1 - ramp(since, *_REST_SECONDS) * ramp(until, *_REST_SECONDS)
     # On its way to rest and back, it opens little further than for the speech on either side.
     # Otherwise it would gasp between resting and a p.
     widest_mm = _BREATH_OPENING * np.interp(
         times, times[speaking], gap_mm[speaking] * (1 - closure[speaking])
     )
     free *= (widest_mm.clip(1) / gap_mm.clip(1)).clip(max=1)
-    activity = 1 - (1 - free) * _ease(since + until, *_BREATH_SECONDS)
+    activity = 1 - (1 - free) * ramp(since + until, *_BREATH_SECONDS)
     first, last = times[speaking][[0, -1]]
     for distance, silence in ((times, first), (times[::-1], times[-1] - last)):
         if silence:
-            activity = activity * _ease(distance, 0, min(silence, _EDGE_SECONDS))
+            activity = activity * ramp(distance, 0, min(silence, _EDGE_SECONDS))
     return activity.astype(np.float32)
-
-
-def _ease(values: Floats, zero_at: float, one_at: float) -> Floats:
-    share = ((values - zero_at) / (one_at - zero_at)).clip(0, 1)
-    return share * share * (3 - 2 * share)

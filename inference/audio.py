@@ -8,10 +8,9 @@ import av
 import numpy as np
 
 from ..errors import LipwrightError
-from ..motion.performance import Floats
+from ..motion.performance import LONGEST_HOURS, Floats
 from .rates import SAMPLE_RATE
 
-LONGEST_HOURS = 6
 _CHUNK_SAMPLES = 10 * SAMPLE_RATE
 _LONGEST_SECONDS = LONGEST_HOURS * 3600
 _MISSING_SECONDS = 0.25

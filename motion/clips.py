@@ -3,7 +3,7 @@
 import numpy as np
 
 from .performance import Floats, Performance, Times
-from .sampling import frame_times
+from .sampling import frame_times, ramp
 
 _RISE_SECONDS = 0.06
 _TAIL_SECONDS = 0.12
@@ -16,5 +16,5 @@ def clip_times(performance: Performance, fps: float) -> Times:
 
 def presence(times: Times) -> Floats:
     """How much of the performance shows at each of the `clip_times`: none at either end."""
-    share = np.minimum(times / _RISE_SECONDS, (times[-1] - times) / _TAIL_SECONDS).clip(0, 1)
-    return (share * share * (3 - 2 * share)).astype(np.float32)
+    share = np.minimum(times / _RISE_SECONDS, (times[-1] - times) / _TAIL_SECONDS)
+    return ramp(share, 0, 1).astype(np.float32)

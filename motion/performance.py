@@ -16,6 +16,7 @@ Floats = NDArray[np.float32]
 Times = NDArray[np.float64]
 
 FORMAT_VERSION = 1
+LONGEST_HOURS = 6
 RATE = 50
 """Samples per second of every layer. Sample i is at i / RATE seconds."""
 STYLE_SHARE = 0.35

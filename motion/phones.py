@@ -11,7 +11,6 @@ VOWELS = tuple("AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW".split())
 CONSONANTS = tuple("B CH D DH F G HH JH K L M N NG P R S SH T TH V W Y Z ZH".split())
 PHONES = (SILENCE, *VOWELS, *CONSONANTS)
 BILABIALS = ("P", "B", "M")
-LABIODENTALS = ("F", "V")
 
 
 class Span(NamedTuple):

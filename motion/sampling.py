@@ -1,8 +1,10 @@
-"""Reading a Performance's layers at the times of frames."""
+"""Reading a Performance's layers at the times of frames, and easing between values."""
 
 import math
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from .performance import RATE, Floats, Times
 
@@ -10,6 +12,12 @@ from .performance import RATE, Floats, Times
 def frame_times(seconds: float, fps: float) -> Times:
     """The frames that cover a sound which starts on frame 0."""
     return np.arange(math.ceil(seconds * fps - 1e-6) + 1, dtype=np.float64) / fps
+
+
+def ramp(values: ArrayLike, start: float, end: float) -> NDArray[Any]:
+    """0 at `start`, easing to 1 at `end`."""
+    share = ((np.asarray(values) - start) / (end - start)).clip(0, 1)
+    return share * share * (3 - 2 * share)
 
 
 def sample(layer: Floats, times: Times) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from .performance import Floats, Performance
 from .phones import Span
-from .sampling import sample
+from .sampling import ramp, sample
 
 BLEND_SECONDS = 0.12
 
@@ -14,8 +14,7 @@ BLEND_SECONDS = 0.12
 def splice(old: Performance, new: Performance, start: float, end: float) -> Performance:
     """`old`, with `new` from `start` to `end` seconds. The blends lie inside that range."""
     times = old.times
-    edge = (np.minimum(times - start, end - times) / BLEND_SECONDS).clip(0, 1)
-    share = (edge * edge * (3 - 2 * edge)).astype(np.float32)
+    share = ramp(np.minimum(times - start, end - times), 0, BLEND_SECONDS).astype(np.float32)
 
     def layer(name: str) -> Floats:
         was: Floats = getattr(old, name)

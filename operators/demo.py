@@ -1,17 +1,17 @@
 """Add Demo Head."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
 from mathutils import Euler, Vector
 
 from ..demo import LINE
-from ..errors import LipwrightError
 from ..scene import sound
-from ._running import Outcome
+from ._running import Reporting
 
 
-class AddDemoHead(bpy.types.Operator):
+class AddDemoHead(Reporting, bpy.types.Operator):
     """Add a head with ARKit shape keys to try Lipwright on, and a line if there is no sound"""
 
     bl_idname = "lipwright.add_demo_head"
@@ -23,14 +23,10 @@ class AddDemoHead(bpy.types.Operator):
         cls.poll_message_set("Switch to Object Mode")
         return bool(context.mode == "OBJECT")
 
-    def execute(self, context: Any) -> Outcome:
+    def act(self, context: Any) -> Iterable[str]:
         from ..demo.head import FACE_CENTRE, add_head
 
-        try:
-            head = add_head(context.scene)
-        except LipwrightError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+        head = add_head(context.scene)
         if not sound.heard(sound.sound_scene(context)):
             # Packed, so that the file still plays when the add-on has moved or gone.
             sound.add_sound(context.scene, LINE, context.scene.frame_start).sound.pack()
@@ -43,7 +39,7 @@ class AddDemoHead(bpy.types.Operator):
         context.view_layer.objects.active = head
         if context.area and context.area.type == "VIEW_3D":
             _look_at(context.space_data.region_3d, head.location + Vector(FACE_CENTRE))
-        return {"FINISHED"}
+        return ()
 
 
 def _look_at(view: Any, face: Vector) -> None:

@@ -133,7 +133,7 @@ class Place:
             animation.action = None
         if not (animation.action or animation.nla_tracks or animation.drivers):
             self.owner.animation_data_clear()
-        if action.users == action.use_fake_user and not versions.has_curves(action):
+        if action.users == action.use_fake_user and not versions.all_curves(action):
             bpy.data.actions.remove(action)
 
 

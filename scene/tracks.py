@@ -7,7 +7,7 @@ import numpy as np
 
 from ..motion.phones import SILENCE, index_at
 from ..motion.reduction import Mask, Values
-from ..motion.sampling import sample_peaks
+from ..motion.sampling import ramp, sample_peaks
 from ..settings import Settings
 from .channel import Channel
 from .characters import Character
@@ -78,5 +78,4 @@ def _frames_of(line: Line, ease: int, step: int) -> tuple[Values, Values]:
     last = max(first, 1 + step * math.floor((end - _HAIR - 1) / step))
     ease = step * math.ceil(ease / step)
     frames = np.arange(first - ease, last + ease + 1, step, dtype=np.float64)
-    near = (1 - np.maximum(first - frames, frames - last) / ease).clip(0, 1)
-    return frames, near * near * (3 - 2 * near)
+    return frames, ramp(np.maximum(first - frames, frames - last), ease, 0)

@@ -117,10 +117,14 @@ def curves(user: Any, create: bool = False) -> Any:
     return strip.channelbag(user.action_slot, ensure=create)
 
 
-def has_curves(action: Any) -> bool:
+def all_curves(action: Any) -> list[Any]:
     """In any slot."""
     if not _HAS_SLOTS:
-        return bool(action.fcurves)
-    return any(
-        bag.fcurves for layer in action.layers for each in layer.strips for bag in each.channelbags
-    )
+        return list(action.fcurves)
+    bags = [bag for layer in action.layers for each in layer.strips for bag in each.channelbags]
+    return [curve for bag in bags for curve in bag.fcurves]
+
+
+def layer_filter(modifier: Any) -> str:
+    """The property that limits a Grease Pencil modifier to one layer."""
+    return "tree_node_filter" if hasattr(modifier, "tree_node_filter") else "layer_filter"

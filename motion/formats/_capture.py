@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 from ...errors import LipwrightError
 from ..arkit import SHAPES, columns
 from ..lips import REFERENCE
-from ..performance import RATE, STYLE_SHARE, Floats, Performance, Times
+from ..performance import LONGEST_HOURS, RATE, STYLE_SHARE, Floats, Performance, Times
 from ..phones import SILENCE, Span
 from ..sampling import frame_times
 
-_LONGEST_HOURS = 6
 _LARGEST_VALUE = 7.0
 """Weights and radians are both below this. Percentages and degrees are not."""
 _STYLE = np.array([STYLE_SHARE * name.startswith(("jaw", "mouth")) for name in SHAPES], np.float32)
@@ -44,8 +43,8 @@ def named_columns(
 
 def captured(path: Path, times: Times, weights: Times, head: Times, eyes: Times) -> Performance:
     """`times` rise from 0, and the others have a row for each."""
-    if times[-1] > _LONGEST_HOURS * 3600:
-        raise LipwrightError(f"{path} is longer than {_LONGEST_HOURS} hours. Cut it into parts.")
+    if times[-1] > LONGEST_HOURS * 3600:
+        raise LipwrightError(f"{path} is longer than {LONGEST_HOURS} hours. Cut it into parts.")
     values = np.hstack([weights, head, eyes])
     if not (np.abs(values) < _LARGEST_VALUE).all():
         raise LipwrightError(

@@ -10,6 +10,7 @@ from ...errors import LipwrightError
 from ...motion.visemes import VISEMES
 from ...rigs.mapping import VERSION, Control, Link, Mapping, sources_of
 from ...rigs.sources import MOUTH
+from ..versions import all_curves
 from . import find_character
 from .controls import Property, bone_path, find, key_control, restoring, update
 from .drivers import driver_of
@@ -53,7 +54,7 @@ def capture_action(root: Any, source: str, action: bpy.types.Action) -> None:
     """Keep a pose asset, or the first frame of any action, as `source`."""
     keyed = [
         (target, curve.evaluate(action.frame_range[0]))
-        for curve in _curves(action)
+        for curve in all_curves(action)
         for start in _owners(root)
         if (target := Property.at(start, curve.data_path, curve.array_index))
     ]
@@ -145,13 +146,6 @@ def controls(parts: list[Any]) -> Iterator[Control]:
             for name in ("location", "rotation", "scale"):
                 yield from (Control(obj.name, start + name, item) for item in range(3))
     yield from (control for _, control in custom_properties(parts, float))
-
-
-def _curves(action: Any) -> list[Any]:
-    if hasattr(action, "layers") and action.layers:  # From Blender 4.4
-        bags = [bag for layer in action.layers for each in layer.strips for bag in each.channelbags]
-        return [curve for bag in bags for curve in bag.fcurves]
-    return list(getattr(action, "fcurves", ()))
 
 
 def _owners(root: Any) -> list[Any]:

@@ -9,6 +9,7 @@ import bpy
 from ...errors import LipwrightError
 from ...rigs.drawings import recognise_drawings
 from ...rigs.mapping import Control, Link, Mapping, sources_of
+from ..versions import layer_filter
 from .controls import Property, custom_path
 
 _MODIFIER = "Lip Sync"
@@ -35,7 +36,7 @@ def grease_pencil_frames(obj: Any, cue_set: str) -> Mapping:
         )
     modifier = obj.modifiers.get(_MODIFIER) or obj.modifiers.new(_MODIFIER, "GREASE_PENCIL_TIME")
     modifier.mode = "FIX"
-    setattr(modifier, _layer_filter(modifier), layer.name)
+    setattr(modifier, layer_filter(modifier), layer.name)
     frames = sorted(frame.frame_number for frame in layer.frames)
     return _in_order(Control(obj.name, modifier.path_from_id("offset")), frames, cue_set)
 
@@ -103,7 +104,3 @@ def _first_number(image: bpy.types.Image) -> int:
     """The number in the name of the file that was opened."""
     digits = re.findall(r"\d+", bpy.path.display_name_from_filepath(image.filepath))
     return int(digits[-1]) if digits else 1
-
-
-def _layer_filter(modifier: Any) -> str:
-    return "tree_node_filter" if hasattr(modifier, "tree_node_filter") else "layer_filter"
