@@ -37,6 +37,21 @@ class Settings:
     transcript: str = _option(
         "", Option("Script", "The English words that are spoken, to time them exactly", "engine")
     )
+    style: str = _option(
+        "",
+        Option(
+            "Style",
+            "A preset, a saved style, a reference file, or a blend such as Crisp=2+Deadpan",
+            "engine",
+        ),
+    )
+    seed: int = _option(
+        0,
+        Option("Take", "The same number gives the same take again", "engine", limits=(0, 999_999)),
+    )
+    model: str = _option(
+        "", Option("Actor", "A model fine-tuned on your own actor, by name or path", "engine")
+    )
     style_strength: float = _option(
         1.0,
         Option(

@@ -1,4 +1,4 @@
-"""The two blocks that every network here is made of. Tensors are (batch, frames, width)."""
+"""The blocks that every network here is made of. Tensors are (batch, frames, width)."""
 
 import torch
 from torch import Tensor, nn
@@ -27,6 +27,22 @@ class AttentionBlock(nn.Module):
         attended = (logits if bias is None else logits + bias).softmax(dim=3) @ value
         frames = self.attention_norm(frames + self.merge(attended.transpose(1, 2).flatten(2)))
         return self.final_norm(frames + self.contract(functional.gelu(self.expand(frames))))
+
+
+class DecoderBlock(nn.Module):
+    """Cross-attention to the sound under the alignment mask, and then an AttentionBlock.
+
+    The mask leaves each frame only its own sound. A softmax over one key is 1, so no query or key
+    is needed, and the cross-attention is a projection.
+    """
+
+    def __init__(self, width: int, hidden: int, heads: int) -> None:
+        super().__init__()
+        self.hear = nn.Linear(width, width)
+        self.attend = AttentionBlock(width, hidden, heads)
+
+    def forward(self, frames: Tensor, sound: Tensor, bias: Tensor | None = None) -> Tensor:
+        return self.attend(frames + self.hear(sound), bias)
 
 
 class ConvolutionBlock(nn.Module):
