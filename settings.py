@@ -14,16 +14,40 @@ class Option:
     """An `engine` option needs a new Performance; a `mix` one only mixes the stored one again."""
     choices: tuple[str, ...] = ()
     limits: tuple[float, float] | None = None
+    keyframeable: bool = False
+    section: str = ""
+    """The part of the sidebar that draws it."""
+
+
+EMOTIONS = ("joy", "anger", "sadness", "fear", "disgust", "surprise")
 
 
 def _option(default: object, option: Option) -> Any:
     return field(default=default, metadata={"option": option})
 
 
+def _slider(
+    default: float, label: str, about: str, limits: tuple[float, float], section: str = "sliders"
+) -> Any:
+    return _option(default, Option(label, about, "mix", (), limits, True, section))
+
+
+def _feeling(name: str) -> Any:
+    return _slider(0.0, name.title(), f"How much {name} to add to the emotion", (0, 1), "emotion")
+
+
+def _switch(label: str, about: str) -> Any:
+    about += ". Auto leaves that to you where you have keyed it yourself"
+    return _option("auto", Option(label, about, "mix", ("auto", "on", "off"), section="life"))
+
+
 @dataclass(frozen=True)
 class Settings:
     engine: str = _option(
-        "precise", Option("Engine", "The model that makes the motion", "engine", ("precise",))
+        "precise",
+        Option(
+            "Engine", "The model that makes the motion", "engine", ("precise",), section="model"
+        ),
     )
     device: str = _option(
         "auto",
@@ -32,6 +56,7 @@ class Settings:
             "Where the model runs: auto takes CUDA, else Apple's GPU, else the CPU",
             "engine",
             ("auto", "cpu", "cuda", "mps"),
+            section="model",
         ),
     )
     transcript: str = _option(
@@ -50,17 +75,56 @@ class Settings:
         Option("Take", "The same number gives the same take again", "engine", limits=(0, 999_999)),
     )
     model: str = _option(
-        "", Option("Actor", "A model fine-tuned on your own actor, by name or path", "engine")
-    )
-    style_strength: float = _option(
-        1.0,
+        "",
         Option(
-            "Strength",
-            "How lively the mouth is: 0 is restrained, 1 natural and 2 emphatic",
-            "mix",
-            limits=(0.0, 2.0),
+            "Actor",
+            "A model fine-tuned on your own actor, by name or path",
+            "engine",
+            section="model",
         ),
     )
+    style_strength: float = _slider(
+        1.0,
+        "Strength",
+        "How lively the performance is: 0 is restrained, 1 natural and 2 emphatic",
+        (0, 2),
+        "main",
+    )
+    jaw: float = _slider(1.0, "Jaw", "How far the jaw opens", (0, 2))
+    lips: float = _slider(1.0, "Lips", "How far the lips round, spread and part", (0, 2))
+    upper_face: float = _slider(1.0, "Upper Face", "How far the brows and cheeks move", (0, 2))
+    head: float = _slider(1.0, "Head", "How far the head nods, turns and tilts", (0, 2))
+    smoothing: float = _slider(
+        0.0, "Smoothing", "Soften quick motion. The lips still shut on p, b and m", (0, 1)
+    )
+    time_offset: float = _slider(
+        0.0,
+        "Time Offset",
+        "Seconds by which the face follows the sound. Below 0 it leads",
+        (-0.5, 0.5),
+    )
+    emotion: str = _option(
+        "neutral",
+        Option(
+            "Emotion",
+            "What the face feels. Auto takes it from the voice",
+            "mix",
+            ("neutral", "auto", *EMOTIONS),
+            section="emotion",
+        ),
+    )
+    emotion_intensity: float = _slider(
+        1.0, "Intensity", "How strongly the chosen emotion shows", (0, 1), "emotion"
+    )
+    joy: float = _feeling("joy")
+    anger: float = _feeling("anger")
+    sadness: float = _feeling("sadness")
+    fear: float = _feeling("fear")
+    disgust: float = _feeling("disgust")
+    surprise: float = _feeling("surprise")
+    blinks: str = _switch("Blinks", "Blink in pauses and as the head turns")
+    eye_movement: str = _switch("Eyes", "Move the eyes a little, and hold the gaze")
+    head_motion: str = _switch("Head", "Move the head with the speech")
 
     def __post_init__(self) -> None:
         check(self, OPTIONS)
@@ -78,3 +142,4 @@ def check(values: object, options: dict[str, Option]) -> None:
 
 
 OPTIONS: dict[str, Option] = {each.name: each.metadata["option"] for each in fields(Settings)}
+SLIDERS = tuple(name for name, option in OPTIONS.items() if option.keyframeable)

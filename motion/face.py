@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from ..settings import Settings
 from .arkit import columns
 from .lips import REFERENCE
 from .performance import Floats, Performance, Times
 from .sampling import sample, sample_peaks
+from .sliders import UNKEYED, Keyed, Sliders
 from .visemes import VISEMES, coarticulate
 
 _REST, _SHUT, _TH, _DD, _NN = map(VISEMES.index, ("sil", "PP", "TH", "DD", "nn"))
@@ -35,10 +34,11 @@ class Face:
     """(frames, 2), as in the Performance."""
 
 
-def mix(performance: Performance, times: Times, settings: Settings) -> Face:
+def mix(performance: Performance, times: Times, settings: Settings, keyed: Keyed = UNKEYED) -> Face:
     """The Face at `times`, which rise and are in seconds of the sound."""
-    speech = performance.neutral + np.float32(settings.style_strength) * performance.style
-    weights = sample(speech, times).clip(0, 1)
+    sliders = Sliders(settings, keyed, len(times))
+    style = sliders["style_strength"][:, None] * sample(performance.style, times)
+    weights = (sample(performance.neutral, times) + style).clip(0, 1)
     closure = sample_peaks(performance.closure, times)
     visemes = sample(coarticulate(performance.phones, performance.times), times)
     tongue_up = visemes[:, _DD] + visemes[:, _NN]

@@ -4,34 +4,20 @@ from typing import Any
 
 import bpy
 
+from ..discovery import modules_in
 from ..keying import KEYING_OPTIONS
 from ..operators._running import Running
-from ..scene import takes, versions
+from ..scene import versions
 from ..scene.lines import Take
-from ..settings import OPTIONS
 from ._setup import draw_offer
-from ._status import Status, refresh, status
+from ._sidebar import Sidebar, draw_section
+from ._status import Status, refresh
 from ._widgets import paragraph, progress
 
 _MOST_LINES_SHOWN = 12
 
 
-class _Sidebar:
-    bl_region_type = "UI"
-    bl_category = "Lip Sync"
-    layout: Any
-
-    def draw(self, context: Any) -> None:
-        now, lipwright = status(context), context.scene.lipwright
-        obj = now.character and bpy.data.objects.get(now.character)
-        self.layout.use_property_decorate = False
-        self.draw_take(context, takes.find_take(context.scene, obj) or lipwright.draft, now)
-
-    def draw_take(self, context: Any, take: Take, now: Status) -> None:
-        raise NotImplementedError
-
-
-class _Main(_Sidebar):
+class _Main(Sidebar):
     bl_label = "Lipwright"
 
     def draw_take(self, context: Any, take: Take, now: Status) -> None:
@@ -41,9 +27,7 @@ class _Main(_Sidebar):
         self._character(context, now)
         self._sound(context, take, now)
         layout.separator(factor=0.5)
-        for name, option in OPTIONS.items():
-            if option.stage == "mix":
-                layout.prop(take.options, name, slider=True)
+        draw_section(layout, take, "main")
         if Running.now and not now.set_up[0]:
             progress(layout, Running.now)
         else:
@@ -92,8 +76,9 @@ class _Main(_Sidebar):
             paragraph(self.layout, now.strips, "CHECKMARK")
 
 
-class _Script(_Sidebar):
+class _Script(Sidebar):
     bl_label = "Script"
+    bl_order = 10
 
     def draw_take(self, context: Any, take: Take, now: Status) -> None:
         if not take.script_text:
@@ -102,8 +87,9 @@ class _Script(_Sidebar):
         self.layout.prop(take.options, "word_markers")
 
 
-class _Keys(_Sidebar):
+class _Keys(Sidebar):
     bl_label = "Keys"
+    bl_order = 70
 
     def draw_take(self, context: Any, take: Take, now: Status) -> None:
         options, layout = take.options, self.layout
@@ -120,8 +106,9 @@ class _Keys(_Sidebar):
         column.operator("lipwright.remove", icon="TRASH")
 
 
-class _Cast(_Sidebar):
+class _Cast(Sidebar):
     bl_label = "Characters and Lines"
+    bl_order = 60
 
     def draw_take(self, context: Any, take: Take, now: Status) -> None:
         shown = take.character.name if take.character else ""
@@ -145,26 +132,27 @@ class _Cast(_Sidebar):
             column.label(text=f"and {more} more")
 
 
-class _Model(_Sidebar):
+class _Model(Sidebar):
     bl_label = "Model"
+    bl_order = 90
 
     def draw_take(self, context: Any, take: Take, now: Status) -> None:
         self.layout.use_property_split = True
-        for name, option in OPTIONS.items():
-            if option.stage == "engine" and name != "transcript":
-                self.layout.prop(take.options, name)
+        draw_section(self.layout, take, "model")
 
 
 def _panels(space: str, ending: str) -> list[type]:
     main = f"LIPWRIGHT_PT_main{ending}"
     panels = [type(main, (_Main, bpy.types.Panel), {"bl_space_type": space})]
-    for base in (_Script, _Keys, _Cast, _Model):
+    bases = [b for m in modules_in(__package__).values() for b in getattr(m, "SUB_PANELS", ())]
+    for base in sorted(bases, key=lambda base: base.bl_order):
         folded = {"bl_space_type": space, "bl_parent_id": main, "bl_options": {"DEFAULT_CLOSED"}}
         name = f"LIPWRIGHT_PT{base.__name__.lower()}{ending}"
         panels.append(type(name, (base, bpy.types.Panel), folded))
     return panels
 
 
+SUB_PANELS = (_Script, _Keys, _Cast, _Model)
 CLASSES = (*_panels("VIEW_3D", ""), *_panels("SEQUENCE_EDITOR", "_sequencer"))
 
 

@@ -1,0 +1,31 @@
+"""The sliders' values on each frame, whether they are keyed or not."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+
+import numpy as np
+
+from ..settings import Settings
+from .performance import Floats, Times
+
+Keyed = Mapping[str, Floats]
+"""By a slider's name, its value on each frame. One that is absent is as the Settings say."""
+UNKEYED: Keyed = MappingProxyType({})
+
+
+@dataclass(frozen=True, eq=False)
+class Sliders:
+    settings: Settings
+    keyed: Keyed
+    frames: int
+
+    def __getitem__(self, name: str) -> Floats:
+        """(frames,)"""
+        value = self.keyed.get(name, getattr(self.settings, name))
+        return np.broadcast_to(np.asarray(value, np.float32), self.frames)
+
+
+def offset_times(times: Times, settings: Settings, keyed: Keyed = UNKEYED) -> Times:
+    """The moments of the performance that show at `times` of the sound. They never run back."""
+    return np.maximum.accumulate(times - keyed.get("time_offset", settings.time_offset))
