@@ -1,16 +1,16 @@
-"""Tracked mouths, frame by frame along a tape of videos."""
+"""Tracked faces, frame by frame along the sound of their videos."""
 
 import hashlib
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from ..inference.decoder import MOUTH
-from ..motion.arkit import columns
+from ..motion.arkit import SHAPES, columns
 from ..motion.lips import REFERENCE
-from ..motion.performance import RATE
+from ..motion.performance import RATE, Floats
 from .cache import Array, Cache
 from .corpus import Clip, Tape
 from .fitting import FEWEST_FRAMES, Track, fit
@@ -18,6 +18,29 @@ from .landmarks import Landmarks, find_landmarks, published_model
 
 _LONGEST_DROPOUT_SECONDS = 0.05
 _FIRST_COLUMNS = [columns(name)[0] for name in MOUTH]
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """A Track on the samples of a Performance."""
+
+    weights: Floats
+    """(frames, 52)"""
+    head: Floats
+    """(frames, 3)"""
+    seen: Array
+    """(frames,) whether the face was in sight. Elsewhere the others only bridge the gap."""
+
+
+def tracked_motion(
+    video: Path, frames: int, tracker: Path | None, cache: Cache, audio_late_seconds: float = 0
+) -> Motion:
+    """The face during the first `frames` of the video's sound, at its own size of movement."""
+    landmarks = _landmarks(video, tracker, cache)
+    if len(landmarks.seconds) < FEWEST_FRAMES:
+        nothing = np.zeros((frames, len(SHAPES)), np.float32)
+        return Motion(nothing, np.zeros((frames, 3), np.float32), np.zeros(frames, bool))
+    return resample(fit(landmarks), np.arange(frames) / RATE - audio_late_seconds)
 
 
 def tracked_mouths(tape: Tape, tracker: Path | None, cache: Cache) -> dict[str, Array]:
@@ -30,12 +53,12 @@ def tracked_mouths(tape: Tape, tracker: Path | None, cache: Cache) -> dict[str, 
     gap_mm = np.zeros(len(tape))
     seen = np.zeros(len(tape), bool)
     for number, clip in enumerate(tape.clips):
-        landmarks = _landmarks(clip, tracker, cache)
-        if len(landmarks.seconds) >= FEWEST_FRAMES:
-            frames = tape.frames(number)
-            times = np.arange(frames.stop - frames.start) / RATE - clip.audio_late_seconds
-            weights, seen[frames] = _resample(fit(landmarks), times)
-            mouth[frames], gap_mm[frames] = weights[:, _FIRST_COLUMNS], REFERENCE.gap_mm(weights)
+        frames = tape.frames(number)
+        motion = tracked_motion(
+            clip.path, frames.stop - frames.start, tracker, cache, clip.audio_late_seconds
+        )
+        mouth[frames], seen[frames] = motion.weights[:, _FIRST_COLUMNS], motion.seen
+        gap_mm[frames] = REFERENCE.gap_mm(motion.weights)
     speakers = np.unique([clip.speaker for clip in tape.clips], return_inverse=True)[1].repeat(
         np.diff(tape.starts)
     )
@@ -49,19 +72,19 @@ def tracked_mouths(tape: Tape, tracker: Path | None, cache: Cache) -> dict[str, 
     return {"mouth": mouth, "seen": seen}
 
 
-def _landmarks(clip: Clip, tracker: Path | None, cache: Cache) -> Landmarks:
-    name = f"landmarks/{hashlib.sha256(clip.path.read_bytes()).hexdigest()[:16]}"
+def _landmarks(video: Path, tracker: Path | None, cache: Cache) -> Landmarks:
+    with video.open("rb") as file:
+        name = f"landmarks/{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
     return Landmarks(
-        **cache.arrays(
-            name, lambda: asdict(find_landmarks(clip.path, tracker or published_model()))
-        )
+        **cache.arrays(name, lambda: asdict(find_landmarks(video, tracker or published_model())))
     )
 
 
-def _resample(track: Track, times: Array) -> tuple[Array, Array]:
+def resample(track: Track, times: Array) -> Motion:
     after = np.searchsorted(track.seconds, times).clip(1, len(track.seconds) - 1)
     inside = (times >= track.seconds[0]) & (times <= track.seconds[-1])
     unbroken = track.seconds[after] - track.seconds[after - 1] < _LONGEST_DROPOUT_SECONDS
     # This interpolation keeps a closure's depth, and never overshoots it.
-    weights = PchipInterpolator(track.seconds, track.weights)(times.clip(*track.seconds[[0, -1]]))
-    return weights, inside & unbroken
+    curves = PchipInterpolator(track.seconds, np.hstack([track.weights, track.head]))
+    values = curves(times.clip(*track.seconds[[0, -1]])).astype(np.float32)
+    return Motion(values[:, : len(SHAPES)], values[:, len(SHAPES) :], inside & unbroken)

@@ -88,29 +88,37 @@ def train_decoder(
     decoder = Decoder(**recipe.size)
 
     def losses(random: Generator) -> Losses:
-        drawn = zip(*(_draw(lesson, random) for lesson in lessons), strict=True)
+        drawn = zip(*(draw(lesson, random) for lesson in lessons), strict=True)
         features, wanted, seen, script, forgiven = (
             run.tensor(np.concatenate(each)) for each in drawn
         )
-        heard, posteriors = _listen(listener, features, script)
+        heard, posteriors = listen(listener, features, script)
         sound = decoder.condense(
             drop_channels(features, recipe.feature_dropout),
             drop_channels(heard, recipe.listener_dropout),
         )
-        error = (decoder(sound, posteriors).float() - wanted) * seen
-        mean = error.sum(dim=1, keepdim=True) / (seen.sum(dim=1, keepdim=True) + 1)
-        error = error - forgiven * mean * seen
-        lips = (error[..., None] * run.tensor(LIP_EFFECT_MM / _LIP_SPREAD_MM)).sum(dim=2)
-        # Slow differences are mostly a speaker's habits. Fast ones are the sounds.
-        speed = lips.diff(dim=1) * seen[:, 1:] * seen[:, :-1]
-        return {
-            "lips": lips.square().mean(),
-            "speed": _SPEED_WEIGHT * speed.square().mean(),
-            "shapes": _SHAPES_WEIGHT * (error / _WEIGHT_SPREAD).square().mean(),
-        }
+        return lip_losses(decoder(sound, posteriors), wanted, seen, forgiven)
 
     run.optimise(name, decoder, losses, recipe.steps, rate=2e-3, decay=0.1)
     return decoder
+
+
+def lip_losses(mouth: Tensor, wanted: Tensor, seen: Tensor, forgiven: Tensor | float) -> Losses:
+    """Of (batch, frames, len(MOUTH)), over the frames where `seen` (batch, frames, 1) is 1.
+
+    `forgiven` is the share of each excerpt's mean error that does not count.
+    """
+    error = (mouth.float() - wanted) * seen
+    mean = error.sum(dim=1, keepdim=True) / (seen.sum(dim=1, keepdim=True) + 1)
+    error = error - forgiven * mean * seen
+    lips = (error[..., None] * error.new_tensor(LIP_EFFECT_MM / _LIP_SPREAD_MM)).sum(dim=2)
+    # Slow differences are mostly a speaker's habits. Fast ones are the sounds.
+    speed = lips.diff(dim=1) * seen[:, 1:] * seen[:, :-1]
+    return {
+        "lips": lips.square().mean(),
+        "speed": _SPEED_WEIGHT * speed.square().mean(),
+        "shapes": _SHAPES_WEIGHT * (error / _WEIGHT_SPREAD).square().mean(),
+    }
 
 
 @torch.inference_mode()
@@ -122,7 +130,7 @@ def predict(
     def network(inputs: Tensor) -> Tensor:
         features = inputs[..., STATE_COUNT:]
         with run.autocast():
-            heard, posteriors = _listen(listener, features, inputs[..., :STATE_COUNT])
+            heard, posteriors = listen(listener, features, inputs[..., :STATE_COUNT])
             mouths = [each(each.condense(features, heard), posteriors) for each in decoders]
         return torch.stack(mouths).float().mean(dim=0)
 
@@ -130,13 +138,13 @@ def predict(
 
 
 @torch.no_grad()
-def _listen(listener: Listener, features: Tensor, script: Tensor) -> tuple[Tensor, Tensor]:
+def listen(listener: Listener, features: Tensor, script: Tensor) -> tuple[Tensor, Tensor]:
     heard, logits = listener(features[..., : wav2vec2.WIDTH])
     trust = SCRIPT_TRUST * script.sum(dim=2, keepdim=True)
     return heard, logits.float().softmax(dim=2).lerp(script, trust)
 
 
-def _draw(lesson: Lesson, random: Generator) -> tuple[Array, ...]:
+def draw(lesson: Lesson, random: Generator) -> tuple[Array, ...]:
     features, position = lesson.source.draw(lesson.count, _FRAMES, random)
     voiced = (position != NO_VOICE)[..., None]
     before, after = np.floor(position).astype(np.intp), np.ceil(position).astype(np.intp)
