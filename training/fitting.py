@@ -1,7 +1,6 @@
 """Landmarks to ARKit weights and head rotation, by fitting the reference head's shapes."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +9,7 @@ from scipy.spatial.transform import Rotation
 from ..motion.arkit import SHAPES, columns
 from ..motion.lips import REFERENCE
 from ..motion.performance import Floats, Times
+from ..rigs.reference import LANDMARKS, reference_face
 from .landmarks import Landmarks
 
 Points = NDArray[np.float64]
@@ -96,14 +96,13 @@ class Track:
 
 
 def fit(landmarks: Landmarks) -> Track:
-    with np.load(Path(__file__).with_name("reference_landmarks.npz")) as reference:
-        rest_mm, shapes_mm = reference["rest_mm"], reference["shapes_mm"]
+    rest_mm = reference_face().points[LANDMARKS]
     faces, rotations = _remove_pose(landmarks.points.astype(np.float64), rest_mm)
     skull = faces[:, _SKULL]
     clear = np.linalg.norm(skull - np.median(skull, axis=0), axis=2).mean(axis=1) < _BROKEN_FRAME_MM
     movement_mm = _remove_identity(faces[clear][:, _COMMON_68])
     head = Rotation.from_matrix(rotations[clear]).as_euler("xyz").astype(np.float32)
-    return Track(landmarks.seconds[clear], _solve(movement_mm, shapes_mm), head)
+    return Track(landmarks.seconds[clear], _solve(movement_mm), head)
 
 
 def _align(points: Points, marks: list[int], target: Points) -> tuple[Points, Points]:
@@ -150,12 +149,12 @@ def _observed(movement_mm: Points) -> Points:
     return np.hstack([landmarks, _lip_measures(movement_mm) * _LIP_TRUST])
 
 
-def _solve(movement_mm: Points, shapes_mm: Points) -> Floats:
+def _solve(movement_mm: Points) -> Floats:
     """Bounded, sparse and smooth least squares, by coordinate descent on all frames at once."""
     groups = np.zeros((len(_COSTS), len(SHAPES)))
     for row, name in enumerate(_COSTS):
         groups[row, columns(name)] = 1
-    basis = _observed(np.tensordot(groups, shapes_mm, 1))
+    basis = _observed(np.tensordot(groups, reference_face().moves[:, LANDMARKS], 1))
     costs = np.array(list(_COSTS.values()), float)
     opens_mm = groups @ REFERENCE.gap_effect_mm
     jaw_excess = _JAW_TRUST * opens_mm * ((np.array(list(_COSTS)) == "jawOpen") - _JAW_SHARE)
