@@ -1,12 +1,15 @@
 """The worker's loop. `runtime/worker.py` is the other end.
 
 Each line of input is JSON: the path of a job file, or null to cancel the job in hand. Each line of
-output is JSON too: any number that report progress, then one reply.
+output is JSON too: any number that report progress, then one reply. The jobs themselves are
+the modules of `tasks`.
 """
 
 import base64
+import importlib
 import json
 import os
+import pickle
 import re
 import signal
 import sys
@@ -38,22 +41,22 @@ class _Server:
         self._loaded_as: object = None
 
     def do(self, job: dict[str, Any]) -> dict[str, Any]:
-        from ..settings import Settings
+        import numpy as np
 
-        settings = Settings(**job["settings"])
-        if "sound" not in job:
-            return {"description": self._load(settings.device, job["encoder_folder"]).description}
-        samples = self._hear(Path(job["sound"]), job["seconds"])
+        from ..settings import Settings
+        from .tasks import Job
+
+        settings, sound = Settings(**job["settings"]), job["sound"]
+        samples = self._hear(Path(sound), job["seconds"]) if sound else np.zeros(0, np.float32)
         engine = self._load(settings.device, job["encoder_folder"])
-        performance = engine.perform(
-            samples, settings, progress=lambda done: self._report("Listening", done)
-        )
+        task = importlib.import_module(f".tasks.{job['task']}", __package__)
+        result = task.run(Job(settings, samples, engine, self._report), **job["arguments"])
         return {
             "description": engine.description,
-            "performance": base64.b64encode(performance.to_bytes()).decode(),
+            "result": base64.b64encode(pickle.dumps(result, protocol=5)).decode(),
         }
 
-    def _hear(self, sound: Path, seconds: list[float] | None) -> "Floats":
+    def _hear(self, sound: Path, seconds: tuple[float, float] | None) -> "Floats":
         from .audio import read_audio
         from .rates import SAMPLE_RATE
 
@@ -137,7 +140,7 @@ def main() -> None:
     server = _Server(report)
     while True:
         try:
-            reply = server.do(json.loads(jobs.get().read_bytes()))
+            reply = server.do(pickle.loads(jobs.get().read_bytes()))
         except Exception as error:
             reply = _explain(error)
         print(json.dumps(reply), file=replies, flush=True)

@@ -4,6 +4,7 @@ import atexit
 import base64
 import json
 import os
+import pickle
 import sys
 import time
 from collections.abc import Callable
@@ -47,13 +48,32 @@ class Worker:
         self, sound: Path, settings: Settings, seconds: tuple[float, float] | None = None
     ) -> Task[bytes]:
         """The Performance of a sound file, or of the stretch between two `seconds`, as bytes."""
-        job = {"sound": str(sound.absolute()), "seconds": seconds, "settings": asdict(settings)}
-        reply = yield from self._ask(job, self.locate().python())
-        return base64.b64decode(reply["performance"])
+        return self.run("perform", settings, sound, seconds)
 
     def load(self, settings: Settings, python: Python | None = None) -> Task[None]:
         """Load the models, and fetch them if this is the first time."""
-        yield from self._ask({"settings": asdict(settings)}, python or self.locate().python())
+        return self.run("load", settings, python=python)
+
+    def run(
+        self,
+        task: str,
+        settings: Settings,
+        sound: Path | None = None,
+        seconds: tuple[float, float] | None = None,
+        *,
+        python: Python | None = None,
+        **arguments: object,
+    ) -> Task[Any]:
+        """The result of the module `task` of `inference/tasks`."""
+        job = {
+            "task": task,
+            "settings": asdict(settings),
+            "sound": sound and str(sound.absolute()),
+            "seconds": seconds and tuple(map(float, seconds)),
+            "arguments": arguments,
+        }
+        reply = yield from self._ask(job, python or self.locate().python())
+        return pickle.loads(base64.b64decode(reply["result"]))
 
     def stop(self) -> None:
         if self.process:
@@ -73,8 +93,8 @@ class Worker:
         try:
             process = yield from self._ready(python, installation.online)
             # In a file, because a long script would fill the pipe and hold the parent up.
-            request = process.folder / "job.json"
-            request.write_bytes(json.dumps(job).encode())
+            request = process.folder / "job"
+            request.write_bytes(pickle.dumps(job, protocol=5))
             self._owes_reply = True
             process.send(json.dumps(str(request)))
             reply = yield from self._await(process)

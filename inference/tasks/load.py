@@ -1,0 +1,7 @@
+"""Load the models, as every job does, and no more."""
+
+from . import Job
+
+
+def run(job: Job) -> None:
+    pass
