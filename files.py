@@ -40,3 +40,8 @@ def replacing(path: Path) -> Iterator[Path]:
 def partial_prefix(path: Path) -> str:
     """What `path`'s partial files are called, up to the first dash. A killed process leaves one."""
     return f".{zlib.crc32(os.fsencode(path.name)):08x}"
+
+
+def library(kind: str) -> Path:
+    """Where the user's own things of a kind are kept, for every Blender and the command line."""
+    return Path(os.environ.get("LIPWRIGHT_LIBRARY") or Path.home() / ".lipwright") / kind

@@ -36,6 +36,7 @@ class Engine:
         weights_folder: Path = weights.FOLDER,
     ) -> None:
         self.device = choose_device(device) if isinstance(device, str) else device
+        self.weights_folder = weights_folder
         front_end, self.encoder_id = weights.load(
             weights_folder / "front_end.safetensors", FrontEnd
         )
