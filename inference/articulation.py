@@ -75,15 +75,29 @@ _OPPONENTS = (
 
 
 def articulate(mouth: Floats, timing: Timing, seconds: float) -> Performance:
+    mouth, gap_mm, closure = shape(mouth, timing.posteriors)
+    return layers(mouth, closure, activity_of(timing, gap_mm, closure), timing, seconds)
+
+
+def shape(mouth: Floats, posteriors: Floats) -> tuple[Floats, Floats, Floats]:
+    """The mouth with its gestures, the gap that the decoder gave it, and the closure."""
     mouth = mouth.clip(0, 1)
     gap_mm = REFERENCE.rest_gap_mm + (mouth * LIP_EFFECT_MM[:, 0]).sum(axis=1)
     for gesture in _GESTURES:
-        _make(gesture, mouth, timing.posteriors)
+        _make(gesture, mouth, posteriors)
     for some, others, measure in _OPPONENTS:
         _cancel(mouth, _indices(some), _indices(others), np.abs(LIP_EFFECT_MM[:, measure]))
-    closure = _closure(timing.posteriors, gap_mm)
-    activity = _activity(timing, gap_mm, closure)
-    weights = (mouth * activity[:, None])[:, TO_ARKIT.argmax(axis=0)] * TO_ARKIT.max(axis=0)
+    return mouth, gap_mm, _closure(posteriors, gap_mm)
+
+
+def as_arkit(mouth: Floats) -> Floats:
+    return mouth[:, TO_ARKIT.argmax(axis=0)] * TO_ARKIT.max(axis=0)
+
+
+def layers(
+    mouth: Floats, closure: Floats, activity: Floats, timing: Timing, seconds: float
+) -> Performance:
+    weights = as_arkit(mouth * activity[:, None])
     return Performance(
         seconds=seconds,
         neutral=weights * (1 - STYLE_SHARE),
@@ -133,7 +147,7 @@ def _closure(posteriors: Floats, gap_mm: Floats) -> Floats:
     return (near * (_CLOSURE_FALL[:0:-1] + _CLOSURE_FALL)).max(axis=1).astype(np.float32)
 
 
-def _activity(timing: Timing, gap_mm: Floats, closure: Floats) -> Floats:
+def activity_of(timing: Timing, gap_mm: Floats, closure: Floats) -> Floats:
     """1 in speech and its short gaps, easing to 0 in pauses."""
     times = np.arange(len(gap_mm)) / RATE
     speaking = np.array([phone.name != SILENCE for phone in timing.phones])[

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from .blocks import AttentionBlock, ConvolutionBlock
+from .blocks import AttentionBlock, ConvolutionBlock, Past
 from .states import STATE_COUNT
 from .windows import Windows
 
@@ -42,17 +42,21 @@ class Decoder(nn.Module):
         return self.mouth(frames) * _OUTPUT_SCALE
 
 
-class _Attention(AttentionBlock):
-    """Position is a penalty on distance, so that heads span from one sound to a phrase."""
+def distance_bias(frames: Tensor) -> Tensor:
+    """Position as a penalty on distance, so that the heads span from one sound to a phrase."""
+    place = torch.arange(frames.shape[1], device=frames.device)
+    slopes = torch.logspace(0, -1.5, HEADS, device=frames.device)
+    return (-slopes[:, None, None] * (place - place[:, None]).abs())[None].to(frames.dtype)
 
+
+class _Attention(AttentionBlock):
     def __init__(self, width: int) -> None:
         super().__init__(width, 2 * width, HEADS)
 
-    def forward(self, frames: Tensor, bias: Tensor | None = None) -> Tensor:
-        place = torch.arange(frames.shape[1], device=frames.device)
-        slopes = torch.logspace(0, -1.5, HEADS, device=frames.device)
-        bias = -slopes[:, None, None] * (place - place[:, None]).abs()
-        return super().forward(frames, bias[None].to(frames.dtype))
+    def forward(
+        self, frames: Tensor, bias: Tensor | None = None, past: Past | None = None
+    ) -> Tensor:
+        return super().forward(frames, distance_bias(frames), past)
 
 
 class _Recurrence(nn.Module):

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from . import wav2vec2
-from .blocks import AttentionBlock, ConvolutionBlock
+from .blocks import AttentionBlock, ConvolutionBlock, Past
 from .rates import FRAME_SAMPLES, SAMPLE_RATE
 from .windows import Progress, Windows
 
@@ -30,13 +30,21 @@ class FrontEnd(nn.Module):
     def forward(self, samples: Tensor) -> Tensor:
         """float32 (batch, frames * FRAME_SAMPLES), at any level, to (batch, frames, 768)."""
         with torch.autocast(samples.device.type, enabled=False):
-            mel = _log_mel(samples, self.bands)
-        # Each frame sees three spectra 10 ms apart, and the window's mean: the colour of the
-        # voice and the microphone, which wav2vec2's own first norm removes.
-        spectra = torch.cat([mel[:, :1], mel[:, :-1]], dim=1).unfold(1, 3, 2).flatten(2)
-        colour = mel.mean(dim=1, keepdim=True).expand(-1, spectra.shape[1], -1)
-        heard = torch.cat([spectra, colour], dim=2).to(self.embed.weight.dtype)
-        return self.project(self.norm(self.blocks(self.embed(heard))))
+            mel = relative_log(mel_power(samples, self.bands))
+        return self.hear(torch.cat([mel[:, :1], mel[:, :-1]], dim=1), mel.mean(dim=1, keepdim=True))
+
+    def hear(self, mel: Tensor, colour: Tensor, past: Past | None = None) -> Tensor:
+        """Each frame sees three of the (batch, 2 * frames + 1, bands) spectra, and their `colour`.
+
+        That is the mean spectrum of the voice and the microphone, which wav2vec2's own first norm
+        removes.
+        """
+        spectra = mel.unfold(1, 3, 2).flatten(2)
+        heard = torch.cat([spectra, colour.expand(-1, spectra.shape[1], -1)], dim=2)
+        frames = self.embed(heard.to(self.embed.weight.dtype))
+        for block in self.blocks:
+            frames = block(frames, past)
+        return self.project(self.norm(frames))
 
 
 class Encoder(nn.Module):
@@ -60,17 +68,17 @@ class Encoder(nn.Module):
         """(batch, frames * FRAME_SAMPLES) to (batch, frames, 768)."""
         return self.transform(self.front_end(samples))
 
-    def transform(self, frames: Tensor) -> Tensor:
+    def transform(self, frames: Tensor, past: Past | None = None) -> Tensor:
         outputs = []
         for layer in self.layers:
-            frames = layer(frames)
+            frames = layer(frames, past=past)
             outputs.append(frames)
         first, *others = outputs[wav2vec2.FIRST_MIXED_LAYER - 1 :]
         return sum(others, first) / (1 + len(others))
 
 
-def _log_mel(samples: Tensor, bands: int) -> Tensor:
-    """(batch, 2 * frames + 1, bands), relative to the loudest moment and scaled to about ±2."""
+def mel_power(samples: Tensor, bands: int) -> Tensor:
+    """(batch, 2 * frames + 1, bands), 10 ms apart."""
     taper = torch.hann_window(_FFT_SAMPLES, device=samples.device)
     spectrum = torch.stft(
         samples,
@@ -80,7 +88,11 @@ def _log_mel(samples: Tensor, bands: int) -> Tensor:
         pad_mode="constant",
         return_complex=True,
     ).transpose(1, 2)
-    power = (spectrum.real.square() + spectrum.imag.square()) @ _mel_filters(bands).to(taper)
+    return (spectrum.real.square() + spectrum.imag.square()) @ _mel_filters(bands).to(taper)
+
+
+def relative_log(power: Tensor) -> Tensor:
+    """Relative to the loudest moment, and scaled to about ±2."""
     peak = power.amax(dim=(1, 2), keepdim=True)
     return torch.log(power / (peak + 1e-20) + _FLOOR) / 4 + 2
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from . import wav2vec2
-from .blocks import ConvolutionBlock
+from .blocks import ConvolutionBlock, Past
 from .phone_model import PhoneModel
 from .states import STATE_COUNT
 
@@ -24,9 +24,12 @@ class Listener(nn.Module):
         self.register_buffer("transitions", torch.zeros(STATE_COUNT, STATE_COUNT))
         self.register_buffer("prior", torch.zeros(STATE_COUNT))
 
-    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, features: Tensor, past: Past | None = None) -> tuple[Tensor, Tensor]:
         """(batch, frames, 768) to its own (batch, frames, width), and each state's logit."""
-        heard = self.norm(self.blocks(self.embed(features)))
+        frames = self.embed(features)
+        for block in self.blocks:
+            frames = block(frames, past)
+        heard = self.norm(frames)
         return heard, self.states(heard)
 
     def phone_model(self) -> PhoneModel:

@@ -19,7 +19,7 @@ _WORD_LOSS_LIMIT = 3.0
 SCRIPT_TRUST = 0.7
 _SHORTEST_AD_LIB_FRAMES = 6
 _PHRASE_GAP_FRAMES = 18
-_SURELY_SPEECH = 0.015
+SURELY_SPEECH = 0.015
 """Somewhere in any real phrase, silence is less likely than this. In music it seldom is."""
 _MISMATCH = (
     "The script does not match the sound, so it was not used. "
@@ -43,7 +43,7 @@ def time_speech(model: PhoneModel, log_posteriors: Floats, script: str) -> Timin
     assert heard is not None  # The loop may start and end anywhere.
     posteriors = np.exp(log_posteriors)
     heard = _without_false_alarms(heard, posteriors)
-    free = Timing(posteriors, _phones(heard), _confidence(posteriors, heard))
+    free = Timing(posteriors, phone_spans(heard), confidence_of(posteriors, heard))
     if not script.strip():
         return free
     scripted = _follow(read_script(script), model, with_mixtures(emissions), heard, free)
@@ -55,7 +55,7 @@ def _without_false_alarms(heard: States, posteriors: Floats) -> States:
     silence = posteriors[:, SILENT_STATES].sum(axis=1)
     heard = heard.copy()
     for phrase in np.split(frames, np.flatnonzero(np.diff(frames) > _PHRASE_GAP_FRAMES) + 1):
-        if np.all(silence[phrase] > _SURELY_SPEECH):
+        if np.all(silence[phrase] > SURELY_SPEECH):
             heard[phrase] = SILENT_STATES[0]
     return heard
 
@@ -81,7 +81,7 @@ def _follow(
     posteriors[trusted, written[trusted]] += SCRIPT_TRUST
     return Timing(
         posteriors,
-        _phones(np.where(trusted, written, heard)),
+        phone_spans(np.where(trusted, written, heard)),
         free.confidence,
         tuple(
             Span(start, end, words[word].text)
@@ -102,7 +102,7 @@ def _without_stray_sounds(path: Nodes, owners: Nodes, heard: States) -> Nodes:
     return path
 
 
-def _confidence(posteriors: Floats, states: States) -> float:
+def confidence_of(posteriors: Floats, states: States) -> float:
     """The mean posterior of the phones that were chosen, over the frames of speech."""
     frames = np.flatnonzero(np.isin(states, SILENT_STATES, invert=True))
     by_phone = posteriors.reshape(len(posteriors), -1, STATES_PER_PHONE)
@@ -120,7 +120,7 @@ def _losses(emissions: Logs, heard: States, written: Nodes) -> Logs:
     return emissions[frames, heard] - emissions[frames, written]
 
 
-def _phones(states: States) -> tuple[Span, ...]:
+def phone_spans(states: States) -> tuple[Span, ...]:
     return tuple(
         Span(start, end, PHONES[phone]) for start, end, phone in _runs(states // STATES_PER_PHONE)
     )

@@ -68,7 +68,7 @@ class Pipeline:
         networks = {
             "front_end": (self.front_end, distil.SIZE),
             "listener": (self.listener, baum_welch.SIZE),
-            "precise": (self._decoder(), mouth.STUDENT.size),
+            "precise": (self.decoder(self.run, self.footage()), mouth.STUDENT.size),
         }
         for name, (network, size) in networks.items():
             weights.save(folder / f"{name}.safetensors", network, size, self.features.id)
@@ -120,8 +120,7 @@ class Pipeline:
             if frames.any()
         ]
 
-    def _decoder(self) -> Decoder:
-        run, footage = self.run, self.footage()
+    def decoder(self, run: Run, footage: list[mouth.Lesson]) -> Decoder:
         labels = run.cache.arrays("speech-mouths", lambda: self._label_speech(run, footage))[
             "mouth"
         ]
