@@ -1,8 +1,8 @@
 """Discrete mouth shapes for 2D animation: Rhubarb's A-H and X, and Preston Blair's ten."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from .holds import best_sequence
 from .performance import Performance, Times
 from .phones import Span
 from .visemes import viseme_spans
@@ -53,7 +53,8 @@ def cues(performance: Performance, times: Times, cue_set: str) -> list[str]:
         worth[row, names.index(str(_TABLE[shape][column]))] = (end - start) * _TABLE[shape][2]
     ends = [spans[0].start, *(span.end for span in spans)]
     earned = np.stack([np.interp(edges, ends, total) for total in worth.cumsum(axis=0).T], axis=1)
-    return [names[cue] for cue in _best_sequence(earned, int(np.ceil(MINIMUM_HOLD_SECONDS / step)))]
+    hold = int(np.ceil(MINIMUM_HOLD_SECONDS / step))
+    return [names[cue] for cue in best_sequence(earned, hold, _CHANGE_COST)]
 
 
 def _shape_spans(phones: tuple[Span, ...]) -> list[Span]:
@@ -63,26 +64,3 @@ def _shape_spans(phones: tuple[Span, ...]) -> list[Span]:
         for phone in phones
         for span in ([phone] if phone.name in _TABLE else viseme_spans([phone]))
     ]
-
-
-def _best_sequence(earned: NDArray[np.float64], hold: int) -> list[int]:
-    """`earned[f, c]` is the worth of showing cue c on all frames before f."""
-    frames = len(earned) - 1
-    hold = min(hold, frames)
-    best = np.full(frames + 1, -np.inf)
-    best[0] = 0
-    # For each cue, the best score so far of a run that is long enough, and where that run began.
-    running, began = np.full(earned.shape[1], -np.inf), np.zeros(earned.shape[1], int)
-    last_run = [(0, 0)] * (frames + 1)
-    for end in range(hold, frames + 1):
-        fresh = best[end - hold] - earned[end - hold] - _CHANGE_COST
-        began[fresh > running] = end - hold
-        running = np.maximum(running, fresh)
-        cue = int((running + earned[end]).argmax())
-        best[end], last_run[end] = running[cue] + earned[end, cue], (began[cue], cue)
-    sequence: list[int] = []
-    while frames:
-        start, cue = last_run[frames]
-        sequence += [cue] * (frames - start)
-        frames = start
-    return sequence[::-1]

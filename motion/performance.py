@@ -4,12 +4,13 @@ import io
 import json
 import zipfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import LipwrightError
+from ..settings import EMOTIONS
 from .phones import Span
 
 Floats = NDArray[np.float32]
@@ -22,7 +23,7 @@ RATE = 50
 STYLE_SHARE = 0.35
 """Of the motion, so that strengths 0 and 2 are as far apart as quiet and lively speakers are."""
 
-_LAYERS = ("neutral", "style", "closure", "head", "eyes")
+_LAYERS = ("neutral", "style", "closure", "head", "eyes", "emotion")
 _STEPS = 4096
 """Stored layers are whole multiples of 1 / _STEPS: under 0.01 mm on the lips, and far smaller."""
 
@@ -49,6 +50,10 @@ class Performance:
     """What the user should be told about this take, such as a script that was not used."""
     confidence: float = 1.0
     """From 0 to 1: how sure the model is of the phones that it heard."""
+    emotion: Floats = field(default_factory=lambda: np.zeros((1, len(EMOTIONS)), np.float32))
+    """(samples, 6) from 0 to 1: the EMOTIONS that the voice suggests. One row stands for all."""
+    corrected: tuple[tuple[Span, float], ...] = ()
+    """Phones that the animator corrected, which must show, each with its strength. Not stored."""
 
     @property
     def times(self) -> Times:

@@ -59,12 +59,17 @@ def viseme_spans(phones: Sequence[Span]) -> list[Span]:
     return spans
 
 
-def coarticulate(phones: Sequence[Span], times: Times) -> Floats:
+def coarticulate(
+    phones: Sequence[Span], times: Times, corrected: Sequence[tuple[Span, float]] = ()
+) -> Floats:
     """(samples, 15) weights that sum to 1, at a Performance's own sample times."""
     spans = viseme_spans(phones)
     column = np.array([VISEMES.index(span.name) for span in spans] + [0])[index_at(spans, times)]
+    boost = np.ones(len(times))
+    for span, strength in corrected:
+        boost[slice(*np.searchsorted(times, span[:2]))] = max(2 * strength**2, 0.01)
     pulls = [
-        viseme.dominance * spread(column == number, viseme.lead_seconds, _RELEASE_SECONDS)
+        viseme.dominance * spread((column == number) * boost, viseme.lead_seconds, _RELEASE_SECONDS)
         for number, viseme in enumerate(_VISEMES.values())
     ]
     weights = np.stack(pulls, axis=1)

@@ -57,6 +57,11 @@ class Rig:
     """Whether mouthFunnel stands in for a mouthPucker that is missing, or does not round."""
     known_tolerances: Floats | None = None
     """(controls,) where each control's own reach has been measured, and elsewhere zero."""
+    mouth: Mouth | None = None
+    mesh: str = ""
+    """The object on which `mouth` was found."""
+    mm_per_unit: float = 0.0
+    """What one unit of that mesh counts as in `gap_effect_mm`."""
 
     @classmethod
     def of(cls, links: Iterable[Link], follows_gap: bool = True) -> "Rig":
@@ -106,6 +111,8 @@ class Rig:
             rest_gap_mm=float(mouth.gap(rest)) * to_mm,
             gap_effect_mm=(effect * to_mm).astype(np.float32),
             rounds_by_funnel=bool(pucker_mm > REFERENCE.width_effect_mm[_PUCKER] / 3),
+            mouth=mouth,
+            mm_per_unit=to_mm,
         )
 
     def values(self, face: Face) -> Floats:
@@ -117,7 +124,7 @@ class Rig:
         widest_mm = self.gap_effect_mm[_VISEMES].max()
         if widest_mm > _WIDEST_VISEME_MM:
             weights[:, COLUMN["aa"]] *= max(0.6, _WIDEST_VISEME_MM / widest_mm)
-        self._steer(weights, self._wanted_gap_mm(face, weights))
+        self.steer(weights, self._wanted_gap_mm(face, weights))
         values: Floats = (self.rest + weights @ self.gains).clip(*self.limits)
         return values
 
@@ -126,8 +133,8 @@ class Rig:
         """The gap that is left on a p, b or m."""
         weights = np.zeros((1, len(SOURCES)), np.float32)
         weights[0, _SHUT] = self._ceiling[_SHUT].clip(0, 1)
-        self._steer(weights, np.zeros(1, np.float32))
-        return float(self._gap_mm(weights)[0])
+        self.steer(weights, np.zeros(1, np.float32))
+        return float(self.gap_mm(weights)[0])
 
     @cached_property
     def _leaders(self) -> list[str]:
@@ -173,13 +180,13 @@ class Rig:
         least: Floats = times.min(axis=-1, initial=np.inf)
         return least
 
-    def _gap_mm(self, weights: Floats) -> Floats:
+    def gap_mm(self, weights: Floats) -> Floats:
         return self.rest_gap_mm + weights @ self.gap_effect_mm
 
     def _wanted_gap_mm(self, face: Face, weights: Floats) -> Floats:
         touching_mm = min(self.rest_gap_mm, -_SEAL_MM)  # Shut lips may hide each other's edges.
         if not self.follows_gap:
-            own = self._gap_mm(weights)
+            own = self.gap_mm(weights)
             return np.where(own > 0, own * (1 - face.closure**2), own.clip(touching_mm - _PRESS_MM))
         reference = REFERENCE.gap_mm(face.weights).clip(0)
         # In silence the lips return to their own rest, which may be parted.
@@ -188,7 +195,7 @@ class Rig:
         wanted: Floats = (reference + own_rest_mm + face.closure * touching_mm).clip(touching_mm)
         return wanted
 
-    def _steer(self, weights: Floats, wanted_mm: Floats) -> None:
+    def steer(self, weights: Floats, wanted_mm: Floats) -> None:
         """Bring the gap to `wanted_mm`, by the means that change the face's look least."""
         effect, ceiling = self.gap_effect_mm, self._ceiling
         closers = [column for column in (*_CLOSERS, _SHUT) if effect[column] < -0.5]
@@ -207,7 +214,7 @@ class Rig:
         ):
             change = goal - weights[:, columns]
             offered_mm = direction * change @ effect[columns]
-            needed_mm = direction * (wanted_mm - self._gap_mm(weights))
+            needed_mm = direction * (wanted_mm - self.gap_mm(weights))
             helps = (offered_mm > 1e-4) & (needed_mm > 1e-3)
             share = np.divide(needed_mm, offered_mm, out=np.zeros_like(needed_mm), where=helps)
             weights[:, columns] += share.clip(0, 1)[:, None] * change

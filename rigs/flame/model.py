@@ -69,7 +69,9 @@ def corrective_weights(rotations: Points) -> Floats:
 def read_model(path: Path) -> Model:
     try:
         with path.open("rb") as file:
-            stored = _read_npz(file) if path.suffix.lower() == ".npz" else _Reader(file).load()
+            stored = (
+                _read_npz(file) if path.suffix.lower() == ".npz" else ArrayUnpickler(file).load()
+            )
         if missing := [name for name in _NEEDED if name not in stored]:
             raise LipwrightError(f"{path} has no {', '.join(missing)}. {_REMEDY}")
         template, faces, shapes, poses, weights, regressor = (_array(stored[n]) for n in _NEEDED)
@@ -115,7 +117,7 @@ class _Columns(_Inert):
     """A matrix of compressed sparse columns."""
 
 
-class _Reader(pickle.Unpickler):
+class ArrayUnpickler(pickle.Unpickler):
     """Builds numbers and arrays. A pickle that names any other class or function is refused."""
 
     def __init__(self, file: IO[bytes]) -> None:
@@ -154,7 +156,7 @@ def _read_npz(file: IO[bytes]) -> dict[str, Any]:
                     try:
                         stored[name] = np.load(member)
                     except ValueError:  # It holds objects. Their pickle follows the header.
-                        stored[name] = _Reader(member).load().item()
+                        stored[name] = ArrayUnpickler(member).load().item()
     return stored
 
 

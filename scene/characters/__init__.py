@@ -16,6 +16,7 @@ from ...errors import LipwrightError
 from ...motion.cues import cues
 from ...motion.face import mix
 from ...motion.performance import Performance, Times
+from ...motion.sliders import UNKEYED, Keyed, offset_times
 from ...rigs.drawings import drawn_values
 from ...rigs.families import recognise
 from ...rigs.mapping import Link, Mapping
@@ -64,6 +65,10 @@ class Character:
         return self.members[0]
 
     @property
+    def rig(self) -> Rig:
+        return self._fit().rig
+
+    @property
     def notices(self) -> tuple[str, ...]:
         return () if self.own.cue_set else self._fit().notices
 
@@ -81,14 +86,16 @@ class Character:
         links += self._undriven(k for k in skeleton.turn_links(bones) if k.source not in sources)
         return Mapping(tuple(links))
 
-    def channels(self, performance: Performance, times: Times, settings: Settings) -> list[Channel]:
+    def channels(
+        self, performance: Performance, times: Times, settings: Settings, keyed: Keyed = UNKEYED
+    ) -> list[Channel]:
         """What to key. `times` are the sound's seconds at each frame."""
         if self.own.cue_set:
-            return channels(self._drawn(cues(performance, times, self.own.cue_set)))
-        rig = self._fit().rig
-        values = dict(
-            zip(rig.controls, rig.values(mix(performance, times, settings)).T, strict=True)
-        )
+            shown = cues(performance, offset_times(times, settings, keyed), self.own.cue_set)
+            return channels(self._drawn(shown))
+        rig = self.rig
+        face = mix(performance, times, settings, keyed)
+        values = dict(zip(rig.controls, rig.values(face).T, strict=True))
         about = zip(rig.rest.tolist(), rig.groups, rig.tolerances.tolist(), strict=True)
         tracks = [
             Track(find(control, self.members), column, *rest)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -50,7 +51,7 @@ def calibrate(rig: Rig, targets: Sequence[Property], members: list[Any]) -> Rig 
                 for name in rig.lip_sources:
                     (posed,) = pose(rig.rest + _TYPICAL_WEIGHT * rig.gains[COLUMN[name]], [obj])
                     moved[name] = (posed[mouth.vertices] - at_rest) / _TYPICAL_WEIGHT
-                return rig.calibrated(mouth, at_rest, moved)
+                return replace(rig.calibrated(mouth, at_rest, moved), mesh=obj.name)
     return None
 
 

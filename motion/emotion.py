@@ -1,0 +1,130 @@
+"""Six emotions, authored from FACS action units and laid over speech so that both can be read."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+
+from ..settings import EMOTIONS
+from .arkit import SHAPES, columns
+from .lips import REFERENCE
+from .performance import Floats, Performance, Times
+from .sampling import ramp, sample
+from .sliders import Sliders
+from .visemes import VISEMES
+
+_ACTION_UNITS = {
+    1: "browInnerUp",
+    2: "browOuterUp",
+    4: "browDown",
+    5: "eyeWide",
+    6: "cheekSquint",
+    7: "eyeSquint",
+    9: "noseSneer",
+    10: "mouthUpperUp",
+    12: "mouthSmile",
+    15: "mouthFrown",
+    16: "mouthLowerDown",
+    17: "mouthShrugLower",
+    20: "mouthStretch",
+    22: "mouthFunnel",
+    24: "mouthPress",
+    26: "jawOpen",
+    29: "jawForward",
+    43: "eyeBlink",
+}
+
+
+class _Expression(NamedTuple):
+    held: dict[int, float]
+    """Action units that last through speech and silence."""
+    parted: dict[int, float]
+    """Those that show teeth, and so come only as the lips part."""
+    shut: dict[int, float]
+    """Those that need the lips together."""
+    jaw: float
+    """Multiplies the jaw's part in speech."""
+    nod_degrees: float
+
+
+_EXPRESSIONS = {
+    "joy": _Expression({6: 0.6, 7: 0.2, 12: 0.75, 2: 0.2}, {10: 0.25, 16: 0.1}, {}, 1.0, -2),
+    "anger": _Expression(
+        {4: 1.0, 5: 0.45, 7: 0.55, 9: 0.3, 15: 0.3},
+        {10: 0.25, 16: 0.4, 29: 0.15},
+        {24: 0.5, 17: 0.25},
+        0.8,
+        4,
+    ),
+    "sadness": _Expression({1: 1.0, 4: 0.45, 15: 0.75, 43: 0.18}, {}, {17: 0.4}, 0.95, 5),
+    "fear": _Expression(
+        {1: 1.0, 2: 0.25, 4: 0.35, 5: 0.95, 20: 0.5, 15: 0.25, 26: 0.04}, {16: 0.3}, {}, 0.9, -1
+    ),
+    "disgust": _Expression(
+        {4: 0.55, 6: 0.4, 7: 0.5, 9: 0.75, 15: 0.5}, {10: 0.45}, {17: 0.45}, 0.8, -3
+    ),
+    "surprise": _Expression({1: 0.85, 2: 0.95, 5: 0.8, 26: 0.1}, {22: 0.1}, {}, 1.05, -3),
+}
+_ROUNDING = {"ou": 1.0, "oh": 0.8, "CH": 0.4, "RR": 0.4}
+_ROUNDING_WINS = 0.8
+"""The share of a smile or a grimace that a full oo takes away."""
+_PARTED_MM = (1.5, 8.0)
+_MOST_IN_ALL = 1.3
+"""A blend is scaled down to this sum, beyond which shapes that share a muscle tear the face."""
+
+
+def _weights(units: dict[int, float]) -> Floats:
+    weights = np.zeros(len(SHAPES), np.float32)
+    for unit, weight in units.items():
+        weights[columns(_ACTION_UNITS[unit])] = weight
+    return weights
+
+
+_HELD, _PARTED, _SHUT = (
+    np.array([_weights(_EXPRESSIONS[name][part]) for name in EMOTIONS])  # type: ignore[arg-type]
+    for part in range(3)
+)
+_JAW_GAINS = np.array([_EXPRESSIONS[name].jaw - 1 for name in EMOTIONS], np.float32)
+_POSTURES = np.radians([(_EXPRESSIONS[name].nod_degrees, 0, 0) for name in EMOTIONS], dtype="f")
+_ROUND = np.array([_ROUNDING.get(name, 0) for name in VISEMES], np.float32)
+_JAW = columns("jawOpen")
+_WIDENERS = columns("mouthSmile", "mouthStretch", "mouthFrown", "mouthUpperUp", "mouthLowerDown")
+
+
+def felt(performance: Performance, times: Times, sliders: Sliders) -> Floats:
+    """(frames, 6) how much of each emotion shows."""
+    choice = sliders.settings.emotion
+    amounts = np.column_stack([sliders[name] + (name == choice) for name in EMOTIONS])
+    if choice == "auto":
+        amounts += sample(performance.emotion, times)
+    amounts = amounts.clip(0, 1)
+    amounts /= (amounts.sum(axis=1, keepdims=True) / _MOST_IN_ALL).clip(1)
+    return amounts * sliders["emotion_intensity"][:, None]
+
+
+def express(weights: Floats, visemes: Floats, amounts: Floats, own: Collection[str] = ()) -> Floats:
+    """Speech's `weights` with emotion, but for those that a character has its `own` poses for."""
+    amounts = amounts * np.array([name not in own for name in EMOTIONS], np.float32)
+    if not amounts.any():
+        return weights
+    parted = ramp(REFERENCE.gap_mm(weights), *_PARTED_MM)[:, None]
+    pose = amounts @ _HELD + parted * (amounts @ _PARTED) + (1 - parted) * (amounts @ _SHUT)
+    pose[:, _WIDENERS] *= spreading(visemes)[:, None]
+    # A lip that is under the teeth stays there.
+    pose[:, _JAW] *= 1 - visemes[:, [VISEMES.index("FF")]]
+    weights = weights.copy()
+    weights[:, _JAW] *= 1 + (amounts @ _JAW_GAINS)[:, None]
+    # Each takes a share of what the other leaves, so speech still moves a shape that emotion holds.
+    mixed: Floats = weights + pose.clip(0, 1) * (1 - weights.clip(0, 1))
+    return mixed
+
+
+def spreading(visemes: Floats) -> Floats:
+    """(frames,) how much of an expression that widens the mouth is left as the lips round."""
+    left: Floats = 1 - _ROUNDING_WINS * (1.3 * visemes @ _ROUND).clip(0, 1)
+    return left
+
+
+def posture(amounts: Floats) -> Floats:
+    """(frames, 3) radians to add to the head's rotation."""
+    return amounts @ _POSTURES
