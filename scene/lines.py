@@ -1,7 +1,9 @@
 """A take's lines: which strips it speaks, and whether what it stores of them is still true."""
 
+import json
 import uuid
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,8 +11,12 @@ import bpy
 import numpy as np
 
 from ..errors import LipwrightError
+from ..motion import corrections
+from ..motion.corrections import Correction
 from ..motion.keys import Move
 from ..motion.performance import Performance, Times
+from ..motion.phones import Span
+from ..motion.reduction import Mask
 from . import sound
 from .sound import Heard
 from .timing import Clock, placement
@@ -37,13 +43,45 @@ class Line:
     """Where in the sound file the Performance starts."""
     clock: Clock
     stored: bytes
+    corrections: tuple[Correction, ...] = ()
+    listening: tuple[tuple[float, float], ...] = ()
+    """Seconds of the sound file in which someone else speaks."""
+
+    @cached_property
+    def heard(self) -> Performance:
+        """As the model made it."""
+        return Performance.from_bytes(self.stored)
 
     @cached_property
     def performance(self) -> Performance:
-        return Performance.from_bytes(self.stored)
+        """With the animator's corrections."""
+        return corrections.corrected(self.heard, self.corrections)
+
+    def inheriting(self, former: "Line | None") -> "Line":
+        """With the corrections of the line that it replaces, or of a new sound, those that fit."""
+        if not former:
+            return self
+        kept = [
+            each.later(former.start_seconds - self.start_seconds) for each in former.corrections
+        ]
+        if self.sound != former.sound:
+            kept = [each for each in kept if corrections.find(self.heard.phones, each.heard)]
+        return replace(self, corrections=tuple(kept))
 
     def frames_at(self, seconds: list[float]) -> Times:
         return self.clock.frames_at(self.start_seconds + np.array(seconds))
+
+    def listens_at(self, seconds: Any) -> Mask:
+        """For seconds of the Performance."""
+        moments = self.start_seconds + np.asarray(seconds, np.float64)[..., None]
+        starts, ends = np.reshape(self.listening, (-1, 2)).T
+        return np.asarray(((starts <= moments) & (moments < ends)).any(axis=-1))
+
+    def says(self, spans: Sequence[Span]) -> Mask:
+        """Which of the Performance's phones or words its strip plays as this character's."""
+        middles = np.array([(span.start + span.end) / 2 for span in spans])
+        first, last = np.subtract(self.clock.heard, self.start_seconds)
+        return np.asarray((first < middles) & (middles < last) & ~self.listens_at(middles))
 
     def covers(self, clock: Clock) -> bool:
         """Whether the Performance holds all that a strip with this clock plays."""
@@ -78,9 +116,21 @@ def read_lines(take: Take) -> list[Line]:
             each.start_seconds,
             Clock.from_bytes(each["clock"]),
             each["performance"],
+            corrections.from_json(each["corrections"]) if "corrections" in each else (),
+            tuple(map(tuple, json.loads(each.get("listening", "[]")))),
         )
         for each in take.lines
     ]
+
+
+def store_corrections(take: Take, index: int, made: Sequence[Correction]) -> None:
+    take.lines[index]["corrections"] = corrections.to_json(made)
+    take["revision"] = uuid.uuid4().hex
+
+
+def revision(take: Take) -> str:
+    """Differs for every state of its lines, and comes back with an undo."""
+    return str(take.get("revision", "")) if take.lines else ""
 
 
 def store_lines(take: Take, edit: bpy.types.Scene, lines: list[Line]) -> None:
@@ -94,6 +144,8 @@ def store_lines(take: Take, edit: bpy.types.Scene, lines: list[Line]) -> None:
         for name in ("name", "sound", "placement", "script", "start_seconds"):
             setattr(stored, name, getattr(line, name))
         stored["performance"], stored["clock"] = line.stored, line.clock.to_bytes()
+        stored["listening"] = json.dumps(line.listening)
+        store_corrections(take, len(take.lines) - 1, line.corrections)
         if strip := find_strip(edit, line.name):
             # A piece or a copy gets a tag of its own, and so can go to another character.
             if (strip.name, strip.get(_TAG)) not in known:

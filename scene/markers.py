@@ -1,6 +1,7 @@
 """Timeline markers on the words of a take's script."""
 
 import json
+from itertools import compress
 
 from .lines import Line, Take
 
@@ -10,10 +11,7 @@ def mark_words(take: Take, lines: list[Line]) -> None:
     wanted = [
         [round(float(line.frames_at([word.start])[0])), word.name]
         for line in lines
-        for word in line.performance.words
-        if line.clock.heard[0]
-        < line.start_seconds + (word.start + word.end) / 2
-        < line.clock.heard[1]
+        for word in compress(line.performance.words, line.says(line.performance.words))
     ]
     made = json.loads(take.markers)
     if wanted == made:
