@@ -1,5 +1,6 @@
 """Face landmarks from video, by MediaPipe's Face Landmarker."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,7 +34,9 @@ class Landmarks:
 
 
 def published_model() -> Path:
-    """Google's Face Landmarker, downloaded on first use."""
+    """Google's Face Landmarker, downloaded on first use unless LIPWRIGHT_TRACKER names it."""
+    if named := os.environ.get("LIPWRIGHT_TRACKER"):
+        return Path(named)
     path = cache_folder() / "face_landmarker.task"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -42,7 +45,7 @@ def published_model() -> Path:
         except (OSError, RuntimeError) as error:
             raise LipwrightError(
                 f"The face tracker could not be downloaded ({error}). "
-                f"Fetch {_MODEL_ADDRESS} and name the file with --tracker."
+                f"Fetch {_MODEL_ADDRESS} and name the file with --tracker or LIPWRIGHT_TRACKER."
             ) from error
     return path
 
