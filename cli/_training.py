@@ -1,11 +1,16 @@
-"""What `track` and `train` share."""
+"""What the commands that track, train and evaluate share."""
 
 import argparse
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..errors import LipwrightError
+
+if TYPE_CHECKING:
+    from ..training.captures import Source
 
 
 def add_tracker(parser: argparse.ArgumentParser) -> None:
@@ -15,6 +20,47 @@ def add_tracker(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="MediaPipe's face_landmarker.task (default: download it from Google)",
     )
+
+
+def add_captures(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "captures",
+        nargs="+",
+        type=Path,
+        metavar="CAPTURES",
+        help="videos, track files, Live Link Face takes, VOCASET, BIWI, or folders of them",
+    )
+    parser.add_argument(
+        "--speaker", default="", metavar="ID", help="only this one of an index or a mesh set"
+    )
+    add_tracker(parser)
+    parser.add_argument(
+        "--cache",
+        type=Path,
+        metavar="DIR",
+        help="where tracked videos are remembered (default: in the user's cache folder)",
+    )
+
+
+def find_captures(options: argparse.Namespace, split: str) -> list["Source"]:
+    from ..inference.wav2vec2 import cache_folder
+    from ..training.cache import Cache
+    from ..training.captures import Finder
+
+    cache = Cache(options.cache or cache_folder() / "training")
+    return Finder(options.tracker, cache, split).find(options.captures, options.speaker)
+
+
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    progress = logging.getLogger(f"{__name__.rsplit('.', 2)[0]}.training")
+    handler = logging.StreamHandler()
+    progress.addHandler(handler)
+    progress.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        progress.removeHandler(handler)
 
 
 @contextmanager

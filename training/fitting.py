@@ -24,27 +24,9 @@ _COMMON_68 = [
     *(78, 82, 13, 312, 308, 317, 14, 87),  # inner lips
 ]
 _SKULL = [
-    10,
-    151,
-    9,
-    8,
-    168,
-    6,
-    197,
-    195,
-    5,
-    33,
-    133,
-    362,
-    263,
-    127,
-    356,
-    234,
-    454,
-    21,
-    251,
-    67,
-    297,
+    *(10, 151, 9, 8, 168, 6, 197, 195, 5),  # down the forehead and nose
+    *(33, 133, 362, 263),  # the eyes' corners
+    *(127, 356, 234, 454, 21, 251, 67, 297),  # temples
 ]
 _SKULL_OF_68 = [0, 1, 15, 16, 27, 28, 29, 30, 33, 36, 39, 42, 45]
 _TRUST = np.repeat([0, 0.25, 0, 0.7, 0.3, 1, 1], [6, 5, 6, 10, 9, 12, 20])[:, None] * [1, 1, 0.25]
@@ -95,6 +77,18 @@ class Track:
     """(frames, 3), as in the Performance."""
 
 
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """A Track on the samples of a Performance."""
+
+    weights: Floats
+    """(frames, 52)"""
+    head: Floats
+    """(frames, 3)"""
+    seen: NDArray[np.bool_]
+    """(frames,) whether the face was in sight. Elsewhere the others only bridge the gap."""
+
+
 def fit(landmarks: Landmarks) -> Track:
     rest_mm = reference_face().points[LANDMARKS]
     faces, rotations = _remove_pose(landmarks.points.astype(np.float64), rest_mm)
@@ -102,10 +96,16 @@ def fit(landmarks: Landmarks) -> Track:
     clear = np.linalg.norm(skull - np.median(skull, axis=0), axis=2).mean(axis=1) < _BROKEN_FRAME_MM
     movement_mm = _remove_identity(faces[clear][:, _COMMON_68])
     head = Rotation.from_matrix(rotations[clear]).as_euler("xyz").astype(np.float32)
-    return Track(landmarks.seconds[clear], _solve(movement_mm), head)
+    return Track(landmarks.seconds[clear], _solve(movement_mm, _JAW_TRUST), head)
 
 
-def _align(points: Points, marks: list[int], target: Points) -> tuple[Points, Points]:
+def fit_measured(faces_mm: Points) -> Floats:
+    """Weights for (frames, 68, 3) landmarks in the reference head's place, with a true chin."""
+    steady, _ = align(faces_mm, _SKULL_OF_68, np.median(faces_mm[:, _SKULL_OF_68], axis=0))
+    return _solve(_remove_identity(steady), 0)
+
+
+def align(points: Points, marks: list[int], target: Points) -> tuple[Points, Points]:
     """Move, turn and scale each frame so that its `marks` lie on `target`; also give the turn."""
     centred = points - points[:, marks].mean(axis=1, keepdims=True)
     left, spread, right = np.linalg.svd(
@@ -118,11 +118,11 @@ def _align(points: Points, marks: list[int], target: Points) -> tuple[Points, Po
 
 def _remove_pose(points: Points, rest_mm: Points) -> tuple[Points, Points]:
     """Faces in the reference head's place and size, and the rotation that each had."""
-    rough, _ = _align(points, [_COMMON_68[i] for i in _SKULL_OF_68], rest_mm[_SKULL_OF_68])
+    rough, _ = align(points, [_COMMON_68[i] for i in _SKULL_OF_68], rest_mm[_SKULL_OF_68])
     own = np.median(rough, axis=0)
     # The outline's landmarks do not correspond well, so the size comes from the eyes alone.
     own *= np.linalg.norm(rest_mm[36] - rest_mm[45]) / np.linalg.norm(own[33] - own[263])
-    return _align(points, _SKULL, own[_SKULL])
+    return align(points, _SKULL, own[_SKULL])
 
 
 def _remove_identity(faces: Points) -> Points:
@@ -149,7 +149,7 @@ def _observed(movement_mm: Points) -> Points:
     return np.hstack([landmarks, _lip_measures(movement_mm) * _LIP_TRUST])
 
 
-def _solve(movement_mm: Points) -> Floats:
+def _solve(movement_mm: Points, jaw_trust: float) -> Floats:
     """Bounded, sparse and smooth least squares, by coordinate descent on all frames at once."""
     groups = np.zeros((len(_COSTS), len(SHAPES)))
     for row, name in enumerate(_COSTS):
@@ -157,7 +157,7 @@ def _solve(movement_mm: Points) -> Floats:
     basis = _observed(np.tensordot(groups, reference_face().moves[:, LANDMARKS], 1))
     costs = np.array(list(_COSTS.values()), float)
     opens_mm = groups @ REFERENCE.gap_effect_mm
-    jaw_excess = _JAW_TRUST * opens_mm * ((np.array(list(_COSTS)) == "jawOpen") - _JAW_SHARE)
+    jaw_excess = jaw_trust * opens_mm * ((np.array(list(_COSTS)) == "jawOpen") - _JAW_SHARE)
     gram = basis @ basis.T + np.outer(jaw_excess, jaw_excess) + np.diag(costs * 2)
     pull = basis @ _observed(movement_mm).T - costs[:, None] / 4
     weights = np.zeros_like(pull)

@@ -1,7 +1,8 @@
 """Tracked faces, frame by frame along the sound of their videos."""
 
 import hashlib
-from dataclasses import asdict, dataclass
+import threading
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -10,33 +11,22 @@ from scipy.interpolate import PchipInterpolator
 from ..inference.decoder import MOUTH
 from ..motion.arkit import SHAPES, columns
 from ..motion.lips import REFERENCE
-from ..motion.performance import RATE, Floats
+from ..motion.performance import RATE
 from .cache import Array, Cache
-from .corpus import Clip, Tape
-from .fitting import FEWEST_FRAMES, Track, fit
+from .corpus import Tape
+from .fitting import FEWEST_FRAMES, Motion, Track, fit
 from .landmarks import Landmarks, find_landmarks, published_model
 
-_LONGEST_DROPOUT_SECONDS = 0.05
+LONGEST_DROPOUT_SECONDS = 0.05
 _FIRST_COLUMNS = [columns(name)[0] for name in MOUTH]
-
-
-@dataclass(frozen=True, eq=False)
-class Motion:
-    """A Track on the samples of a Performance."""
-
-    weights: Floats
-    """(frames, 52)"""
-    head: Floats
-    """(frames, 3)"""
-    seen: Array
-    """(frames,) whether the face was in sight. Elsewhere the others only bridge the gap."""
+_LOCKS: dict[str, threading.Lock] = {}
 
 
 def tracked_motion(
     video: Path, frames: int, tracker: Path | None, cache: Cache, audio_late_seconds: float = 0
 ) -> Motion:
     """The face during the first `frames` of the video's sound, at its own size of movement."""
-    landmarks = _landmarks(video, tracker, cache)
+    landmarks = cached_landmarks(video, tracker, cache)
     if len(landmarks.seconds) < FEWEST_FRAMES:
         nothing = np.zeros((frames, len(SHAPES)), np.float32)
         return Motion(nothing, np.zeros((frames, 3), np.float32), np.zeros(frames, bool))
@@ -72,18 +62,21 @@ def tracked_mouths(tape: Tape, tracker: Path | None, cache: Cache) -> dict[str, 
     return {"mouth": mouth, "seen": seen}
 
 
-def _landmarks(video: Path, tracker: Path | None, cache: Cache) -> Landmarks:
+def cached_landmarks(video: Path, tracker: Path | None, cache: Cache) -> Landmarks:
     with video.open("rb") as file:
         name = f"landmarks/{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
-    return Landmarks(
-        **cache.arrays(name, lambda: asdict(find_landmarks(video, tracker or published_model())))
-    )
+    # Two copies of one video may be read at once, and have one entry.
+    with _LOCKS.setdefault(name, threading.Lock()):
+        found = cache.arrays(
+            name, lambda: asdict(find_landmarks(video, tracker or published_model()))
+        )
+    return Landmarks(**found)
 
 
 def resample(track: Track, times: Array) -> Motion:
     after = np.searchsorted(track.seconds, times).clip(1, len(track.seconds) - 1)
     inside = (times >= track.seconds[0]) & (times <= track.seconds[-1])
-    unbroken = track.seconds[after] - track.seconds[after - 1] < _LONGEST_DROPOUT_SECONDS
+    unbroken = track.seconds[after] - track.seconds[after - 1] < LONGEST_DROPOUT_SECONDS
     # This interpolation keeps a closure's depth, and never overshoots it.
     curves = PchipInterpolator(track.seconds, np.hstack([track.weights, track.head]))
     values = curves(times.clip(*track.seconds[[0, -1]])).astype(np.float32)

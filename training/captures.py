@@ -1,0 +1,300 @@
+"""Captures with sound, found in folders as studios keep them, and read into one form."""
+
+import logging
+import threading
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import NoReturn
+
+import numpy as np
+import torch
+
+from ..errors import LipwrightError
+from ..inference.audio import read_audio
+from ..inference.engine import Engine
+from ..inference.rates import frame_count
+from ..motion.arkit import SHAPES
+from ..motion.formats.live_link_csv import read_frames
+from ..motion.performance import RATE, Floats
+from ..rigs.reference import LANDMARKS, reference_face
+from .cache import Cache
+from .corpus import read_index
+from .fitting import FEWEST_FRAMES, Motion, Track, fit, fit_measured
+from .footage import LONGEST_DROPOUT_SECONDS, cached_landmarks, resample
+from .mesh_sets import MeshSet
+
+log = logging.getLogger(__name__)
+
+TRACK_VERSION = 1
+_TRACK = ".track.npz"
+_VIDEOS = tuple(".mov .mp4 .m4v .mkv .webm .avi .mxf .mts .m2ts .mpg .mpeg .wmv .flv .ogv".split())
+_SOUNDS = tuple(".wav .flac .aif .aiff .m4a .mp3 .ogg .opus .caf".split())
+_ARCHIVES = (".zip", ".cptake", ".tar", ".7z")
+_TAKE_TABLES = ("_cal.csv", ".csv", "_raw.csv")
+"""What Live Link Face adds to a take's name, best first."""
+_TAKE_EXTRAS = ("_neutral.csv", "frame_log.csv")
+_MOUTH = np.array([name.startswith(("jaw", "mouth")) for name in SHAPES])
+_LEAST_SECONDS = 0.5
+_ENGINE_IN_USE = threading.Lock()
+
+
+@dataclass(frozen=True, eq=False)
+class Capture:
+    name: str
+    samples: Floats
+    motion: Motion
+    """A row for each frame of the samples."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """A capture that has not been read yet."""
+
+    name: str
+    sound: Callable[[], Floats]
+    track: Callable[[], Track]
+    speaker: str = ""
+    """Known only from an index or a mesh set."""
+    audio_late_seconds: float | None = None
+    """None if it has to be measured."""
+
+    def read(self, engine: Engine) -> Capture:
+        samples = self.sound()
+        if not np.ptp(samples):
+            raise LipwrightError(f"{self.name} is silent. Use the copy that has the sound.")
+        track = self.track()
+        if np.median(np.diff(track.seconds)) >= LONGEST_DROPOUT_SECONDS:
+            raise LipwrightError(
+                f"{self.name} has too few frames a second to show speech. "
+                f"Use footage of over {1 / LONGEST_DROPOUT_SECONDS:g}."
+            )
+        late_seconds = self.audio_late_seconds
+        if late_seconds is None:
+            with _ENGINE_IN_USE:
+                late_seconds = 0.0  # SYNC
+            if late_seconds:
+                log.info(
+                    "%s: its sound is %+.0f ms late. Corrected.", self.name, late_seconds * 1e3
+                )
+        motion = resample(track, np.arange(frame_count(len(samples))) / RATE - late_seconds)
+        if motion.seen.sum() < _LEAST_SECONDS * RATE:
+            raise LipwrightError(
+                f"{self.name} has under {_LEAST_SECONDS:g} s of both face and sound. Leave it out."
+            )
+        return Capture(self.name, samples, motion)
+
+
+def read_captures(sources: Sequence[Source], engine: Engine) -> tuple[list[Capture], list[str]]:
+    """Those that can be read, and what is wrong with each of the others."""
+
+    def read(source: Source) -> Capture | str:
+        try:
+            return source.read(engine)
+        except LipwrightError as error:
+            return str(error)
+
+    captures, problems = [], []
+    pool = ThreadPoolExecutor(torch.get_num_threads())  # The tracker uses one core for a video.
+    try:
+        for done, result in enumerate(pool.map(read, sources), start=1):
+            if isinstance(result, str):
+                problems.append(result)
+            else:
+                captures.append(result)
+            if done * 10 // len(sources) > (done - 1) * 10 // len(sources):
+                log.info("Read %d of %d", done, len(sources))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return captures, list(dict.fromkeys(problems))
+
+
+@dataclass(frozen=True)
+class Finder:
+    tracker: Path | None
+    cache: Cache
+    split: str
+    """The rows that are taken from a corpus's index."""
+
+    def find(self, paths: Sequence[Path], speaker: str = "") -> list[Source]:
+        """In `paths` and their folders, of `speaker` alone if one is named."""
+        for path in paths:
+            if not path.exists():
+                raise LipwrightError(f"There is no file or folder at {path}. Check the path.")
+        found = {each.name: each for path in paths for each in self._at(path)}
+        chosen = [each for each in found.values() if speaker in ("", each.speaker)]
+        if found and not chosen:
+            known = ", ".join(speakers(list(found.values()))) or "these captures name none"
+            raise LipwrightError(f"There is no speaker {speaker!r} here ({known}).")
+        if not chosen:
+            raise LipwrightError(
+                f"There are no captures in {', '.join(map(str, paths))}. Give videos, track files, "
+                "Live Link Face takes, or the top folder of VOCASET or BIWI."
+            )
+        return chosen
+
+    def _at(self, path: Path) -> Iterator[Source]:
+        if path.is_dir():
+            yield from self._in_folder(path)
+        elif path.name == "index.tsv":
+            yield from self._in_index(path.parent)
+        else:
+            yield self._file(path)
+
+    def _in_folder(self, folder: Path) -> Iterator[Source]:
+        if (folder / "index.tsv").is_file():
+            yield from self._in_index(folder)
+            return
+        meshes = MeshSet(folder)
+        for each in meshes.sentences:
+            yield Source(each.name, each.sound, partial(meshes.track, each), each.speaker)
+        if meshes.sentences:
+            return
+        paths = sorted(each for each in folder.iterdir() if not each.name.startswith((".", "__")))
+        takes: dict[str, list[Path]] = {}
+        for path in paths:
+            if path.is_dir():
+                if not folder.resolve().is_relative_to(path.resolve()):  # A link that leads back.
+                    yield from self._in_folder(path)
+            elif _rank(path) is not None:
+                takes.setdefault(_take_name(path), []).append(path)
+            elif path.suffix.lower() in _ARCHIVES and not path.with_suffix("").is_dir():
+                yield _refused(path, "is an archive. Unpack it.")
+        for files in takes.values():
+            yield self._file(min(files, key=lambda path: _rank(path) or 0))
+
+    def _in_index(self, folder: Path) -> Iterator[Source]:
+        for clip in read_index(folder, self.split):
+            if clip.path.suffix.lower() not in _SOUNDS:
+                yield replace(
+                    self._file(clip.path),
+                    speaker=clip.speaker,
+                    audio_late_seconds=clip.audio_late_seconds,
+                )
+
+    def _file(self, path: Path) -> Source:
+        name = path.name.lower()
+        if name.endswith(_TRACK):
+            # `lipwright track` has put these in sync.
+            sound = partial(_sound_of_track, path)
+            return Source(str(path), sound, partial(_stored_track, path), audio_late_seconds=0)
+        if name.endswith(".csv"):
+            return Source(str(path), partial(_sound_beside, path), partial(_phone_track, path))
+        if name.endswith(_SOUNDS):
+            return _refused(path, "is only sound. Put its video, track or CSV beside it.")
+        return Source(str(path), partial(_sound_of_video, path), partial(self._video_track, path))
+
+    def _video_track(self, path: Path) -> Track:
+        landmarks = cached_landmarks(path, self.tracker, self.cache)
+        if len(landmarks.seconds) >= FEWEST_FRAMES:
+            track = fit(landmarks)
+            if len(track.seconds) >= FEWEST_FRAMES:
+                return track
+        raise LipwrightError(f"{path} shows no face. Use footage of a face from the front.")
+
+
+def speakers(sources: Sequence[Source]) -> list[str]:
+    return sorted({each.speaker for each in sources} - {""})
+
+
+def _rank(path: Path) -> int | None:
+    """Of the files of one take, the one of lowest rank gives the face."""
+    name = path.name.lower()
+    if name.endswith(_TAKE_EXTRAS):
+        return None
+    kinds = (_TRACK, *_TAKE_TABLES, *_VIDEOS, *_SOUNDS)
+    return kinds.index(ending) if (ending := _ending(name, kinds)) else None
+
+
+def _ending(name: str, among: Sequence[str]) -> str:
+    return max((each for each in among if name.lower().endswith(each)), key=len, default="")
+
+
+def _take_name(path: Path) -> str:
+    return path.name[
+        : -len(_ending(path.name, (_TRACK, *_TAKE_TABLES, path.suffix.lower()))) or None
+    ]
+
+
+def _beside(path: Path, suffixes: Sequence[str]) -> Path | None:
+    names = (_take_name(path) + case for each in suffixes for case in (each, each.upper()))
+    return next((each for each in map(path.with_name, names) if each.is_file()), None)
+
+
+def _sound_of_video(path: Path) -> Floats:
+    """Its own, if it has any: a recorder's file need not start with the picture."""
+    try:
+        return read_audio(path)
+    except LipwrightError:
+        if sound := _beside(path, _SOUNDS):
+            return read_audio(sound)
+        raise
+
+
+def _sound_beside(path: Path) -> Floats:
+    if sound := _beside(path, _VIDEOS + _SOUNDS):
+        return _sound_of_video(sound)
+    raise LipwrightError(
+        f"{path} has no sound. Put {_take_name(path)}.mov or {_take_name(path)}.wav beside it."
+    )
+
+
+def _refused(path: Path, why: str) -> Source:
+    def refuse() -> NoReturn:
+        raise LipwrightError(f"{path} {why}")
+
+    return Source(str(path), refuse, refuse)
+
+
+def _phone_track(path: Path) -> Track:
+    """The mouth is fitted again, which takes out the phone's bias and the actor's face at rest."""
+    seconds, weights, head, _ = read_frames(path)
+    rising = np.diff(seconds, prepend=-np.inf) > 0
+    track = _checked(
+        path, Track(seconds[rising], *(x[rising].astype("f4") for x in (weights, head)))
+    )
+    face = reference_face()
+    moves_mm = np.tensordot(track.weights * _MOUTH, face.moves[:, LANDMARKS], 1)
+    mouth = fit_measured(face.points[LANDMARKS] + moves_mm)
+    return replace(track, weights=np.where(_MOUTH, mouth, track.weights))
+
+
+def _stored(path: Path) -> dict[str, np.ndarray]:
+    try:
+        with np.load(path) as file:
+            stored = {name: file[name] for name in ("version", "seconds", "weights", "head")}
+            stored["source"] = file.get("source", np.array(""))
+    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        raise LipwrightError(f"{path} is not a whole track file. Track the video again.") from error
+    if stored["version"] > TRACK_VERSION:
+        raise LipwrightError(f"{path} was made by a newer Lipwright. Update Lipwright to use it.")
+    return stored
+
+
+def _stored_track(path: Path) -> Track:
+    stored = _stored(path)
+    return _checked(path, Track(stored["seconds"], stored["weights"], stored["head"]))
+
+
+def _sound_of_track(path: Path) -> Floats:
+    video = _beside(path, _VIDEOS) or Path(str(_stored(path)["source"]))
+    return _sound_of_video(video) if video.is_file() else _sound_beside(path)
+
+
+def _checked(path: Path, track: Track) -> Track:
+    frames = len(track.seconds)
+    if frames < FEWEST_FRAMES:
+        raise LipwrightError(f"{path} has only {frames} frames with a face. Leave it out.")
+    if not (
+        (track.weights.shape, track.head.shape) == ((frames, len(SHAPES)), (frames, 3))
+        and (np.diff(track.seconds) > 0).all()
+        and (np.abs(track.weights) < 2).all()
+        and np.isfinite(track.head).all()
+    ):
+        raise LipwrightError(
+            f"{path} does not hold weights from 0 to 1 at rising times. Export it again."
+        )
+    return track
