@@ -2,8 +2,10 @@
 
 import argparse
 import logging
+import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -54,13 +56,28 @@ def find_captures(options: argparse.Namespace, split: str) -> list["Source"]:
 @contextmanager
 def showing_progress() -> Iterator[None]:
     progress = logging.getLogger(f"{__name__.rsplit('.', 2)[0]}.training")
-    handler = logging.StreamHandler()
-    progress.addHandler(handler)
     progress.setLevel(logging.INFO)
-    try:
-        yield
-    finally:
-        progress.removeHandler(handler)
+    with quiet_tracker():
+        handler = logging.StreamHandler()
+        handler.addFilter(lambda record: not record.getMessage().startswith("Making landmarks/"))
+        progress.addHandler(handler)
+        try:
+            yield
+        finally:
+            progress.removeHandler(handler)
+
+
+@contextmanager
+def quiet_tracker() -> Iterator[None]:
+    """MediaPipe writes twenty lines for each video past Python, and has no switch for that."""
+    with os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace") as ours:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        try:
+            with redirect_stderr(ours if sys.stderr is sys.__stderr__ else sys.stderr):
+                yield
+        finally:
+            os.dup2(ours.fileno(), 2)
 
 
 @contextmanager

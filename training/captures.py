@@ -97,16 +97,15 @@ def read_captures(sources: Sequence[Source], engine: Engine) -> tuple[list[Captu
         except LipwrightError as error:
             return str(error)
 
+    log.info("Reading %d captures", len(sources))
     captures, problems = [], []
     pool = ThreadPoolExecutor(torch.get_num_threads())  # The tracker uses one core for a video.
     try:
-        for done, result in enumerate(pool.map(read, sources), start=1):
+        for result in pool.map(read, sources):
             if isinstance(result, str):
                 problems.append(result)
             else:
                 captures.append(result)
-            if done * 10 // len(sources) > (done - 1) * 10 // len(sources):
-                log.info("Read %d of %d", done, len(sources))
     finally:
         pool.shutdown(cancel_futures=True)
     return captures, list(dict.fromkeys(problems))

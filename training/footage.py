@@ -1,6 +1,7 @@
 """Tracked faces, frame by frame along the sound of their videos."""
 
 import hashlib
+import logging
 import threading
 from dataclasses import asdict
 from pathlib import Path
@@ -16,6 +17,8 @@ from .cache import Array, Cache
 from .corpus import Tape
 from .fitting import FEWEST_FRAMES, Motion, Track, fit
 from .landmarks import Landmarks, find_landmarks, published_model
+
+log = logging.getLogger(__name__)
 
 LONGEST_DROPOUT_SECONDS = 0.05
 _FIRST_COLUMNS = [columns(name)[0] for name in MOUTH]
@@ -65,12 +68,14 @@ def tracked_mouths(tape: Tape, tracker: Path | None, cache: Cache) -> dict[str, 
 def cached_landmarks(video: Path, tracker: Path | None, cache: Cache) -> Landmarks:
     with video.open("rb") as file:
         name = f"landmarks/{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
+
+    def track() -> dict[str, Array]:
+        log.info("Tracking %s", video)
+        return asdict(find_landmarks(video, tracker or published_model()))
+
     # Two copies of one video may be read at once, and have one entry.
     with _LOCKS.setdefault(name, threading.Lock()):
-        found = cache.arrays(
-            name, lambda: asdict(find_landmarks(video, tracker or published_model()))
-        )
-    return Landmarks(**found)
+        return Landmarks(**cache.arrays(name, track))
 
 
 def resample(track: Track, times: Array) -> Motion:
