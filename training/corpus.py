@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +21,8 @@ class Clip:
     text: str
     language: str
     audio_late_seconds: float
+    # Left out of the repr, which keys the training cache.
+    emotion: str = field(default="", repr=False)
 
     @property
     def collection(self) -> str:
@@ -39,6 +41,7 @@ def read_index(folder: Path, split: str = "train") -> list[Clip]:
                 text=row.get("text", ""),
                 language=row.get("language", "en"),
                 audio_late_seconds=float(row.get("audio_late_ms") or 0) / 1000,
+                emotion=row.get("emotion", ""),
             )
             for row in rows
             if row["split"] == split
