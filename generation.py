@@ -98,10 +98,10 @@ def redoing(order: Order, first: int, last: int, style_strength: float | None) -
         stored = yield from WORKER.perform_stored(
             file, replace(settings, transcript=line.script), stretch
         )
-        new = replace(line, stored=stored).performance
+        new = replace(line, stored=stored).heard
         new = replace(new, neutral=new.neutral + np.float32(extra) * new.style)
         start, end = line.clock.seconds_at([first, last]) - line.start_seconds
-        spliced = splice(line.performance, new, start, end)
+        spliced = splice(line.heard, new, start, end)
         return replace(line, sound=mark, stored=spliced.to_bytes())
 
     with tempfile.TemporaryDirectory(prefix="lipwright-") as folder:
@@ -144,7 +144,8 @@ def _line(order: Order, name: str, former: Line | None, folder: Path) -> Task[Li
         replace(_options(order)[0], transcript=script),
         clock.heard,
     )
-    return Line(name, mark, place, script, clock.heard[0], clock, stored)
+    line = Line(name, mark, place, script, clock.heard[0], clock, stored).inheriting(former)
+    return replace(line, listening=former.listening) if former else line
 
 
 def _commit(order: Order, lines: list[Line], licence: Licence) -> list[str]:

@@ -46,7 +46,11 @@ class Settings:
     engine: str = _option(
         "precise",
         Option(
-            "Engine", "The model that makes the motion", "engine", ("precise",), section="model"
+            "Engine",
+            "The model that makes the motion",
+            "engine",
+            ("precise", "expressive", "streaming"),
+            section="model",
         ),
     )
     device: str = _option(
@@ -80,7 +84,6 @@ class Settings:
             "Actor",
             "A model fine-tuned on your own actor, by name or path",
             "engine",
-            section="model",
         ),
     )
     style_strength: float = _slider(
@@ -114,7 +117,7 @@ class Settings:
         ),
     )
     emotion_intensity: float = _slider(
-        1.0, "Intensity", "How strongly the chosen emotion shows", (0, 1), "emotion"
+        1.0, "Intensity", "How strongly all the emotions show", (0, 1), "emotion"
     )
     joy: float = _feeling("joy")
     anger: float = _feeling("anger")
@@ -122,6 +125,45 @@ class Settings:
     fear: float = _feeling("fear")
     disgust: float = _feeling("disgust")
     surprise: float = _feeling("surprise")
+    pose_to_pose: bool = _option(
+        False,
+        Option(
+            "Pose to Pose",
+            "Step from one clear mouth pose to the next, as cartoons do",
+            "mix",
+            section="poses",
+        ),
+    )
+    pose_hold: int = _option(
+        2,
+        Option(
+            "Hold",
+            "The fewest frames that a pose stays, counted at 24 fps",
+            "mix",
+            limits=(1, 6),
+            section="poses",
+        ),
+    )
+    pose_snap: float = _option(
+        0.6,
+        Option(
+            "Snap",
+            "1 jumps from pose to pose, and less adds in-betweens",
+            "mix",
+            limits=(0, 1),
+            section="poses",
+        ),
+    )
+    pose_lead: int = _option(
+        1,
+        Option(
+            "Lead",
+            "Frames by which a pose comes before its sound, counted at 24 fps",
+            "mix",
+            limits=(0, 2),
+            section="poses",
+        ),
+    )
     blinks: str = _switch("Blinks", "Blink in pauses and as the head turns")
     eye_movement: str = _switch("Eyes", "Move the eyes a little, and hold the gaze")
     head_motion: str = _switch("Head", "Move the head with the speech")

@@ -155,10 +155,10 @@ class _Clips:
             raise LipwrightError(f'{row.out} has a clip "{name}" already. Name this one in `clip`.')
         performance = hear(row)
         channels = export_clips.clip_channels(character, performance, fps, row.settings)
-        self._lines[name] = len(clip_times(performance, fps)), channels
+        self._lines[name] = len(clip_times(performance, fps, row.settings)), channels
         if self._target.format == GAME_FORMAT:
             curves = export_clips.curves(character, channels)
-            self._json = game_json.encode_curves(performance, fps, curves)
+            self._json = game_json.encode_curves(performance, fps, row.settings, curves)
         return Finding.heard(row, performance, character.notices)
 
     def write(self, path: Path) -> None:

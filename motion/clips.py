@@ -2,16 +2,24 @@
 
 import numpy as np
 
+from ..settings import Settings
+from .face import life_of
+from .life import Life, rested
 from .performance import Floats, Performance, Times
 from .sampling import frame_times, ramp
+from .sliders import offset_seconds
 
 _RISE_SECONDS = 0.06
 _TAIL_SECONDS = 0.12
 """The mouth settles after the sound has ended, so that the last syllable is whole."""
 
 
-def clip_times(performance: Performance, fps: float) -> Times:
-    return frame_times(performance.seconds + _TAIL_SECONDS, fps)
+def clip_times(performance: Performance, fps: float, settings: Settings) -> Times:
+    return frame_times(offset_seconds(performance, settings) + _TAIL_SECONDS, fps)
+
+
+def clip_life(performance: Performance, times: Times, settings: Settings) -> Life:
+    return rested(life_of(performance, times, settings), times)
 
 
 def presence(times: Times) -> Floats:

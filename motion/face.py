@@ -1,18 +1,34 @@
 """Mixing a Performance's layers into the Face that a rig or a file is given, frame by frame."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from ..settings import Settings
-from .arkit import columns
+from .arkit import SHAPES, columns
+from .gaze import aimed, as_shapes
+from .life import GAZE, LIDS, Life, Part, lay_life
 from .lips import REFERENCE
-from .performance import Floats, Performance, Times
-from .sampling import sample, sample_peaks
-from .sliders import UNKEYED, Keyed, Sliders
+from .performance import RATE, Floats, Performance, Times
+from .sampling import blur, sample, sample_peaks
+from .sliders import UNKEYED, Keyed, Sliders, offset_times
 from .visemes import VISEMES, coarticulate
 
 _REST, _SHUT, _TH, _DD, _NN = map(VISEMES.index, ("sil", "PP", "TH", "DD", "nn"))
 _FULL_VISEME_GAP_MM = {"aa": 14.0, "E": 11.0, "ih": 7.0, "oh": 9.0, "ou": 4.0}
 """A vowel's viseme is at full weight when the reference head's lips are this far apart."""
+_REGIONS = {
+    slider: [column for column, name in enumerate(SHAPES) if re.match(starts, name)]
+    for slider, starts in {
+        "jaw": "jaw|mouthClose",
+        "lips": "mouth(?!Close)|cheekPuff",
+        "upper_face": "brow|cheekSquint|nose|eyeSquint|eyeWide",
+    }.items()
+}
+_LID_SHAPES = columns("eyeSquint", "eyeWide")
+_RAISED_BROWS, _BROW_RAISE = columns("browInnerUp", "browOuterUp"), 0.3
+_SMOOTHING_SECONDS = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,32 +50,114 @@ class Face:
     """(frames, 2), as in the Performance."""
 
 
-def mix(performance: Performance, times: Times, settings: Settings, keyed: Keyed = UNKEYED) -> Face:
-    """The Face at `times`, which rise and are in seconds of the sound."""
+def mix(
+    performance: Performance,
+    times: Times,
+    settings: Settings,
+    keyed: Keyed = UNKEYED,
+    *,
+    life: Life | None = None,
+) -> Face:
+    """The Face at `times`, which rise and are in seconds of the sound.
+
+    `life` is for a line that has others around it. One that stands alone makes its own.
+    """
     sliders = Sliders(settings, keyed, len(times))
-    style = sliders["style_strength"][:, None] * sample(performance.style, times)
-    weights = (sample(performance.neutral, times) + style).clip(0, 1)
-    closure = sample_peaks(performance.closure, times)
-    visemes = sample(coarticulate(performance.phones, performance.times), times)
+    shown = offset_times(times, settings, keyed)
+    life = life or life_of(performance, times, settings, keyed)
+    weights = _speech(performance, shown, sliders, life)
+    closure = sample_peaks(performance.closure, shown)
+    spoken = coarticulate(performance.phones, performance.times, performance.corrected)
+    visemes = _smoothed(spoken, shown, sliders)
     tongue_up = visemes[:, _DD] + visemes[:, _NN]
     weights[:, columns("tongueOut")] += (0.25 * visemes[:, _TH] * (1 - closure))[:, None]
+    visemes = _act(visemes, REFERENCE.gap_mm(weights), sliders)
+    head = head_turns(life, times, sliders)
+    _blink(weights, life.lids * (settings.blinks != "off"))
     return Face(
         times=times,
         weights=REFERENCE.seal(weights.clip(0, 1), closure),
-        visemes=_act(visemes, REFERENCE.gap_mm(weights), closure),
+        visemes=_seal(visemes, closure),
         tongue_up=tongue_up,
         closure=closure,
-        head=sample(performance.head, times),
-        eyes=sample(performance.eyes, times),
+        head=head,
+        eyes=_look(head, life, settings),
     )
 
 
-def _act(visemes: Floats, gap_mm: Floats, closure: Floats) -> Floats:
-    """Open each vowel's viseme only as far as the performance does, then seal."""
-    visemes = visemes.copy()
+def life_of(
+    performance: Performance, times: Times, settings: Settings, keyed: Keyed = UNKEYED
+) -> Life:
+    """That of a line which stands alone."""
+    part = Part(performance, np.arange(len(times)), offset_times(times, settings, keyed))
+    return lay_life(times, [part], settings.seed)
+
+
+def mix_shapes(
+    performance: Performance, times: Times, settings: Settings, life: Life | None = None
+) -> Floats:
+    """(frames, 52) for a file with no angles: the head is still, and the gaze is in shapes."""
+    face = mix(performance, times, replace(settings, head_motion="off"), life=life)
+    return (face.weights + as_shapes(face.eyes)).clip(0, 1)
+
+
+def _speech(performance: Performance, times: Times, sliders: Sliders, life: Life) -> Floats:
+    strength = sliders["style_strength"][:, None]
+    weights = _smoothed(performance.neutral, times, sliders)
+    weights += strength * _smoothed(performance.style, times, sliders)
+    weights[:, _RAISED_BROWS] += _BROW_RAISE * life.brows[:, None] * _liveliness(sliders)
+    for name, region in _REGIONS.items():
+        weights[:, region] *= sliders[name][:, None]
+    weights[:, LIDS] *= sliders.settings.blinks != "off"
+    weights[:, GAZE] *= sliders.settings.eye_movement != "off" and life.sight is None
+    return weights.clip(0, 1)
+
+
+def _liveliness(sliders: Sliders) -> Floats:
+    return (1 + sliders["style_strength"][:, None]) / 2
+
+
+def _smoothed(layer: Floats, times: Times, sliders: Sliders) -> Floats:
+    values, share = sample(layer, times), sliders["smoothing"][:, None]
+    if share.any():
+        values += share * (sample(blur(layer, _SMOOTHING_SECONDS * RATE), times) - values)
+    return values
+
+
+def head_turns(life: Life, times: Times, sliders: Sliders) -> Floats:
+    head, share = life.head, sliders["smoothing"][:, None]
+    if share.any() and len(times) > 1 and (step := float(np.diff(times).mean())):
+        head = head + share * (blur(head, _SMOOTHING_SECONDS / step) - head)
+    scale = sliders["head"][:, None] * _liveliness(sliders)
+    return head * scale * (sliders.settings.head_motion != "off")
+
+
+def _look(head: Floats, life: Life, settings: Settings) -> Floats:
+    """The eyes' turn. A target is followed even with their small movements switched off."""
+    moves = settings.eye_movement != "off"
+    if life.sight is not None:
+        return aimed(head, life.sight) + life.eyes * life.holds_gaze[:, None] * moves
+    return (aimed(head, None) * life.holds_gaze[:, None] + life.eyes) * moves
+
+
+def _blink(weights: Floats, lids: Floats) -> None:
+    """Lids that are wide or narrowed give way, or they would not meet, or would cross."""
+    weights[:, LIDS] += (1 - weights[:, LIDS]) * lids[:, None]
+    weights[:, _LID_SHAPES] *= 1 - lids[:, None]
+
+
+def _act(visemes: Floats, gap_mm: Floats, sliders: Sliders) -> Floats:
+    """Open each vowel's viseme only as far as the performance does."""
+    jaw, lips = np.minimum(sliders["jaw"], 1), np.minimum(sliders["lips"], 1)
+    acted = visemes * lips[:, None]
     for name, full_mm in _FULL_VISEME_GAP_MM.items():
-        visemes[:, VISEMES.index(name)] *= (gap_mm / full_mm).clip(0.3, 1)
-    visemes[:, _REST] += (1 - visemes.sum(axis=1)).clip(0)
-    visemes *= 1 - closure[:, None]
+        column = VISEMES.index(name)
+        acted[:, column] = visemes[:, column] * (gap_mm / full_mm).clip(0.15 * (jaw + lips), 1)
+    acted[:, _REST] += (1 - acted.sum(axis=1)).clip(0)
+    return acted
+
+
+def _seal(visemes: Floats, closure: Floats) -> Floats:
+    visemes = visemes * (1 - closure[:, None])
     visemes[:, _SHUT] += closure
     return visemes

@@ -49,3 +49,15 @@ def sample_peaks(envelope: Floats, times: Times) -> Floats:
     shown = (frames >= 0) & (frames < len(times))
     np.maximum.at(values, frames[shown], levels[is_peak][shown])
     return values
+
+
+def blur(values: NDArray[Any], spread: float) -> NDArray[Any]:
+    """Smooth (samples, ...) by a Gaussian of `spread` samples. The ends are held."""
+    reach = math.ceil(3 * spread)
+    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / spread) ** 2)
+    columns = values.reshape(len(values), -1)
+    smooth = np.zeros_like(columns)
+    for column in np.flatnonzero(columns.any(axis=0)):
+        padded = np.pad(columns[:, column], reach, "edge")
+        smooth[:, column] = np.convolve(padded, kernel / kernel.sum(), "valid")
+    return smooth.reshape(values.shape)

@@ -7,11 +7,13 @@ from types import MappingProxyType
 import numpy as np
 
 from ..settings import Settings
-from .performance import Floats, Times
+from .performance import Floats, Performance, Times
 
 Keyed = Mapping[str, Floats]
 """By a slider's name, its value on each frame. One that is absent is as the Settings say."""
 UNKEYED: Keyed = MappingProxyType({})
+_SLOWEST = 0.1
+"""The speed of a performance under a time offset that is keyed to rise faster than time."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,5 +29,13 @@ class Sliders:
 
 
 def offset_times(times: Times, settings: Settings, keyed: Keyed = UNKEYED) -> Times:
-    """The moments of the performance that show at `times` of the sound. They never run back."""
-    return np.maximum.accumulate(times - keyed.get("time_offset", settings.time_offset))
+    """The moments of the performance that show at `times` of the sound. They always rise."""
+    if "time_offset" not in keyed:
+        return times - settings.time_offset
+    least = _SLOWEST * times
+    return least + np.maximum.accumulate(times - keyed["time_offset"] - least)
+
+
+def offset_seconds(performance: Performance, settings: Settings) -> float:
+    """How long a file must be to hold a line that follows its sound."""
+    return performance.seconds + max(settings.time_offset, 0)

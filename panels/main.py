@@ -13,6 +13,7 @@ from ._setup import draw_offer
 from ._sidebar import Sidebar, draw_section
 from ._status import Status, refresh
 from ._widgets import paragraph, progress
+from .actor import draw_actor
 
 _MOST_LINES_SHOWN = 12
 
@@ -94,8 +95,8 @@ class _Keys(Sidebar):
     def draw_take(self, context: Any, take: Take, now: Status) -> None:
         options, layout = take.options, self.layout
         layout.use_property_split = True
-        for name in KEYING_OPTIONS:
-            if name != "word_markers" and (name != "key_tolerance" or options.keys == "sparse"):
+        for name, option in KEYING_OPTIONS.items():
+            if option.section == "keys" and (name != "key_tolerance" or options.keys == "sparse"):
                 layout.prop(options, name)
         column = layout.column()
         column.enabled = bool(take.lines)
@@ -139,6 +140,7 @@ class _Model(Sidebar):
     def draw_take(self, context: Any, take: Take, now: Status) -> None:
         self.layout.use_property_split = True
         draw_section(self.layout, take, "model")
+        draw_actor(self.layout, take)
 
 
 def _panels(space: str, ending: str) -> list[type]:

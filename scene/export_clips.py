@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ..errors import LipwrightError
-from ..motion.clips import clip_times, presence
+from ..motion.clips import clip_life, clip_times, presence
 from ..motion.formats.game_json import Curve
 from ..motion.performance import Performance
 from ..settings import Settings
@@ -29,14 +29,15 @@ def clip_channels(
     character: Character, performance: Performance, fps: float, settings: Settings
 ) -> list[Channel]:
     """What the line moves, from rest to rest."""
-    times = clip_times(performance, fps)
+    times = clip_times(performance, fps, settings)
     shown = presence(times)
 
     def rested(channel: Channel) -> Channel:
         share = shown > 0 if channel.stepped else shown
         return replace(channel, values=channel.rest + (channel.values - channel.rest) * share)
 
-    return [rested(channel) for channel in character.channels(performance, times, settings)]
+    life = clip_life(performance, times, settings)
+    return list(map(rested, character.channels(performance, times, settings, life=life)))
 
 
 def curves(character: Character, channels: list[Channel]) -> list[Curve]:

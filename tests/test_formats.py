@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 
 from lipwright.errors import LipwrightError
 from lipwright.motion.arkit import SHAPES, columns
+from lipwright.motion.clips import clip_life
 from lipwright.motion.cues import CUE_SETS, cues
-from lipwright.motion.face import mix
+from lipwright.motion.face import mix, mix_shapes
 from lipwright.motion.formats import formats, importer
 from lipwright.motion.lips import REFERENCE
 from lipwright.motion.performance import RATE, Performance
@@ -70,7 +71,8 @@ def test_weights_come_back_on_the_same_frames(name, performance, fps):
     assert back.seconds == pytest.approx(face.times[-1], abs=1e-4)
     # The tongue follows the phones, and moves faster than a Performance's rate can hold.
     again = sample(back.neutral + back.style, face.times)
-    assert again[:, :-1] == pytest.approx(face.weights[:, :-1], abs=0.01)
+    shapes = mix_shapes(performance, face.times, Settings()) if name == "a2f-json" else face.weights
+    assert again[:, :-1] == pytest.approx(shapes[:, :-1], abs=0.01)
     if name == "live-link-csv":
         assert sample(back.head, face.times) == pytest.approx(face.head, abs=0.01)
         assert sample(back.eyes, face.times) == pytest.approx(face.eyes, abs=0.01)
@@ -108,7 +110,7 @@ def test_a_games_clip_is_the_performance_between_two_rests(performance, fps):
     clip = json.loads(encode("game-json", performance, fps))
     times = np.arange(clip["frames"]) / clip["fps"]
     inside = (times >= 0.06) & (times <= performance.seconds)
-    weights = mix(performance, times, Settings()).weights
+    weights = mix_shapes(performance, times, Settings(), clip_life(performance, times, Settings()))
     for channel in clip["channels"]:
         values = np.array(channel["values"])
         assert values[0] == values[-1] == channel["rest"]

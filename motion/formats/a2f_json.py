@@ -8,9 +8,10 @@ import numpy as np
 from ...errors import LipwrightError
 from ...settings import Settings
 from ..arkit import SHAPES
-from ..face import mix
+from ..face import mix_shapes
 from ..performance import Performance
 from ..sampling import frame_times
+from ..sliders import offset_seconds
 from ._capture import captured, named_columns
 from .table import read_whole
 
@@ -18,7 +19,9 @@ SUFFIX = ".json"
 
 
 def encode(performance: Performance, fps: float, settings: Settings) -> bytes:
-    weights = mix(performance, frame_times(performance.seconds, fps), settings).weights
+    weights = mix_shapes(
+        performance, frame_times(offset_seconds(performance, settings), fps), settings
+    )
     document = {
         "exportFps": int(fps) if fps == int(fps) else fps,
         "trackPath": "",

@@ -8,8 +8,8 @@ import numpy as np
 
 from ...settings import Settings
 from ..arkit import SHAPES
-from ..clips import clip_times, presence
-from ..face import mix
+from ..clips import clip_life, clip_times, presence
+from ..face import mix_shapes
 from ..performance import Floats, Performance
 from ..phones import Span
 from ..visemes import viseme_spans
@@ -30,15 +30,17 @@ class Curve(NamedTuple):
 
 def encode(performance: Performance, fps: float, settings: Settings) -> bytes:
     """With no rig, the channels are the ARKit shapes."""
-    times = clip_times(performance, fps)
-    weights = mix(performance, times, settings).weights * presence(times)[:, None]
+    times = clip_times(performance, fps, settings)
+    weights = mix_shapes(performance, times, settings, clip_life(performance, times, settings))
+    weights *= presence(times)[:, None]
     shapes = zip(SHAPES, weights.T, strict=True)
-    return encode_curves(
-        performance, fps, [Curve("", name, "value", 0, 0, values) for name, values in shapes]
-    )
+    curves = [Curve("", name, "value", 0, 0, values) for name, values in shapes]
+    return encode_curves(performance, fps, settings, curves)
 
 
-def encode_curves(performance: Performance, fps: float, curves: Iterable[Curve]) -> bytes:
+def encode_curves(
+    performance: Performance, fps: float, settings: Settings, curves: Iterable[Curve]
+) -> bytes:
     """Each curve has a value at each of the `clip_times`."""
     written: list[dict[str, Any]] = [
         curve._asdict() | {"rest": _short([curve.rest])[0], "values": _short(curve.values)}
@@ -47,10 +49,10 @@ def encode_curves(performance: Performance, fps: float, curves: Iterable[Curve])
     document = {
         "version": VERSION,
         "fps": _short([fps])[0],
-        "frames": len(clip_times(performance, fps)),
+        "frames": len(clip_times(performance, fps, settings)),
         "channels": [each for each in written if set(each["values"]) != {each["rest"]}],
-        "visemes": _spans(viseme_spans(performance.phones)),
-        "words": _spans(performance.words),
+        "visemes": _spans(viseme_spans(performance.phones), settings.time_offset),
+        "words": _spans(performance.words, settings.time_offset),
     }
     return json.dumps(document, separators=(",", ":"), ensure_ascii=False).encode()
 
@@ -60,5 +62,9 @@ def _short(values: Sequence[float] | Floats) -> list[float]:
     return [int(value) if value.is_integer() else value for value in rounded]
 
 
-def _spans(spans: Sequence[Span]) -> list[Span]:
-    return [Span(round(start, 3), round(end, 3), name) for start, end, name in spans]
+def _spans(spans: Sequence[Span], offset: float) -> list[Span]:
+    return [
+        Span(round(max(start + offset, 0), 3), round(end + offset, 3), name)
+        for start, end, name in spans
+        if end + offset > 0
+    ]

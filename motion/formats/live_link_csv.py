@@ -11,6 +11,7 @@ from ..arkit import SHAPES, columns
 from ..face import mix
 from ..performance import Performance, Times
 from ..sampling import frame_times
+from ..sliders import offset_seconds
 from ._capture import captured, named_columns
 from .table import read_table
 
@@ -44,7 +45,7 @@ _DAY_SECONDS = 86_400
 
 
 def encode(performance: Performance, fps: float, settings: Settings) -> bytes:
-    face = mix(performance, frame_times(performance.seconds, fps), settings)
+    face = mix(performance, frame_times(offset_seconds(performance, settings), fps), settings)
     values = np.hstack([face.weights[:, _ORDER], np.hstack([face.head, face.eyes]) @ _TO_ANGLES])
     names = [SHAPES[column][0].upper() + SHAPES[column][1:] for column in _ORDER]
     lines = [",".join(["Timecode", "BlendShapeCount", *names, *_ANGLES])]
@@ -55,18 +56,25 @@ def encode(performance: Performance, fps: float, settings: Settings) -> bytes:
 
 
 def decode(path: Path) -> Performance:
+    return captured(path, *read_frames(path))
+
+
+def read_frames(path: Path) -> tuple[Times, Times, Times, Times]:
+    """The times, weights, head and eyes of the frames on which the app saw the face."""
     table = read_table(path, ("timecode", "jawopen"))
     first = table.columns.index("timecode")
     known = {name.lower() for name in (*SHAPES, *_ANGLES)}
     used = [column for column, name in enumerate(table.columns) if name in known]
-    codes, frames = [], []
+    codes, frames, seen = [], [], []
     for number, cells in table.rows:
-        if ("blendshapecount", "0") in zip(table.columns, cells, strict=False):
-            continue  # The app had lost sight of the face.
+        is_lost = ("blendshapecount", "0") in zip(table.columns, cells, strict=False)
         try:
             code = _TIMECODE.fullmatch(cells[first])
-            codes.append(_numbers(list(code.groups()) if code else [""]))
-            frames.append(_numbers([cells[column] for column in used]))
+            if code or not is_lost:
+                codes.append(_numbers(list(code.groups()) if code else [""]))
+                seen.append(not is_lost)
+            if not is_lost:
+                frames.append(_numbers([cells[column] for column in used]))
         except (ValueError, IndexError) as error:
             raise LipwrightError(
                 f"{path}, row {number}, is not a timecode and a number for each column. "
@@ -82,7 +90,7 @@ def decode(path: Path) -> Performance:
     times = _seconds(np.array(codes))
     if (np.diff(times) < 0).any():
         raise LipwrightError(f"{path} has timecodes that go backwards. Sort its rows by time.")
-    return captured(path, times, weights, turns[:, :3], eyes)
+    return times[seen], weights, turns[:, :3], eyes
 
 
 def _timecode(seconds: float) -> str:

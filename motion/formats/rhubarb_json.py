@@ -10,7 +10,7 @@ SUFFIX = ".json"
 
 
 def encode(performance: Performance, fps: float, settings: Settings) -> bytes:
-    spans = rhubarb_spans(performance)
+    spans = rhubarb_spans(performance, settings)
     document = {
         "metadata": {"soundFile": "", "duration": spans[-1].end},
         "mouthCues": [{"start": start, "end": end, "value": name} for start, end, name in spans],

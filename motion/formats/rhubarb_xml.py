@@ -10,7 +10,7 @@ SUFFIX = ".xml"
 
 
 def encode(performance: Performance, fps: float, settings: Settings) -> bytes:
-    spans, result = rhubarb_spans(performance), Element("rhubarbResult")
+    spans, result = rhubarb_spans(performance, settings), Element("rhubarbResult")
     metadata, cues = SubElement(result, "metadata"), SubElement(result, "mouthCues")
     SubElement(metadata, "soundFile")
     SubElement(metadata, "duration").text = f"{spans[-1].end:.2f}"

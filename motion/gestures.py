@@ -1,0 +1,44 @@
+"""Authored head and brow motion, for a listener and for an engine that makes only the mouth."""
+
+import numpy as np
+
+from .chance import Chance
+from .lips import REFERENCE
+from .performance import RATE, Floats, Performance, Times
+from .sampling import blur, ramp
+
+_SWAYS = {2.3: (0.026, 0.04, 0.022), 0.9: (0.01, 0.012, 0.007)}
+"""By the seconds from one pose to the next, the most radians of nod, turn and tilt."""
+_NOD_RADIANS_PER_MM = 0.006
+_BROW_MM = (1.2, 4.0)
+"""The brows start to rise, and are highest, where the mouth is this much wider than of late."""
+
+
+def sway(times: Times, chance: Chance) -> Floats:
+    """(frames, 3) a slow drift from pose to pose."""
+    head = np.zeros((len(times), 3), np.float32)
+    for seconds, reach in _SWAYS.items():
+        for axis, radians in enumerate(reach):
+            # The axes are out of step, or the head would stop dead at each pose.
+            cells, share = np.divmod(times / seconds + axis / 3, 1)
+            poses = chance.of((seconds, axis))(np.stack([cells, cells + 1]).astype(np.int64))
+            pose = poses[0] + (poses[1] - poses[0]) * ramp(share, 0, 1)
+            head[:, axis] += radians * (2 * pose - 1)
+    return head
+
+
+def nods(performance: Performance) -> Floats:
+    """(samples, 3) the head dips on the syllables that stand out."""
+    dips = _NOD_RADIANS_PER_MM * _stress_mm(performance, 0.1)
+    return np.pad(dips[:, None], ((0, 0), (0, 2)))
+
+
+def brow_raises(performance: Performance) -> Floats:
+    """(samples,) from 0 to 1, on the words that stand out."""
+    return blur(ramp(_stress_mm(performance, 0.16), *_BROW_MM), 0.09 * RATE)
+
+
+def _stress_mm(performance: Performance, seconds: float) -> Floats:
+    """How much wider the mouth is open over these seconds than over the phrase."""
+    gap_mm = REFERENCE.gap_mm(performance.neutral + performance.style)
+    return blur(gap_mm, seconds * RATE) - blur(gap_mm, 0.7 * RATE)
