@@ -8,7 +8,7 @@ from torch.nn import functional
 class Past:
     """The cache of one stream: what each block keeps of the frames that it has already seen.
 
-    It holds at most `span` frames for a block, so a late frame costs what an early one does. Of each
+    It holds at most `span` frames for a block, so late frames cost what early ones do. Of each
     call's frames only the first `settled` are kept. The rest are look-ahead, and will come again.
     """
 
