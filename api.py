@@ -16,31 +16,39 @@ from .files import replacing
 from .generation import Order, generating
 from .keying import Keying
 from .runtime.task import Task, finish
-from .scene import lines, overrides, sound, takes
+from .scene import dialogue, hearing, lines, overrides, sound, takes
 from .scene.characters import find_character
+from .scene.corrections import add_phone, correct, phones, revert
 from .scene.lines import Take
-from .scene.properties import read_options
+from .scene.properties import read_options, write_gaze
 from .scene.sound import add_sound
 from .scene.versions import Strip
 from .scene.writer import Licence
-from .settings import Settings
+from .settings import OPTIONS, Settings
 
 __all__ = [
     "Keying",
     "LipwrightError",
     "Order",
     "Settings",
+    "add_phone",
     "add_sound",
+    "correct",
     "flatten",
     "generate",
     "generate_all",
     "generating",
+    "give_range",
+    "look_at",
     "make_editable",
+    "new_take",
     "only_character",
+    "phones",
     "redo_range",
     "rekey",
     "remove",
     "remove_line",
+    "revert",
     "save_scene",
     "speak_file",
     "staleness",
@@ -125,26 +133,100 @@ def generating_all(scene: bpy.types.Scene, edit: bpy.types.Scene) -> Task[list[s
         orders.append(Order(scene, take.character, own_edit, names, channel))
     if not orders:
         raise LipwrightError("No character has been given sound. Choose a strip for each.")
-    told = yield from generation.generating_together(orders)
-    return [
-        f"{order.character.name}: {notice}"
-        for order, notices in zip(orders, told, strict=True)
-        for notice in notices
-    ]
+    return (yield from _together(orders))
 
 
 def staleness(scene: bpy.types.Scene, character: bpy.types.Object) -> str:
     """What has changed since the character's take was keyed, or an empty string."""
-    return lines.staleness(_take(scene, character))
+    return takes.staleness(takes.spoken_take(scene, character))
 
 
 def update(scene: bpy.types.Scene, character: bpy.types.Object) -> list[str]:
-    """Follow the strips. The model is needed only for sound that it has not heard."""
+    """Follow the strips, the gaze target, and a new engine, style, seed or actor.
+
+    The model is needed only for those four, and for sound that it has not heard. Others who speak
+    the same strips are brought up to date too.
+    """
     return finish(updating(scene, character))
 
 
 def updating(scene: bpy.types.Scene, character: bpy.types.Object) -> Task[list[str]]:
-    return generating(_standing_order(scene, character))
+    take = takes.spoken_take(scene, character)
+    others = dialogue.sharing(takes.cast(scene), lines.edit_of(take), dialogue.strips_of(take))
+    orders = [_standing_order(scene, each.character) for each in others if each != take]
+    own = replace(_standing_order(scene, character), afresh=bool(hearing.change(take)))
+    return _together([own, *orders]) if orders else generating(own)
+
+
+def new_take(scene: bpy.types.Scene, character: bpy.types.Object) -> list[str]:
+    """Perform all the character's lines again with the next seed. Edits and corrections stay."""
+    return finish(taking_anew(scene, character))
+
+
+def taking_anew(scene: bpy.types.Scene, character: bpy.types.Object) -> Task[list[str]]:
+    settings, keying = read_options(takes.spoken_take(scene, character).options)
+    limits = OPTIONS["seed"].limits
+    assert limits is not None
+    options = replace(settings, seed=(settings.seed + 1) % int(limits[1] + 1)), keying
+    return generating(replace(_standing_order(scene, character), options=options, afresh=True))
+
+
+def give_range(
+    scene: bpy.types.Scene,
+    character: bpy.types.Object,
+    first: int,
+    last: int,
+    strip: Strip | None = None,
+) -> list[str]:
+    """Make a character speak these frames of a strip, while the others who speak it listen.
+
+    One who did not have the strip speaks only this range of it. Without `strip`, it is the one that
+    plays there.
+    """
+    edit, name = (strip.id_data, strip.name) if strip else (scene, "")
+    return finish(giving_range(scene, character, first, last, edit, name))
+
+
+def giving_range(
+    scene: bpy.types.Scene,
+    character: bpy.types.Object,
+    first: int,
+    last: int,
+    edit: bpy.types.Scene,
+    strip_name: str,
+) -> Task[list[str]]:
+    if first > last:
+        raise LipwrightError(f"The first frame, {first}, is after the last, {last}. Swap them.")
+    cast, root = takes.cast(scene), takes.speaker(scene, character).root
+    name = strip_name or dialogue.strip_at(cast, edit, first, last)
+    if len(heard := lines.chosen_strips(edit, None, name)) > 1:
+        raise LipwrightError(f'"{name}" holds several sounds. Choose one of them.')
+    name = heard[0].strip.name
+    sharing, take = dialogue.sharing(cast, edit, {name}), takes.choices(scene, root)
+    scripts = (line.script for each in sharing for line in each.lines if line.name == name)
+    channel = lines.channel_of(take) if take in sharing else None
+    unheard = {} if take in sharing else {name: next(scripts, "")}
+    given = dialogue.Handover(name, first, last, speaks=True)
+    taken = given._replace(speaks=False)
+    others = [_standing_order(scene, each.character) for each in sharing if each != take]
+    own = Order(scene, root, edit, unheard, channel, handover=given)
+    return _together([own, *(replace(order, handover=taken) for order in others)])
+
+
+def look_at(
+    scene: bpy.types.Scene, character: bpy.types.Object, target: bpy.types.Object | None
+) -> list[str]:
+    """Make the eyes follow an object, or another character's eyes. With None they look ahead."""
+    if target and target.name not in scene.objects:
+        raise LipwrightError(f'"{target.name}" is not in the scene. Choose another target.')
+    take = takes.take_of(scene, character) or takes.choose(scene, character)
+    former = take.gaze
+    write_gaze(take, target)
+    try:
+        return rekey(scene, character)
+    except LipwrightError:
+        write_gaze(take, former)
+        raise
 
 
 def redo_range(
@@ -186,7 +268,7 @@ def rekey(
 
 def flatten(scene: bpy.types.Scene, character: bpy.types.Object) -> list[str]:
     """Move the take from its NLA strips into the active action, with the edits made to it."""
-    keying = read_options(_take(scene, character).options)[1]
+    keying = read_options(takes.spoken_take(scene, character).options)[1]
     return rekey(scene, character, keying=replace(keying, output="action"))
 
 
@@ -194,13 +276,13 @@ def remove(
     scene: bpy.types.Scene, character: bpy.types.Object, edits_too: bool = False
 ) -> list[str]:
     """Put back what was there before the take. Keys that were edited stay, unless `edits_too`."""
-    edits = takes.clear(_take(scene, character), keep_edits=not edits_too)
+    edits = takes.clear(takes.spoken_take(scene, character), keep_edits=not edits_too)
     return [f"Keys that you had edited are kept: {edits}."] if edits and not edits_too else []
 
 
 def remove_line(scene: bpy.types.Scene, character: bpy.types.Object, strip_name: str) -> list[str]:
     """Stop the character speaking one strip."""
-    take = _take(scene, character)
+    take = takes.spoken_take(scene, character)
     if not (rest := [line for line in lines.read_lines(take) if line.name != strip_name]):
         return remove(scene, character)
     speaker = takes.speaker(scene, character)
@@ -268,14 +350,17 @@ def scripts_for(heard: list[sound.Heard], script: str) -> dict[str, str]:
     return dict(zip(names, parts or [""] * len(names), strict=True))
 
 
-def _take(scene: bpy.types.Scene, character: bpy.types.Object) -> Take:
-    if not (take := takes.take_of(scene, character)) or not take.lines:
-        raise LipwrightError(f'"{character.name}" has no lip sync. Generate some first.')
-    return take
+def _together(orders: list[Order]) -> Task[list[str]]:
+    told = yield from generation.generating_together(orders)
+    return [
+        f"{order.character.name}: {notice}"
+        for order, notices in zip(orders, told, strict=True)
+        for notice in notices
+    ]
 
 
 def _standing_order(scene: bpy.types.Scene, character: bpy.types.Object) -> Order:
-    take = _take(scene, character)
+    take = takes.spoken_take(scene, character)
     return Order(scene, character, lines.edit_of(take), {}, lines.channel_of(take))
 
 

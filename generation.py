@@ -16,7 +16,9 @@ from .keying import Keying
 from .motion.splice import splice
 from .runtime.task import Progress, Task, in_turn
 from .runtime.worker import WORKER
-from .scene import characters, sound, takes
+from .scene import characters, hearing, sound, takes
+from .scene.dialogue import Handover
+from .scene.following import follow
 from .scene.lines import (
     Line,
     channel_of,
@@ -26,7 +28,7 @@ from .scene.lines import (
     spoken_strips,
     store_lines,
 )
-from .scene.properties import read_options, write_options
+from .scene.properties import read_options
 from .scene.sound import Heard
 from .scene.timing import Clock, placement, read_clock
 from .scene.writer import EVERYWHERE, NOWHERE, Licence
@@ -47,6 +49,9 @@ class Order:
     options: tuple[Settings, Keying] | None = None
     """Without any, those of the take are used, as they are when the keys are written."""
     replace_keys: bool = False
+    afresh: bool = False
+    """Hear all the lines again, as a new style or take needs."""
+    handover: Handover | None = None
 
 
 def generating(order: Order) -> Task[list[str]]:
@@ -59,17 +64,26 @@ def generating_together(orders: list[Order]) -> Task[list[list[str]]]:
     characters.forget()
     heard = yield from in_turn([_hearing(order) for order in orders])
     yield Progress("Writing keys", 1, waiting=False)
-    return [_commit(order, *each) for order, each in zip(orders, heard, strict=True)]
+    told = [_commit(order, *each) for order, each in zip(orders, heard, strict=True)]
+    for scene in {order.scene for order in orders}:
+        follow(scene)  # Those who listen to the new lines stay alive through them.
+    return told
 
 
-def _hearing(order: Order) -> Task[tuple[list[Line], Licence]]:
+def _hearing(order: Order) -> Task[tuple[list[Line], Licence, str]]:
     scene, root = order.scene, takes.speaker(order.scene, order.character).root
-    former = _former_lines(order, root)
+    former, settings = _former_lines(order, root), _options(order)[0]
+    manner = hearing.manner_of(settings) if order.scripts or order.afresh else ""
     with tempfile.TemporaryDirectory(prefix="lipwright-") as folder:
         for name in order.scripts:  # A missing file is told before any waiting.
             sound.sound_file(_heard(order.edit, name).strip, Path(folder))
             yield Progress("Reading the sound", 0, waiting=False)
-        lines = yield from in_turn([_line(order, *each, Path(folder)) for each in former.items()])
+        lines = yield from in_turn(
+            [_line(order, settings, *each, Path(folder)) for each in former.items()]
+        )
+    if given := order.handover:
+        is_new = given.speaks and not former[given.strip]
+        lines = [given.applied(n, is_new) if n.name == given.strip else n for n in lines]
     pairs = [(before, line) for line in lines if (before := former[line.name])]
     licence = Licence(
         moves(pairs, sound.fps(scene)),
@@ -77,7 +91,7 @@ def _hearing(order: Order) -> Task[tuple[list[Line], Licence]]:
         overwrite=EVERYWHERE if order.replace_keys else NOWHERE,
         refit=True,
     )
-    return lines, licence
+    return lines, licence, manner
 
 
 def redoing(order: Order, first: int, last: int, style_strength: float | None) -> Task[list[str]]:
@@ -96,7 +110,7 @@ def redoing(order: Order, first: int, last: int, style_strength: float | None) -
         mark, file = sound.fingerprint(heard.strip), sound.sound_file(heard.strip, folder)
         stretch = line.start_seconds, line.start_seconds + line.performance.seconds
         stored = yield from WORKER.perform_stored(
-            file, replace(settings, transcript=line.script), stretch
+            file, replace(hearing.for_worker(settings), transcript=line.script), stretch
         )
         new = replace(line, stored=stored).heard
         new = replace(new, neutral=new.neutral + np.float32(extra) * new.style)
@@ -109,7 +123,7 @@ def redoing(order: Order, first: int, last: int, style_strength: float | None) -
     for index, line in zip(chosen, redone, strict=True):
         lines[index] = line
     overwrite = np.array([[first, last]], np.float64) if order.replace_keys else NOWHERE
-    return _commit(order, lines, Licence(overwrite=overwrite))
+    return _commit(order, lines, Licence(overwrite=overwrite), "")
 
 
 def _former_lines(order: Order, root: bpy.types.Object) -> dict[str, Line | None]:
@@ -127,7 +141,9 @@ def _former_lines(order: Order, root: bpy.types.Object) -> dict[str, Line | None
     return former | {name: former.get(name) for name in order.scripts}
 
 
-def _line(order: Order, name: str, former: Line | None, folder: Path) -> Task[Line]:
+def _line(
+    order: Order, settings: Settings, name: str, former: Line | None, folder: Path
+) -> Task[Line]:
     """The former line in its new place if it still holds the strip's sound, or else a new one."""
     heard = _heard(order.edit, name)
     mark, place = sound.fingerprint(heard.strip), placement(heard, order.scene)
@@ -136,24 +152,25 @@ def _line(order: Order, name: str, former: Line | None, folder: Path) -> Task[Li
         clock = former.clock
     else:
         clock = yield from read_clock(heard, order.scene)
-    if former and is_same and name not in order.scripts and former.covers(clock):
+    is_wanted = order.afresh or name in order.scripts
+    if former and is_same and not is_wanted and former.covers(clock):
         return replace(former, name=name, placement=place, clock=clock)
     script = order.scripts.get(name, former.script if former else "")
     stored = yield from WORKER.perform_stored(
         sound.sound_file(_heard(order.edit, name).strip, folder),
-        replace(_options(order)[0], transcript=script),
+        replace(hearing.for_worker(settings), transcript=script),
         clock.heard,
     )
     line = Line(name, mark, place, script, clock.heard[0], clock, stored).inheriting(former)
     return replace(line, listening=former.listening) if former else line
 
 
-def _commit(order: Order, lines: list[Line], licence: Licence) -> list[str]:
+def _commit(order: Order, lines: list[Line], licence: Licence, manner: str) -> list[str]:
     options, character = _options(order), takes.speaker(order.scene, order.character)
     lines = sorted(lines, key=lambda line: line.clock.frames[0])
     take = takes.key(order.scene, character, lines, options, licence)
     store_lines(take, order.edit, lines)
-    write_options(take.options, *options)
+    take.manner = manner or take.manner
     if order.channel != channel_of(take):
         take.source, take.channel = ("CHANNEL", order.channel) if order.channel else ("STRIPS", 1)
     return list(take.notices.splitlines())

@@ -76,7 +76,13 @@ class Settings:
     )
     seed: int = _option(
         0,
-        Option("Take", "The same number gives the same take again", "engine", limits=(0, 999_999)),
+        Option(
+            "Take",
+            "The same number gives the same take again",
+            "engine",
+            limits=(0, 999_999),
+            section="model",
+        ),
     )
     model: str = _option(
         "",

@@ -14,6 +14,8 @@ from typing import Any
 
 from ..errors import LipwrightError
 from ..files import partial_prefix, replacing
+from ..references import files_of
+from ..settings import Settings
 from .jobs import Finding, Job
 
 _VERSION = 1
@@ -26,11 +28,20 @@ def recipe(job: Job) -> str:
     target = job.target
     parts = [_digest(v) if isinstance(v, Path) else v for v in (*_WEIGHTS, *vars(target).values())]
     for row in job.rows:
-        parts += [_digest(row.audio), replace(row.settings, device="auto")]
+        parts += [_digest(row.audio), _portable(row.settings)]
         if target.scene:  # A .blend holds its sound's path, and a clip has its sound's name.
             name = str(row.audio.absolute()) if target.format == "blend" else row.audio.name
             parts += [name, row.keying, row.object, row.start_frame, row.clip]
     return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+def _portable(settings: Settings) -> Settings:
+    """With the bytes of a style's or an actor's file in place of where it is."""
+    style, model = settings.style, settings.model
+    with suppress(LipwrightError):  # A name that cannot be fails its row when that is made.
+        for path in files_of(settings):
+            style, model = (each.replace(str(path), "") + _digest(path) for each in (style, model))
+    return replace(settings, device="auto", style=style, model=model)
 
 
 def recall(job: Job) -> list[Finding] | None:

@@ -23,7 +23,9 @@ from ..batch.jobs import (
 from ..batch.running import make_all, rehearse, sort_out
 from ..errors import LipwrightError
 from ..keying import KEYING_OPTIONS, Keying
+from ..references import files_of
 from ..rigs.flame import export as flame
+from ..settings import Settings
 from ._shared import add_options, add_settings, say, settings_for
 
 _BAR_WIDTH = 30
@@ -97,7 +99,7 @@ def run_rows(
 ) -> int:
     """Returns the exit code. `inputs` are files that were read, beyond those that `rows` name."""
     read = [path for row in rows for path in (row.audio, row.target.scene, row.target.flame_model)]
-    inputs = [*inputs, *filter(None, read)]
+    inputs = [*inputs, *filter(None, read), *_references(rows)]
     jobs, clashes = plan(rows, inputs)
     if options.report and identity(options.report) in map(
         identity, [*inputs, *(row.out for row in rows)]
@@ -124,6 +126,12 @@ def run_rows(
         where = f" See {options.report}." if options.report and not options.dry_run else ""
         say(f"{counts or 'nothing to do'}.{where}")
     return int(any(finding.error for finding in findings))
+
+
+def _references(rows: Sequence[Row]) -> list[Path]:
+    """A capture that gives the style may lie where curve files are written."""
+    styles = {row.settings.style for row in rows}
+    return [path for style in styles for path in files_of(Settings(style=style))]
 
 
 def _tell(findings: Sequence[Finding]) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..errors import LipwrightError
 from ..files import read_text
+from ..references import located
 from ..settings import OPTIONS, Option, Settings
 
 
@@ -43,7 +44,7 @@ def add_options(group: Any, options: dict[str, Option], defaults: type) -> None:
 def settings_for(options: argparse.Namespace, sound: Path) -> Settings:
     values = {name: getattr(options, name) for name in OPTIONS}
     values["transcript"] = _script(options.transcript, sound)
-    return Settings(**values)
+    return located(Settings(**values), Path())
 
 
 def _script(given: str | None, sound: Path) -> str:

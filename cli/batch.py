@@ -13,6 +13,7 @@ from ..batch.jobs import SUFFIXES, Finding, Row
 from ..batch.sheet import Sheet
 from ..errors import LipwrightError
 from ..keying import KEYING_OPTIONS, Keying
+from ..references import located
 from ..settings import OPTIONS, Settings
 from ._jobs import add_row_options, add_run_options, row_for, run_rows
 from ._shared import say
@@ -54,9 +55,11 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _row(options: argparse.Namespace, sheet: Sheet, values: dict[str, Any], number: int) -> Row:
-    for name in values.keys() & {"format", *OPTIONS, *KEYING_OPTIONS} - {"transcript"}:
-        if isinstance(values[name], str):
-            values[name] = values[name].lower()
+    choices = {name for name, option in (OPTIONS | KEYING_OPTIONS).items() if option.choices}
+    for name in values.keys() & {"format", *choices}:
+        values[name] = values[name].lower()
+    for name in values.keys() & {"style", "model"}:
+        values[name] = getattr(located(Settings(**{name: values[name]}), sheet.folder), name)
     out, wanted = values["out"], values.get("format")
     if wanted and SUFFIXES.get(wanted) != out.suffix.lower():
         raise LipwrightError(f'There is no format "{wanted}" for {out.name}. Correct one of them.')

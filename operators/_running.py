@@ -123,7 +123,7 @@ class Working(Reporting):
     def modal(self, context: Any, event: bpy.types.Event) -> Outcome:
         if event.type == "ESC" and event.value == "PRESS":
             self._running.end()
-        elif event.type != "TIMER" or _is_dragging(context):
+        elif event.type != "TIMER" or is_dragging(context.window):
             return {"PASS_THROUGH"}
         try:
             if self._running.advance():
@@ -143,6 +143,16 @@ class Working(Reporting):
         context.window_manager.event_timer_remove(self._timer)
 
 
+class Dialog(Working):
+    """One that asks for its arguments first."""
+
+    options: Any
+
+    def execute(self, context: Any) -> Outcome:
+        # A dialog's OK calls this, and must not hold the window up.
+        return self.start(context) if self.options.is_invoke else super().execute(context)
+
+
 def character_of(context: Any, name: str) -> bpy.types.Object:
     """The object with this name, or else the panel's character."""
     obj = context.scene.objects.get(name) if name else chosen_character(context)
@@ -152,6 +162,6 @@ def character_of(context: Any, name: str) -> bpy.types.Object:
     return obj
 
 
-def _is_dragging(context: Any) -> bool:
+def is_dragging(window: Any) -> bool:
     """Keys must not be rewritten while Blender is moving them."""
-    return any(each.bl_idname.startswith("TRANSFORM_") for each in context.window.modal_operators)
+    return any(each.bl_idname.startswith("TRANSFORM_") for each in window.modal_operators)

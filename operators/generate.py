@@ -9,15 +9,21 @@ from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 
 from .. import api
 from ..runtime.task import Task
-from ..scene import lines, sound, takes
+from ..scene import lines, sound, takes, versions
 from ..scene.properties import option_properties, read_options
-from ._running import Outcome, Running, Working, character_of
+from ._running import Dialog, Outcome, Running, Working, character_of
 
 _ARGUMENT: Any = {"HIDDEN", "SKIP_SAVE"}
 
 
 def character_argument() -> Any:
     return StringProperty(description="The character, if not the panel's", options=_ARGUMENT)
+
+
+def _likely_range(scene: Any) -> tuple[int, int]:
+    if scene.use_preview_range:
+        return scene.frame_preview_start, scene.frame_preview_end
+    return scene.frame_current, scene.frame_current + scene.render.fps
 
 
 def _replace_keys(flags: Any) -> Any:
@@ -94,7 +100,7 @@ class LIPWRIGHT_OT_generate_all(Working, bpy.types.Operator):
 
 
 class LIPWRIGHT_OT_update(Working, bpy.types.Operator):
-    """Make the lip sync follow its strips as they are now. Your edits move with them"""
+    """Make the lip sync follow its strips, style and gaze target as they are now. Edits are kept"""
 
     bl_idname = "lipwright.update"
     bl_label = "Update Lip Sync"
@@ -105,7 +111,55 @@ class LIPWRIGHT_OT_update(Working, bpy.types.Operator):
         return api.updating(context.scene, character_of(context, self.object))
 
 
-class LIPWRIGHT_OT_redo_range(Working, bpy.types.Operator):
+class LIPWRIGHT_OT_new_take(Working, bpy.types.Operator):
+    """Perform the lines again, a little differently. Your edits and corrections are kept"""
+
+    bl_idname = "lipwright.new_take"
+    bl_label = "New Take"
+
+    object: character_argument()
+
+    def task(self, context: Any) -> Task[list[str]]:
+        return api.taking_anew(context.scene, character_of(context, self.object))
+
+
+class LIPWRIGHT_OT_give_range(Dialog, bpy.types.Operator):
+    """Make this character speak some frames of a strip, while the others who speak it listen"""
+
+    bl_idname = "lipwright.give_range"
+    bl_label = "Speak Range"
+
+    object: character_argument()
+    first: IntProperty(
+        name="First Frame", description="Where it starts to speak", options={"SKIP_SAVE"}
+    )
+    last: IntProperty(
+        name="Last Frame", description="The last that it speaks", options={"SKIP_SAVE"}
+    )
+    strip: StringProperty(
+        name="Strip", description="Leave empty for the one that plays there", options={"SKIP_SAVE"}
+    )
+
+    def task(self, context: Any) -> Task[list[str]]:
+        character, edit = character_of(context, self.object), sound.sound_scene(context)
+        return api.giving_range(context.scene, character, self.first, self.last, edit, self.strip)
+
+    def invoke(self, context: Any, event: bpy.types.Event) -> Outcome:
+        if self.properties.is_property_set("last"):
+            return self.start(context)
+        self.first, self.last = _likely_range(context.scene)
+        return context.window_manager.invoke_props_dialog(self)
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.use_property_split = True
+        layout.prop(self, "first")
+        layout.prop(self, "last")
+        if editor := sound.sound_scene(context).sequence_editor:
+            layout.prop_search(self, "strip", editor, versions.ALL_STRIPS, icon="SOUND")
+
+
+class LIPWRIGHT_OT_redo_range(Dialog, bpy.types.Operator):
     """Generate some frames again, from the sound as it is now, and blend them in at both ends"""
 
     bl_idname = "lipwright.redo_range"
@@ -139,17 +193,10 @@ class LIPWRIGHT_OT_redo_range(Working, bpy.types.Operator):
         if self.properties.is_property_set("style_strength"):
             return self.start(context)
         scene = context.scene
-        if scene.use_preview_range:
-            self.first, self.last = scene.frame_preview_start, scene.frame_preview_end
-        else:
-            self.first, self.last = scene.frame_current, scene.frame_current + scene.render.fps
+        self.first, self.last = _likely_range(scene)
         options = takes.choices(scene, takes.chosen_character(context)).options
         self.style_strength = options.style_strength
         return context.window_manager.invoke_props_dialog(self)
-
-    def execute(self, context: Any) -> Outcome:
-        # A dialog's OK calls this, and must not hold the window up.
-        return self.start(context) if self.options.is_invoke else super().execute(context)
 
 
 class LIPWRIGHT_OT_cancel(bpy.types.Operator):
@@ -176,6 +223,8 @@ CLASSES = (
     LIPWRIGHT_OT_generate,
     LIPWRIGHT_OT_generate_all,
     LIPWRIGHT_OT_update,
+    LIPWRIGHT_OT_new_take,
+    LIPWRIGHT_OT_give_range,
     LIPWRIGHT_OT_redo_range,
     LIPWRIGHT_OT_cancel,
 )

@@ -87,5 +87,5 @@ def _work_out(context: Any) -> Status:
         edit=edit.name,
         has_sound=bool(strips or sound.heard(edit)),
         strips=strips,
-        stale={each.character.name: lines.staleness(each) for each in takes.cast(scene)},
+        stale={each.character.name: takes.staleness(each) for each in takes.cast(scene)},
     )

@@ -7,7 +7,7 @@ import bpy
 from ..discovery import modules_in
 from ..keying import KEYING_OPTIONS
 from ..operators._running import Running
-from ..scene import versions
+from ..scene import dialogue, versions
 from ..scene.lines import Take
 from ._setup import draw_offer
 from ._sidebar import Sidebar, draw_section
@@ -28,6 +28,10 @@ class _Main(Sidebar):
         self._character(context, now)
         self._sound(context, take, now)
         layout.separator(factor=0.5)
+        if take.options.engine == "expressive":
+            row = layout.split(factor=0.25)
+            row.label(text="Style")
+            row.menu("LIPWRIGHT_MT_styles", text=take.options.style or "Natural", translate=False)
         draw_section(layout, take, "main")
         if Running.now and not now.set_up[0]:
             progress(layout, Running.now)
@@ -35,6 +39,8 @@ class _Main(Sidebar):
             row = layout.row()
             row.scale_y, row.enabled = 1.5, not now.set_up[0]
             row.operator("lipwright.generate", icon="PLAY_SOUND")
+            if take.lines:
+                layout.operator("lipwright.new_take", icon="FILE_REFRESH")
         if stale := take.character and now.stale.get(take.character.name):
             box = layout.box()
             paragraph(box, f"The take is stale: {stale}.", "ERROR")
@@ -88,6 +94,24 @@ class _Script(Sidebar):
         self.layout.prop(take.options, "word_markers")
 
 
+class _Sliders(Sidebar):
+    bl_label = "Sliders"
+    bl_order = 35
+
+    def draw_take(self, context: Any, take: Take, now: Status) -> None:
+        draw_section(self.layout.column(align=True), take, "sliders")
+
+
+class _Life(Sidebar):
+    bl_label = "Blinks, Eyes and Head"
+    bl_order = 40
+
+    def draw_take(self, context: Any, take: Take, now: Status) -> None:
+        self.layout.use_property_split = True
+        draw_section(self.layout, take, "life")
+        self.layout.prop(take, "gaze")
+
+
 class _Keys(Sidebar):
     bl_label = "Keys"
     bl_order = 70
@@ -122,6 +146,7 @@ class _Cast(Sidebar):
             button.object = name
             if name == shown and take.lines:
                 self._lines(column.box().column(align=True), take)
+        self.layout.operator("lipwright.give_range", text="Speak Range...", icon="PREVIEW_RANGE")
         self.layout.operator("lipwright.generate_all", icon="COMMUNITY")
 
     def _lines(self, column: Any, take: Take) -> None:
@@ -129,6 +154,8 @@ class _Cast(Sidebar):
             row = column.row()
             row.label(text=line.name, icon="SOUND", translate=False)
             row.operator("lipwright.remove_line", text="", icon="X", emboss=False).strip = line.name
+            if frames := dialogue.describe(line):
+                paragraph(column, frames, "BLANK1")
         if (more := len(take.lines) - _MOST_LINES_SHOWN) > 0:
             column.label(text=f"and {more} more")
 
@@ -154,7 +181,7 @@ def _panels(space: str, ending: str) -> list[type]:
     return panels
 
 
-SUB_PANELS = (_Script, _Keys, _Cast, _Model)
+SUB_PANELS = (_Script, _Sliders, _Life, _Keys, _Cast, _Model)
 CLASSES = (*_panels("VIEW_3D", ""), *_panels("SEQUENCE_EDITOR", "_sequencer"))
 
 

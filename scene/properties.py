@@ -16,7 +16,6 @@ from bpy.props import (
     StringProperty,
 )
 
-from ..errors import LipwrightError
 from ..keying import KEYING_OPTIONS, Keying
 from ..settings import OPTIONS, Option, Settings
 
@@ -36,7 +35,8 @@ def option_properties(flags: set[str], **mix_extras: Any) -> dict[str, Any]:
 
 def _property(option: Option, default: Any, flags: set[str], extras: dict[str, Any]) -> Any:
     common = {"name": option.label, "description": option.help, "default": default, **extras}
-    common["options"] = flags
+    # An operator's arguments have flags of their own, and cannot be keyed.
+    common["options"] = flags or ({"ANIMATABLE"} if option.keyframeable else set())
     if option.choices:
         # A file stores an item's number, so a new choice must go at the end.
         labels = [
@@ -67,7 +67,13 @@ def read_options(group: Any) -> tuple[Settings, Keying]:
 def write_options(group: Any, settings: Settings, keying: Keying) -> None:
     with _quietly():
         for name, value in (asdict(settings) | asdict(keying)).items():
-            setattr(group, name, value)
+            if getattr(group, name) != value:
+                setattr(group, name, value)
+
+
+def write_gaze(take: Any, target: bpy.types.Object | None) -> None:
+    with _quietly():
+        take.gaze = target
 
 
 @contextmanager
@@ -81,15 +87,16 @@ def _quietly() -> Iterator[None]:
 
 
 def _on_option(options: Any, _context: bpy.types.Context) -> None:
-    from .takes import rekey
+    from .following import refresh
 
-    scene = options.id_data
-    for take in scene.lipwright.takes if _live else ():
+    for take in options.id_data.lipwright.takes if _live else ():
         if take.options == options and take.lines:
-            try:
-                rekey(take)
-            except LipwrightError as error:
-                take.notices = str(error)
+            refresh(take)
+
+
+def _on_gaze(take: Any, context: bpy.types.Context) -> None:
+    take.aimed_at = ""
+    _on_option(take.options, context)
 
 
 def _on_character(lipwright: Any, _context: bpy.types.Context) -> None:
@@ -154,6 +161,21 @@ class LipwrightTake(bpy.types.PropertyGroup):
         description="A text block to use as the script. For several strips, give a line to each",
     )
     options: PointerProperty(type=LipwrightOptions)
+    gaze: PointerProperty(
+        type=bpy.types.Object,
+        name="Look At",
+        description="An object for the eyes to follow. Another character is looked in the eyes",
+        poll=lambda take, obj: obj != take.character and obj.name in take.id_data.objects,
+        update=_on_gaze,
+    )
+    aimed_at: StringProperty(
+        description="Where the target was when the bytes `sight` were measured"
+    )
+    number: IntProperty(description="Tells the blinks of one character from another's")
+    slot: IntProperty(default=-1, description="The place in the list that its sliders' keys name")
+    manner: StringProperty(description="The engine's options that it was heard with, as JSON")
+    surroundings: StringProperty(description="What else its keys were made from")
+    left_alone: StringProperty(description="The switches of layers that the animator has keyed")
     sound_scene: PointerProperty(type=bpy.types.Scene, description="If not the take's own")
     lines: CollectionProperty(type=LipwrightLine)
     owners: CollectionProperty(type=LipwrightOwner)

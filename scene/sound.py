@@ -153,8 +153,12 @@ def fingerprint(strip: Strip) -> str:
         if key not in _packed_fingerprints:
             _packed_fingerprints[key] = _digest(io.BytesIO(packed.data), packed.size)
         return _packed_fingerprints[key]
+    return file_fingerprint(_path(sound))
+
+
+def file_fingerprint(path: Path) -> str:
     try:
-        status = (path := _path(sound)).stat()
+        status = path.stat()
         return _file_fingerprint(path, status.st_size, status.st_mtime_ns)
     except OSError:
         return ""

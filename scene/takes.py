@@ -8,16 +8,17 @@ import bpy
 from ..errors import LipwrightError
 from ..keying import Keying
 from ..settings import Settings
-from . import overrides
+from . import gaze, hearing, overrides, sliders, staging
 from .actions import find_place
 from .characters import Character, find_character, root_of, speakers
 from .characters.members import could_speak, members
 from .lines import TAKE_VERSION, Line, Take, read_lines
+from .lines import staleness as strips_staleness
 from .markers import mark_words
-from .properties import read_options, write_options
-from .sound import fps
-from .tracks import lay_out
+from .properties import read_options, write_gaze, write_options
 from .writer import Licence, Writer, lift
+
+_is_keying = False
 
 
 def chosen_character(context: bpy.types.Context) -> bpy.types.Object | None:
@@ -50,6 +51,18 @@ def take_of(scene: bpy.types.Scene, obj: bpy.types.Object) -> Take | None:
     return find_take(scene, obj) or find_take(scene, _root(obj))
 
 
+def spoken_take(scene: bpy.types.Scene, character: bpy.types.Object) -> Take:
+    if not (take := take_of(scene, character)) or not take.lines:
+        raise LipwrightError(f'"{character.name}" has no lip sync. Generate some first.')
+    return take
+
+
+def staleness(take: Take) -> str:
+    """What has changed since the take was keyed, or nothing."""
+    moved = "it or its gaze target has moved" if take.lines and gaze.has_moved(take) else ""
+    return strips_staleness(take) or hearing.change(take) or moved
+
+
 def choices(scene: Any, obj: bpy.types.Object | None) -> Take:
     """Where the character's options are: in its take, or in the draft until it has one."""
     return (obj and take_of(scene, obj)) or scene.lipwright.draft
@@ -64,13 +77,18 @@ def cast(scene: Any) -> list[Take]:
 def choose(scene: Any, obj: bpy.types.Object) -> Take:
     """Make this the panel's character. One that is new starts from the draft's choices."""
     lipwright = scene.lipwright
+    sliders.readdress(scene)
     for index, take in reversed(list(enumerate(lipwright.takes))):
         # Its pointer would keep a deleted object in the file.
         if not (take.character and take.character.users_scene):
             lipwright.takes.remove(index)
+    sliders.readdress(scene)
     if not (take := take_of(scene, obj)):
-        take, draft = lipwright.takes.add(), lipwright.draft
-        take.version, take.character = TAKE_VERSION, _root(obj)
+        number, take, draft = staging.next_number(scene), lipwright.takes.add(), lipwright.draft
+        take.version, take.character, take.number = TAKE_VERSION, _root(obj), number
+        sliders.readdress(scene)
+        sliders.adopt_draft(take)
+        write_gaze(take, draft.gaze)
         write_options(take.options, *read_options(draft.options))
         for name in ("source", "strip", "channel", "script_text"):
             setattr(take, name, getattr(draft, name))
@@ -113,10 +131,41 @@ def key(
     options: tuple[Settings, Keying],
     licence: Licence,
 ) -> Take:
-    """Write the keys of `lines`. If that is refused, nothing has changed."""
-    settings, keying = options
-    step = 2 if keying.keys == "on-twos" else 1
-    tracks = lay_out(character, lines, settings, fps(scene), step)
+    """Write the keys of `lines`, and keep the options. If that is refused, nothing has changed."""
+    global _is_keying
+    was, _is_keying = _is_keying, True
+    try:
+        sliders.readdress(scene)
+        character = character.for_settings(options[0])
+        take, staged = _write(scene, character, lines, options, licence)
+        if not gaze.target_of(take):
+            take.aimed_at = ""
+        elif len(staged.frames) and (
+            licence.refit or not take.aimed_at or (gaze.has_moved(take) and gaze.is_still(take))
+        ):
+            gaze.aim(take, character, staged.frames, staged.head)
+            _write(scene, character, lines, options, Licence())
+        write_options(take.options, *options)
+        take.surroundings = staging.surroundings(take)
+    finally:
+        _is_keying = was
+    return take
+
+
+def is_keying() -> bool:
+    """Measuring a character updates the scene, and so calls the handlers that would key it."""
+    return _is_keying
+
+
+def _write(
+    scene: bpy.types.Scene,
+    character: Character,
+    lines: list[Line],
+    options: tuple[Settings, Keying],
+    licence: Licence,
+) -> tuple[Take, staging.Staged]:
+    staged = staging.stage(choices(scene, character.root), character, lines, options)
+    tracks, keying = staged.tracks, options[1]
     for owner in {channel.owner for channel, _ in tracks.channels}:
         overrides.check_editable(owner, character.root)
     take = take_of(scene, character.root)
@@ -125,18 +174,21 @@ def key(
     take = take or choose(scene, character.root)
     _set_owners(take, owners)
     mark_words(take, lines if keying.word_markers else [])
+    take.left_alone = " ".join(sorted(staged.left_alone))
     told = [notice for line in lines for notice in line.performance.notices]
-    if not tracks.channels and lines:
+    if not tracks.channels and tracks.presence.any():
         told.append("No speech was heard, so nothing moves. Check that this is the right strip.")
-    take.notices = "\n".join(dict.fromkeys([*told, *character.notices, *writer.notices]))
-    return take
+    told += [*character.notices, *staged.notices, *writer.notices]
+    take.notices = "\n".join(dict.fromkeys(told))
+    return take, staged
 
 
-def rekey(take: Take, options: tuple[Settings, Keying] | None = None) -> None:
+def rekey(
+    take: Take, options: tuple[Settings, Keying] | None = None, licence: Licence | None = None
+) -> None:
     """Key the stored lines again, as a slider does."""
     scene, options = take.id_data, options or read_options(take.options)
-    key(scene, speaker(scene, take.character), read_lines(take), options, Licence())
-    write_options(take.options, *options)
+    key(scene, speaker(scene, take.character), read_lines(take), options, licence or Licence())
 
 
 def clear(take: Take, keep_edits: bool) -> int:
@@ -147,7 +199,7 @@ def clear(take: Take, keep_edits: bool) -> int:
         lifted = lift(place, Licence(refill=True), keep_edits)
         edits += sum(len(polish.edits) for polish in lifted.values())
     mark_words(take, [])
-    for name in ("lines", "owners", "notices", "sound_scene"):
+    for name in ("lines", "owners", "notices", "sound_scene", "manner", "aimed_at", "left_alone"):
         take.property_unset(name)
     return edits
 

@@ -1,19 +1,30 @@
 """A character's lines, laid on the timeline as one track of values for each channel."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
-from ..motion.phones import SILENCE, index_at
+from ..keying import Keying
+from ..motion.arkit import SHAPES
+from ..motion.life import Life, bridged, lay_life, rested
+from ..motion.performance import Floats, Performance, Times
 from ..motion.reduction import Mask, Values
-from ..motion.sampling import ramp, sample_peaks
+from ..motion.sampling import sample_peaks
+from ..motion.sliders import Keyed
 from ..settings import Settings
 from .channel import Channel
 from .characters import Character
-from .lines import Line, ease_frames
+from .schedule import Rows, Schedule, nearest_of
 
-_HAIR = 1e-3
+_Key = tuple[int, str, int]
+
+_LIVING_GROUPS = ("Head", "Eyes")
+"""These come from the Life, which is one piece across the lines."""
+_BRIDGED_GROUPS = ("Brows", "Cheeks")
+_SILENCE = Performance(
+    0.0, *(np.zeros((1, *width), np.float32) for width in ([len(SHAPES)],) * 2 + ([], [3], [2]))
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,60 +33,125 @@ class Tracks:
     ends: Mask
     """The first and last frame of each run of frames."""
     presence: Values
-    """1 while a strip plays, and easing to 0 at the ends."""
+    """1 while the character speaks, and easing to 0 on each side."""
     closure: Values
-    channels: list[tuple[Channel, Values]]
+    influence: Values
+    channels: list[tuple[Channel, Values]] = field(default_factory=list)
     """Each channel that moves, with its values on all the `frames`."""
+    spoken: Mask | None = None
+    liveness: Values | None = None
+    carried: frozenset[_Key] = frozenset()
+    """The channels that carry on between lines. Their presence is the `liveness`."""
 
     @property
     def spans(self) -> Values:
         return self.frames[self.ends].reshape(-1, 2)
 
+    def of(self, channel: Channel) -> tuple["Tracks", Rows]:
+        """The frames on which a channel is keyed, and where they are among these."""
+        return self._carrying if _key(channel) in self.carried else self._speaking
+
+    @cached_property
+    def _carrying(self) -> tuple["Tracks", Rows]:
+        assert self.liveness is not None
+        return replace(self, presence=self.liveness), np.arange(len(self.frames))
+
+    @cached_property
+    def _speaking(self) -> tuple["Tracks", Rows]:
+        assert self.spoken is not None
+        rows = np.flatnonzero(self.spoken)
+        ends = self.ends[rows] | _ends(rows)
+        layers = self.presence[rows], self.closure[rows], self.influence[rows]
+        return Tracks(self.frames[rows], ends, *layers), rows
+
+
+def live(plan: Schedule, fps: float, seed: int) -> Life:
+    """On all the plan's frames."""
+    count = len(plan.frames)
+    life = Life(*(np.zeros((count, *width), np.float32) for width in ([], [], [3], [2], [])))
+    for run in plan.runs:
+        seconds = (plan.frames[run] - plan.frames[run.start]) / fps
+        laid = rested(lay_life(seconds, plan.parts(run), seed), seconds)
+        for name, layer in vars(laid).items():
+            if layer is not None:
+                getattr(life, name)[run] = layer
+    return life
+
 
 def lay_out(
-    character: Character, lines: list[Line], settings: Settings, fps: float, step: int
+    character: Character, plan: Schedule, life: Life, options: tuple[Settings, Keying], fps: float
 ) -> Tracks:
-    """On every `step`th frame. Where strips overlap, one in which there is speech is followed."""
-    parts = [_frames_of(line, ease_frames(fps), step) for line in lines]
-    frames = np.unique(np.concatenate([np.zeros(0), *(part[0] for part in parts)]))
-    presence, closure, claim = np.zeros((3, len(frames)))
-    channels: dict[tuple[int, str, int], tuple[Channel, Values]] = {}
-    for line, (own_frames, own_presence) in zip(lines, parts, strict=True):
-        performance, plays = line.performance, own_presence == 1
-        # A pose that is held is taken from the middle of its hold.
-        times = line.clock.seconds_at(own_frames[plays] + (step - 1) / 2) - line.start_seconds
-        nearest = (np.cumsum(plays) - 1).clip(0)
-        speech = np.array([span.name != SILENCE for span in performance.phones] + [False])
-        own_claim = own_presence * (
-            1 + speech[index_at(performance.phones, times)][nearest] * plays
-        )
-        rows = np.searchsorted(frames, own_frames)
-        wins = own_claim >= claim[rows]
-        rows, nearest = rows[wins], nearest[wins]
-        claim[rows], presence[rows] = own_claim[wins], own_presence[wins]
-        closure[rows] = sample_peaks(performance.closure, times)[nearest]
-        for channel, values in channels.values():
-            values[rows] = channel.rest
-        for channel in character.channels(performance, times, settings):
-            key = (channel.owner.session_uid, channel.data_path, channel.index)
-            if key not in channels:
-                channels[key] = channel, np.full(len(frames), channel.rest, np.float64)
-            channels[key][1][rows] = channel.values[nearest]
-    gaps = np.diff(frames, prepend=-np.inf, append=np.inf) > step
-    moving = [
-        (channel, values)
-        for channel, values in channels.values()
+    settings, keying = replace(options[0], time_offset=0), options[1]
+    count, presence = len(plan.frames), plan.presence
+
+    def channels(performance: Performance, rows: Rows, times: Times) -> dict[_Key, Channel]:
+        keyed: Keyed = {n: values[rows] for n, values in plan.keyed.items() if n != "time_offset"}
+        made = character.channels(performance, times, settings, keyed, life=life[rows])
+        return {_key(channel): channel for channel in made}
+
+    closure, known, tracks = np.zeros(count), dict[_Key, Channel](), dict[_Key, Values]()
+    for line, rows, times, wins, nearest in plan.showings:
+        closure[wins] = sample_peaks(line.performance.closure, times)[nearest]
+        for key, channel in channels(line.performance, rows, times).items():
+            if known.setdefault(key, channel) is channel:
+                tracks[key] = np.full(count, channel.rest, np.float64)
+            tracks[key][wins] = channel.values[nearest]
+    between = np.flatnonzero((plan.liveness == 1) & (presence < 1))
+    is_drawn, idle = bool(character.own.cue_set), {}
+    if len(between) and not is_drawn:
+        idle = channels(_SILENCE, between, plan.frames[between] / fps)
+    joins = 1 + np.flatnonzero(np.diff(_speakers(plan)))
+    joins = joins[(plan.liveness[joins - 1] == 1) & (plan.liveness[joins] == 1)].tolist()
+    seconds = np.arange(count) * float(np.diff(plan.frames[:2]).sum()) / fps
+    outside, inside = np.flatnonzero(plan.liveness < 1), np.flatnonzero(plan.liveness == 1)
+    held = inside[nearest_of(inside, outside)] if len(inside) else outside
+    carried, moving = set(), []
+    for key, channel in (idle | known).items():
+        values = tracks[key] if key in tracks else np.full(count, channel.rest, np.float64)
+        idling = idle[key].values if key in idle else channel.rest
+        if not is_drawn and (
+            channel.group in _LIVING_GROUPS + _BRIDGED_GROUPS or _moves(channel, idling)
+        ):
+            carried.add(key)
+            share = presence[between] * (channel.group not in _LIVING_GROUPS)
+            values[between] = idling + share * (values[between] - idling)
+            if channel.group in _BRIDGED_GROUPS:
+                values = bridged(values, seconds, joins)
+            values[outside] = values[held]
         # A drawing that is never shown must still be keyed as hidden.
-        if channel.stepped or np.abs(values - channel.rest).max() > channel.tolerance
-    ]
-    return Tracks(frames, gaps[:-1] | gaps[1:], presence, closure, moving)
+        if channel.stepped or _moves(channel, values):
+            moving.append((channel, values[plan.alive]))
+    rows = np.flatnonzero(plan.alive)
+    influence = np.broadcast_to(plan.keyed.get("influence", keying.influence), count)
+    return Tracks(
+        plan.frames[rows],
+        _ends(rows),
+        presence[rows],
+        closure[rows],
+        influence[rows].astype(np.float64),
+        moving,
+        plan.spoken[rows],
+        plan.liveness[rows],
+        frozenset(carried),
+    )
 
 
-def _frames_of(line: Line, ease: int, step: int) -> tuple[Values, Values]:
-    """The frames to key for a line, odd ones on twos, and its presence on each."""
-    start, end = line.frames_at([0, line.performance.seconds])
-    first = 1 + step * math.ceil((start - _HAIR - 1) / step)
-    last = max(first, 1 + step * math.floor((end - _HAIR - 1) / step))
-    ease = step * math.ceil(ease / step)
-    frames = np.arange(first - ease, last + ease + 1, step, dtype=np.float64)
-    return frames, ramp(np.maximum(first - frames, frames - last), ease, 0)
+def _key(channel: Channel) -> _Key:
+    return channel.owner.session_uid, channel.data_path, channel.index
+
+
+def _moves(channel: Channel, values: Values | Floats | float) -> bool:
+    return bool(np.abs(values - channel.rest).max() > channel.tolerance)
+
+
+def _ends(rows: Rows) -> Mask:
+    gaps = np.diff(rows, prepend=-2, append=np.inf) > 1
+    return np.asarray(gaps[:-1] | gaps[1:])
+
+
+def _speakers(plan: Schedule) -> Rows:
+    """The number of the line that is spoken on each frame, from 1."""
+    numbers = np.zeros(len(plan.frames), np.intp)
+    for number, showing in enumerate(plan.showings, 1):
+        numbers[showing.wins] = number * (plan.presence[showing.wins] == 1)
+    return numbers

@@ -1,0 +1,65 @@
+"""The handlers that keep takes in step with keyed sliders, gaze targets and each other."""
+
+from typing import Any
+
+import bpy
+
+from ..scene import takes
+from ..scene.following import follow
+from ..scene.sliders import readdress
+from ._running import is_dragging
+
+_WAIT_SECONDS = 0.05
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def _on_update(scene: Any, _graph: object = None) -> None:
+    if not scene.lipwright.takes:
+        return
+    if bpy.app.background:  # No timer runs there.
+        follow(scene)
+    elif not bpy.app.timers.is_registered(_follow_windows):
+        bpy.app.timers.register(_follow_windows, first_interval=_WAIT_SECONDS)
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def _before_frame(scene: Any, _graph: object = None) -> None:
+    """A script may have reordered the takes, and their keys are about to be played."""
+    if bpy.app.background:
+        _on_update(scene)
+    elif scene.animation_data and scene.is_editable and not takes.is_keying():
+        readdress(scene)
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def _before_saving(*_: object) -> None:
+    follow(bpy.context.scene)
+
+
+def _follow_windows() -> float | None:
+    windows = bpy.context.window_manager.windows
+    if bpy.app.is_job_running("RENDER") or any(map(is_dragging, windows)):
+        return _WAIT_SECONDS
+    for window in windows:
+        with bpy.context.temp_override(window=window):
+            follow(window.scene)
+    return None
+
+
+_HANDLERS = {
+    "depsgraph_update_post": _on_update,
+    "frame_change_pre": _before_frame,
+    "save_pre": _before_saving,
+}
+
+
+def register() -> None:
+    for event, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, event).append(handler)
+
+
+def unregister() -> None:
+    for event, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, event).remove(handler)
+    if bpy.app.timers.is_registered(_follow_windows):
+        bpy.app.timers.unregister(_follow_windows)

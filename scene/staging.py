@@ -1,0 +1,77 @@
+"""All that a take's keys depend on besides its lines and options, and the tracks that result."""
+
+import zlib
+from dataclasses import dataclass, replace
+from functools import partial
+
+from ..keying import Keying
+from ..motion.chance import Chance
+from ..motion.face import head_turns
+from ..motion.performance import Floats
+from ..motion.reduction import Values
+from ..motion.sliders import Sliders
+from ..rigs.sources import HEAD
+from ..settings import Settings
+from . import gaze, sliders, switches
+from .characters import Character
+from .lines import Line, Take
+from .schedule import Stretch, schedule
+from .sound import fps
+from .timing import Clock
+from .tracks import Tracks, lay_out, live
+
+
+@dataclass(frozen=True, eq=False)
+class Staged:
+    tracks: Tracks
+    notices: list[str]
+    left_alone: set[str]
+    frames: Values
+    head: Floats
+    """The turns that the tracks add to the head, on the `frames`."""
+
+
+def stage(
+    take: Take, character: Character, lines: list[Line], options: tuple[Settings, Keying]
+) -> Staged:
+    """`take` may be the draft."""
+    scene, keying = take.id_data, options[1]
+    left_alone = switches.keyed_by_animator(character, set(take.left_alone.split()))
+    settings, notices = switches.decided(options[0], left_alone)
+    keyed_on = partial(sliders.keyed_values, take)
+    plan = schedule(lines, _around(take, keying.idle), options, keyed_on, fps(scene))
+    # Characters with the same take number must not blink in unison.
+    number = take.number if take.character else next_number(scene)
+    seed = Chance(settings.seed).of(number).seed if number else settings.seed
+    life = replace(live(plan, fps(scene), seed), sight=gaze.sight(take, plan.frames))
+    if not keying.key_head:
+        settings = replace(settings, head_motion="off")
+    head = head_turns(
+        life, plan.frames / fps(scene), Sliders(settings, plan.keyed, len(plan.frames))
+    )
+    has_head = not character.own.cue_set and not character.rig.linked.isdisjoint(HEAD)
+    head = (head.T * plan.keyed.get("influence", keying.influence) * has_head).T
+    tracks = lay_out(character, plan, life, (settings, keying), fps(scene))
+    return Staged(tracks, notices, left_alone, plan.frames, head)
+
+
+def next_number(scene: Take) -> int:
+    taken = {take.number for take in scene.lipwright.takes}
+    return min(set(range(len(taken) + 1)) - taken)
+
+
+def surroundings(take: Take) -> str:
+    """Changes when its sliders' keys or the conversation around it do."""
+    around = zlib.crc32(repr(_around(take, take.options.idle)).encode())
+    return f"{sliders.digest(take)} {around:x}"
+
+
+def _around(take: Take, idle: str) -> list[Stretch]:
+    """Where else than in its own lines the character is to stay alive."""
+    scene = take.id_data
+    if idle != "conversation":
+        return [(scene.frame_start, scene.frame_end + 1)] if idle == "whole-scene" else []
+    others = (each for each in scene.lipwright.takes if each != take and each.character)
+    lines = (line for each in others if each.character.name in scene.objects for line in each.lines)
+    frames = (Clock.from_bytes(line["clock"]).frames for line in lines)
+    return sorted((float(each[0]), float(each[-1])) for each in frames)
