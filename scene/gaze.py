@@ -76,7 +76,7 @@ def aim(take: Take, character: Character, frames: Values, head: Floats) -> None:
         place = other.matrix(layer.depsgraph)[:, 3]
         return np.asarray(np.linalg.pinv(eyes.matrix(layer.depsgraph)) @ place)[:3]
 
-    if is_still(take):
+    if _is_still(take):
         layer.update()
         measured, directions = np.array([sum(now)]), [direction()]
     else:
@@ -110,7 +110,14 @@ def has_moved(take: Take) -> bool:
     return bool(target_of(take) and take.aimed_at != digest(take))
 
 
-def is_still(take: Take) -> bool:
+def is_due(take: Take) -> bool:
+    """Following what is animated means playing the whole scene, which waits for Update."""
+    if not target_of(take):
+        return bool(take.aimed_at)
+    return not take.aimed_at or (has_moved(take) and _is_still(take))
+
+
+def _is_still(take: Take) -> bool:
     """Whether nothing but takes moves the character and its target. One frame then tells all."""
     return not any(
         _own_curves(obj)
@@ -131,9 +138,7 @@ def _own_curves(obj: Any) -> list[Any]:
     own = []
     for place in places(obj):
         records = place.records()
-        own += [
-            c for at, c in place.curves().items() if at not in records or len(records[at].earlier)
-        ]
+        own += [c for at, c in place.curves().items() if at not in records or records[at].is_acted]
     return own
 
 

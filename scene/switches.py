@@ -58,6 +58,6 @@ def _animators(owner: object) -> dict[str, bool]:
         taken = {path for path, _ in records}
         for address, curve in place.curves().items():
             record = records.get(address)
-            if not curve.is_empty and (record is None or len(record.earlier)):
+            if not curve.is_empty and (record is None or record.is_acted):
                 found[address[0]] = address[0] not in taken
     return found

@@ -140,9 +140,7 @@ def key(
         take, staged = _write(scene, character, lines, options, licence)
         if not gaze.target_of(take):
             take.aimed_at = ""
-        elif len(staged.frames) and (
-            licence.refit or not take.aimed_at or (gaze.has_moved(take) and gaze.is_still(take))
-        ):
+        elif len(staged.frames) and (licence.refit or gaze.is_due(take)):
             gaze.aim(take, character, staged.frames, staged.head)
             _write(scene, character, lines, options, Licence())
         write_options(take.options, *options)
@@ -169,10 +167,10 @@ def _write(
     for owner in {channel.owner for channel, _ in tracks.channels}:
         overrides.check_editable(owner, character.root)
     take = take_of(scene, character.root)
-    writer = Writer(tracks, keying, licence)
-    owners = writer.write(_owners(take) if take else [], character.root.name)
+    writer = Writer(tracks, keying, licence, character)
+    keyed = writer.write(owners(take) if take else [], character.root.name)
     take = take or choose(scene, character.root)
-    _set_owners(take, owners)
+    _set_owners(take, keyed)
     mark_words(take, lines if keying.word_markers else [])
     take.left_alone = " ".join(sorted(staged.left_alone))
     told = [notice for line in lines for notice in line.performance.notices]
@@ -194,7 +192,7 @@ def rekey(
 def clear(take: Take, keep_edits: bool) -> int:
     """Remove its keys and lines, and keep its choices. Returns how many edited keys it found."""
     edits = 0
-    for place in filter(None, map(find_place, _owners(take))):
+    for place in filter(None, map(find_place, owners(take))):
         place.make_own()
         lifted = lift(place, Licence(refill=True), keep_edits)
         edits += sum(len(polish.edits) for polish in lifted.values())
@@ -226,18 +224,18 @@ def _root(obj: bpy.types.Object) -> bpy.types.Object:
         return obj
 
 
-def _owners(take: Take) -> list[bpy.types.ID]:
-    owners = []
+def owners(take: Take) -> list[bpy.types.ID]:
+    keyed = []
     for each in take.owners:
         with suppress(ValueError):
             if each.holder:
-                owners.append(each.holder.path_resolve(each.path) if each.path else each.holder)
-    return [owner for owner in owners if owner and owner.is_editable]
+                keyed.append(each.holder.path_resolve(each.path) if each.path else each.holder)
+    return [owner for owner in keyed if owner and owner.is_editable]
 
 
-def _set_owners(take: Take, owners: list[bpy.types.ID]) -> None:
+def _set_owners(take: Take, keyed: list[bpy.types.ID]) -> None:
     """A pointer at a mesh would count as a second user of it, and one at a node tree may not be."""
-    if owners == _owners(take):
+    if keyed == owners(take):
         return
     root = take.character
     holders: dict[Any, tuple[bpy.types.ID, str]] = {}
@@ -247,6 +245,6 @@ def _set_owners(take: Take, owners: list[bpy.types.ID]) -> None:
         holders[obj.data] = obj, "data"
         holders[getattr(obj.data, "shape_keys", None)] = obj, "data.shape_keys"
     take.owners.clear()
-    for owner in owners:
+    for owner in keyed:
         each = take.owners.add()
         each.holder, each.path = holders.get(owner, (owner, ""))
