@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -26,18 +25,17 @@ from .corpus import read_index
 from .fitting import FEWEST_FRAMES, Motion, Track, fit, fit_measured
 from .footage import LONGEST_DROPOUT_SECONDS, cached_landmarks, resample
 from .mesh_sets import MeshSet
+from .track_files import TRACK_SUFFIX, checked, read_track, video_of
 
 log = logging.getLogger(__name__)
 
-TRACK_VERSION = 1
-_TRACK = ".track.npz"
 _VIDEOS = tuple(".mov .mp4 .m4v .mkv .webm .avi .mxf .mts .m2ts .mpg .mpeg .wmv .flv .ogv".split())
 _SOUNDS = tuple(".wav .flac .aif .aiff .m4a .mp3 .ogg .opus .caf".split())
 _ARCHIVES = (".zip", ".cptake", ".tar", ".7z")
 _TAKE_TABLES = ("_cal.csv", ".csv", "_raw.csv")
 """What Live Link Face adds to a take's name, best first."""
 _TAKE_EXTRAS = ("_neutral.csv", "frame_log.csv")
-_MOUTH = np.array([name.startswith(("jaw", "mouth")) for name in SHAPES])
+_LOWER_FACE = np.array([not name.startswith(("brow", "eye")) for name in SHAPES])
 _LEAST_SECONDS = 0.5
 _ENGINE_IN_USE = threading.Lock()
 
@@ -176,10 +174,10 @@ class Finder:
 
     def _file(self, path: Path) -> Source:
         name = path.name.lower()
-        if name.endswith(_TRACK):
+        if name.endswith(TRACK_SUFFIX):
             # `lipwright track` has put these in sync.
             sound = partial(_sound_of_track, path)
-            return Source(str(path), sound, partial(_stored_track, path), audio_late_seconds=0)
+            return Source(str(path), sound, partial(read_track, path), audio_late_seconds=0)
         if name.endswith(".csv"):
             return Source(str(path), partial(_sound_beside, path), partial(_phone_track, path))
         if name.endswith(_SOUNDS):
@@ -204,7 +202,7 @@ def _rank(path: Path) -> int | None:
     name = path.name.lower()
     if name.endswith(_TAKE_EXTRAS):
         return None
-    kinds = (_TRACK, *_TAKE_TABLES, *_VIDEOS, *_SOUNDS)
+    kinds = (TRACK_SUFFIX, *_TAKE_TABLES, *_VIDEOS, *_SOUNDS)
     return kinds.index(ending) if (ending := _ending(name, kinds)) else None
 
 
@@ -214,7 +212,7 @@ def _ending(name: str, among: Sequence[str]) -> str:
 
 def _take_name(path: Path) -> str:
     return path.name[
-        : -len(_ending(path.name, (_TRACK, *_TAKE_TABLES, path.suffix.lower()))) or None
+        : -len(_ending(path.name, (TRACK_SUFFIX, *_TAKE_TABLES, path.suffix.lower()))) or None
     ]
 
 
@@ -252,48 +250,15 @@ def _phone_track(path: Path) -> Track:
     """The mouth is fitted again, which takes out the phone's bias and the actor's face at rest."""
     seconds, weights, head, _ = read_frames(path)
     rising = np.diff(seconds, prepend=-np.inf) > 0
-    track = _checked(
+    track = checked(
         path, Track(seconds[rising], *(x[rising].astype("f4") for x in (weights, head)))
     )
     face = reference_face()
-    moves_mm = np.tensordot(track.weights * _MOUTH, face.moves[:, LANDMARKS], 1)
+    moves_mm = np.tensordot(track.weights * _LOWER_FACE, face.moves[:, LANDMARKS], 1)
     mouth = fit_measured(face.points[LANDMARKS] + moves_mm)
-    return replace(track, weights=np.where(_MOUTH, mouth, track.weights))
-
-
-def _stored(path: Path) -> dict[str, np.ndarray]:
-    try:
-        with np.load(path) as file:
-            stored = {name: file[name] for name in ("version", "seconds", "weights", "head")}
-            stored["source"] = file.get("source", np.array(""))
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-        raise LipwrightError(f"{path} is not a whole track file. Track the video again.") from error
-    if stored["version"] > TRACK_VERSION:
-        raise LipwrightError(f"{path} was made by a newer Lipwright. Update Lipwright to use it.")
-    return stored
-
-
-def _stored_track(path: Path) -> Track:
-    stored = _stored(path)
-    return _checked(path, Track(stored["seconds"], stored["weights"], stored["head"]))
+    return replace(track, weights=np.where(_LOWER_FACE, mouth, track.weights))
 
 
 def _sound_of_track(path: Path) -> Floats:
-    video = _beside(path, _VIDEOS) or Path(str(_stored(path)["source"]))
+    video = _beside(path, _VIDEOS) or video_of(path)
     return _sound_of_video(video) if video.is_file() else _sound_beside(path)
-
-
-def _checked(path: Path, track: Track) -> Track:
-    frames = len(track.seconds)
-    if frames < FEWEST_FRAMES:
-        raise LipwrightError(f"{path} has only {frames} frames with a face. Leave it out.")
-    if not (
-        (track.weights.shape, track.head.shape) == ((frames, len(SHAPES)), (frames, 3))
-        and (np.diff(track.seconds) > 0).all()
-        and (np.abs(track.weights) < 2).all()
-        and np.isfinite(track.head).all()
-    ):
-        raise LipwrightError(
-            f"{path} does not hold weights from 0 to 1 at rising times. Export it again."
-        )
-    return track

@@ -27,6 +27,7 @@ def evaluate(engine: Engine, captures: Sequence[Capture], settings: Settings) ->
     engine.perform(captures[0].samples[:SAMPLE_RATE], settings)  # It loads what it needs.
     clips, spent_seconds = [], 0.0
     for capture in captures:
+        engine.forget()
         start = time.perf_counter()
         performance = engine.perform(capture.samples, settings)
         spent_seconds += time.perf_counter() - start

@@ -1,5 +1,6 @@
 """Face landmarks from video, by MediaPipe's Face Landmarker."""
 
+import math
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,8 +15,11 @@ from numpy.typing import NDArray
 
 from ..errors import LipwrightError
 from ..inference.wav2vec2 import cache_folder
+from ..inference.windows import Progress
 
 LANDMARK_COUNT = 478
+_PATIENCE = 10
+"""A face is looked for this many times as long as it is wanted for."""
 _MODEL_ADDRESS = (
     "https://storage.googleapis.com/mediapipe-models/face_landmarker/face_landmarker/float16/1/"
     "face_landmarker.task"
@@ -50,11 +54,19 @@ def published_model() -> Path:
     return path
 
 
-def find_landmarks(video: Path, model: Path) -> Landmarks:
-    """Where several faces show, the largest is followed."""
+def find_landmarks(
+    video: Path, model: Path, longest_seconds: float = math.inf, progress: Progress | None = None
+) -> Landmarks:
+    """Where several faces show, the largest is followed, until it has shown for long enough."""
     seconds, points = [], []
+    shown_seconds, before = 0.0, 0.0
     with _landmarker(model) as landmarker:
-        for number, (time, pixels) in enumerate(_pictures(video)):
+        for number, (time, share, pixels) in enumerate(_pictures(video)):
+            needed = max(shown_seconds, (time - shown_seconds) / _PATIENCE) / longest_seconds
+            if needed >= 1:
+                break
+            if progress:
+                progress(max(share, needed))
             image = mediapipe.Image(mediapipe.ImageFormat.SRGB, pixels)
             # The clock only has to rise, and a file's own may stall.
             found = landmarker.detect_for_video(image, number * 40).face_landmarks
@@ -62,6 +74,8 @@ def find_landmarks(video: Path, model: Path) -> Landmarks:
             if faces := [np.array([(p.x, p.y, p.z) for p in face]) * scale for face in found]:
                 seconds.append(time)
                 points.append(max(faces, key=lambda face: np.ptp(face[:, 1])))
+                shown_seconds += time - before
+            before = time
     return Landmarks(np.array(seconds), np.array(points, np.float32).reshape(-1, LANDMARK_COUNT, 3))
 
 
@@ -81,14 +95,16 @@ def _landmarker(model: Path) -> vision.FaceLandmarker:
         ) from error
 
 
-def _pictures(video: Path) -> Iterator[tuple[float, NDArray[np.uint8]]]:
-    """Upright RGB frames, with their times from the start of the file."""
+def _pictures(video: Path) -> Iterator[tuple[float, float, NDArray[np.uint8]]]:
+    """Upright RGB frames, with their times from the start: in seconds, and as a share."""
     try:
         with video.open("rb") as file, av.open(file, "r") as container:
             start = (container.start_time or 0) / av.time_base
+            length = (container.duration or math.inf) / av.time_base
             for frame in container.decode(video=0):
                 upright = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
-                yield frame.time - start, np.ascontiguousarray(upright, np.uint8)
+                time = frame.time - start
+                yield time, min(time / length, 1), np.ascontiguousarray(upright, np.uint8)
     except (OSError, av.FFmpegError, IndexError) as error:
         raise LipwrightError(
             f"{video} has no readable picture ({error}). Choose a video."
