@@ -1,5 +1,10 @@
 """The 52 ARKit shapes, in the order that every array of weights uses."""
 
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
 SHAPES = tuple(
     """
     browDownLeft browDownRight browInnerUp browOuterUpLeft browOuterUpRight cheekPuff
@@ -23,3 +28,11 @@ def columns(*names: str) -> list[int]:
         for name in names
         for side in (("",) if name in SHAPES else ("Left", "Right"))
     ]
+
+
+def pose(weights: Mapping[str, float]) -> NDArray[np.float32]:
+    """(52,) from the weights of some shapes, named as for `columns`."""
+    row = np.zeros(len(SHAPES), np.float32)
+    for name, weight in weights.items():
+        row[columns(name)] = weight
+    return row

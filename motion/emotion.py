@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..settings import EMOTIONS
-from .arkit import SHAPES, columns
+from .arkit import columns, pose
 from .lips import REFERENCE
 from .performance import Floats, Performance, Times
 from .sampling import ramp, sample
@@ -74,10 +74,7 @@ _MOST_IN_ALL = 1.3
 
 
 def _weights(units: dict[int, float]) -> Floats:
-    weights = np.zeros(len(SHAPES), np.float32)
-    for unit, weight in units.items():
-        weights[columns(_ACTION_UNITS[unit])] = weight
-    return weights
+    return pose({_ACTION_UNITS[unit]: weight for unit, weight in units.items()})
 
 
 _HELD, _PARTED, _SHUT = (
@@ -108,14 +105,14 @@ def express(weights: Floats, visemes: Floats, amounts: Floats, own: Collection[s
     if not amounts.any():
         return weights
     parted = ramp(REFERENCE.gap_mm(weights), *_PARTED_MM)[:, None]
-    pose = amounts @ _HELD + parted * (amounts @ _PARTED) + (1 - parted) * (amounts @ _SHUT)
-    pose[:, _WIDENERS] *= spreading(visemes)[:, None]
+    added = amounts @ _HELD + parted * (amounts @ _PARTED) + (1 - parted) * (amounts @ _SHUT)
+    added[:, _WIDENERS] *= spreading(visemes)[:, None]
     # A lip that is under the teeth stays there.
-    pose[:, _JAW] *= 1 - visemes[:, [VISEMES.index("FF")]]
+    added[:, _JAW] *= 1 - visemes[:, [VISEMES.index("FF")]]
     weights = weights.copy()
     weights[:, _JAW] *= 1 + (amounts @ _JAW_GAINS)[:, None]
     # Each takes a share of what the other leaves, so speech still moves a shape that emotion holds.
-    mixed: Floats = weights + pose.clip(0, 1) * (1 - weights.clip(0, 1))
+    mixed: Floats = weights + added.clip(0, 1) * (1 - weights.clip(0, 1))
     return mixed
 
 

@@ -1,16 +1,19 @@
 """Mixing a Performance's layers into the Face that a rig or a file is given, frame by frame."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..settings import Settings
 from .arkit import SHAPES, columns
+from .emotion import express, felt, posture
 from .gaze import aimed, as_shapes
 from .life import GAZE, LIDS, Life, Part, lay_life
 from .lips import REFERENCE
 from .performance import RATE, Floats, Performance, Times
+from .posing import SHAPES_OF_POSES, can_pose, posed
 from .sampling import blur, sample, sample_peaks
 from .sliders import UNKEYED, Keyed, Sliders, offset_times
 from .visemes import VISEMES, coarticulate
@@ -26,9 +29,13 @@ _REGIONS = {
         "upper_face": "brow|cheekSquint|nose|eyeSquint|eyeWide",
     }.items()
 }
+_MOUTH = _REGIONS["jaw"] + _REGIONS["lips"]
 _LID_SHAPES = columns("eyeSquint", "eyeWide")
 _RAISED_BROWS, _BROW_RAISE = columns("browInnerUp", "browOuterUp"), 0.3
 _SMOOTHING_SECONDS = 0.05
+
+_Speech = tuple[Floats, Floats, Floats]
+"""A Face's weights, visemes and closure, before the sliders that scale them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +55,8 @@ class Face:
     """(frames, 3), as in the Performance."""
     eyes: Floats
     """(frames, 2), as in the Performance."""
+    emotions: Floats
+    """(frames, 6) how much of each emotion is felt, for a rig that has its own poses of them."""
 
 
 def mix(
@@ -57,31 +66,36 @@ def mix(
     keyed: Keyed = UNKEYED,
     *,
     life: Life | None = None,
+    own_emotions: Collection[str] = (),
 ) -> Face:
     """The Face at `times`, which rise and are in seconds of the sound.
 
     `life` is for a line that has others around it. One that stands alone makes its own.
+    `own_emotions` are left out of the weights.
     """
     sliders = Sliders(settings, keyed, len(times))
     shown = offset_times(times, settings, keyed)
     life = life or life_of(performance, times, settings, keyed)
-    weights = _speech(performance, shown, sliders, life)
-    closure = sample_peaks(performance.closure, shown)
-    spoken = coarticulate(performance.phones, performance.times, performance.corrected)
-    visemes = _smoothed(spoken, shown, sliders)
+    is_posed = settings.pose_to_pose and can_pose(performance, shown)
+    weights, visemes, closure = (_posed if is_posed else _flowing)(performance, shown, sliders)
+    weights = _adjusted(weights, sliders, life)
     tongue_up = visemes[:, _DD] + visemes[:, _NN]
     weights[:, columns("tongueOut")] += (0.25 * visemes[:, _TH] * (1 - closure))[:, None]
-    visemes = _act(visemes, REFERENCE.gap_mm(weights), sliders)
+    emotions = felt(performance, shown, sliders)
+    acted = _act(visemes, None if is_posed else REFERENCE.gap_mm(weights), sliders)
+    weights = express(weights, acted, emotions, own_emotions)
     head = head_turns(life, times, sliders)
+    head += posture(emotions) * sliders["head"][:, None] * (settings.head_motion != "off")
     _blink(weights, life.lids * (settings.blinks != "off"))
     return Face(
         times=times,
         weights=REFERENCE.seal(weights.clip(0, 1), closure),
-        visemes=_seal(visemes, closure),
+        visemes=_seal(acted, closure),
         tongue_up=tongue_up,
         closure=closure,
         head=head,
         eyes=_look(head, life, settings),
+        emotions=emotions,
     )
 
 
@@ -101,10 +115,24 @@ def mix_shapes(
     return (face.weights + as_shapes(face.eyes)).clip(0, 1)
 
 
-def _speech(performance: Performance, times: Times, sliders: Sliders, life: Life) -> Floats:
-    strength = sliders["style_strength"][:, None]
-    weights = _smoothed(performance.neutral, times, sliders)
-    weights += strength * _smoothed(performance.style, times, sliders)
+def _flowing(performance: Performance, times: Times, sliders: Sliders) -> _Speech:
+    spoken = coarticulate(performance.phones, performance.times, performance.corrected)
+    closure = sample_peaks(performance.closure, times)
+    return _styled(performance, times, sliders), _smoothed(spoken, times, sliders), closure
+
+
+def _posed(performance: Performance, times: Times, sliders: Sliders) -> _Speech:
+    weights, visemes = _styled(performance, times, sliders), posed(performance, times, sliders)
+    weights[:, _MOUTH] = visemes @ SHAPES_OF_POSES[:, _MOUTH]
+    return weights, visemes, (visemes[:, _SHUT] == 1).astype(np.float32)
+
+
+def _styled(performance: Performance, times: Times, sliders: Sliders) -> Floats:
+    style = sliders["style_strength"][:, None] * _smoothed(performance.style, times, sliders)
+    return _smoothed(performance.neutral, times, sliders) + style
+
+
+def _adjusted(weights: Floats, sliders: Sliders, life: Life) -> Floats:
     weights[:, _RAISED_BROWS] += _BROW_RAISE * life.brows[:, None] * _liveliness(sliders)
     for name, region in _REGIONS.items():
         weights[:, region] *= sliders[name][:, None]
@@ -146,13 +174,14 @@ def _blink(weights: Floats, lids: Floats) -> None:
     weights[:, _LID_SHAPES] *= 1 - lids[:, None]
 
 
-def _act(visemes: Floats, gap_mm: Floats, sliders: Sliders) -> Floats:
-    """Open each vowel's viseme only as far as the performance does."""
+def _act(visemes: Floats, gap_mm: Floats | None, sliders: Sliders) -> Floats:
+    """Open each vowel's viseme only as far as the performance does. Poses have their own size."""
     jaw, lips = np.minimum(sliders["jaw"], 1), np.minimum(sliders["lips"], 1)
     acted = visemes * lips[:, None]
     for name, full_mm in _FULL_VISEME_GAP_MM.items():
         column = VISEMES.index(name)
-        acted[:, column] = visemes[:, column] * (gap_mm / full_mm).clip(0.15 * (jaw + lips), 1)
+        size = (jaw + lips) / 2 if gap_mm is None else gap_mm / full_mm
+        acted[:, column] = visemes[:, column] * size.clip(0.15 * (jaw + lips), 1)
     acted[:, _REST] += (1 - acted.sum(axis=1)).clip(0)
     return acted
 

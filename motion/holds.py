@@ -1,7 +1,11 @@
 """Choosing which pose to show on each frame, when a pose must be held to be seen."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from .phones import Span
 
 
 def best_sequence(earned: NDArray[np.float64], holds: ArrayLike, change_cost: float) -> list[int]:
@@ -31,3 +35,12 @@ def best_sequence(earned: NDArray[np.float64], holds: ArrayLike, change_cost: fl
         sequence += [pose] * (frames - start)
         frames = start
     return sequence[::-1]
+
+
+def earnings(
+    spans: Sequence[Span], worth: NDArray[np.float64], edges: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """`earned` at each of the frames' `edges`, from each pose's `worth` a second in each span."""
+    ends = np.array([spans[0].start, *(span.end for span in spans)])
+    totals = np.pad((worth * np.diff(ends)[:, None]).cumsum(axis=0), ((1, 0), (0, 0)))
+    return np.stack([np.interp(edges, ends, total) for total in totals.T], axis=1)

@@ -16,11 +16,12 @@ from ..scene.characters import capture, drawings, find_character, root_of, store
 from ..scene.characters.files import name_shapes
 from ..scene.characters.members import members
 from ..scene.takes import take_of
+from ..settings import EMOTIONS
 from ._browsing import Browsing
 from ._running import Outcome, Reporting, character_of
 from .generate import character_argument
 
-_SHAPES = [(source, *about) for source, about in capture.SHAPES.items()]
+_SHAPES = [(source, *about) for source, about in capture.POSES.items()]
 
 
 class _OnMapping(Reporting):
@@ -68,28 +69,28 @@ class LIPWRIGHT_OT_capture_rest(Reporting, bpy.types.Operator):
 
 
 class LIPWRIGHT_OT_capture(_OnMapping, bpy.types.Operator):
-    """Keep the present pose as this mouth shape, and return the face to rest"""
+    """Keep the present pose as this shape or emotion, and return the face to rest"""
 
     bl_idname = "lipwright.capture"
     bl_label = "Capture"
 
-    shape: EnumProperty(name="Shape", description="The mouth shape", items=_SHAPES)
+    shape: EnumProperty(name="Shape", description="The mouth shape or emotion", items=_SHAPES)
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
-        return f"{capture.SHAPES[properties.shape][1]}. {cls.__doc__}"
+        return f"{capture.POSES[properties.shape][1]}. {cls.__doc__}"
 
     def change(self, context: Any, root: Any) -> None:
         capture.capture(root, self.shape)
 
 
 class LIPWRIGHT_OT_capture_asset(_Asking, _OnMapping, bpy.types.Operator):
-    """Use a pose asset, or any action in this file, as this mouth shape"""
+    """Use a pose asset, or any action in this file, as this shape or emotion"""
 
     bl_idname = "lipwright.capture_asset"
     bl_label = "Use Pose Asset"
 
-    shape: EnumProperty(name="Shape", description="The mouth shape", items=_SHAPES)
+    shape: EnumProperty(name="Shape", description="The mouth shape or emotion", items=_SHAPES)
     action: StringProperty(
         name="Pose",
         description="The pose asset or action",
@@ -103,6 +104,18 @@ class LIPWRIGHT_OT_capture_asset(_Asking, _OnMapping, bpy.types.Operator):
         if self.action not in bpy.data.actions:
             raise LipwrightError(f'There is no pose "{self.action}" in this file. Pick another.')
         capture.capture_action(root, self.shape, bpy.data.actions[self.action])
+
+
+class LIPWRIGHT_OT_forget_emotion(_OnMapping, bpy.types.Operator):
+    """Remove the pose that was captured for this emotion"""
+
+    bl_idname = "lipwright.forget_emotion"
+    bl_label = "Remove Pose"
+
+    shape: EnumProperty(name="Emotion", items=[each for each in _SHAPES if each[0] in EMOTIONS])
+
+    def change(self, context: Any, root: Any) -> None:
+        capture.forget_emotion(root, self.shape)
 
 
 class LIPWRIGHT_OT_preview_shape(Reporting, bpy.types.Operator):
@@ -298,6 +311,7 @@ CLASSES = (
     LIPWRIGHT_OT_capture_rest,
     LIPWRIGHT_OT_capture,
     LIPWRIGHT_OT_capture_asset,
+    LIPWRIGHT_OT_forget_emotion,
     LIPWRIGHT_OT_preview_shape,
     LIPWRIGHT_OT_edit_mapping,
     LIPWRIGHT_OT_add_mapping_row,

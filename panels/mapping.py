@@ -1,14 +1,17 @@
 """The Mapping panel: Capture, the list of channels, presets, and other kinds of character."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
 
 from ..errors import LipwrightError
+from ..rigs.sources import FEELINGS
 from ..scene.characters import root_of
-from ..scene.characters.capture import SHAPES
+from ..scene.characters.capture import POSES, SHAPES
 from ..scene.characters.stored import control_of, label
-from ._status import status
+from ..settings import EMOTIONS
+from ._status import Status, status
 from ._widgets import paragraph
 
 
@@ -37,9 +40,10 @@ class LIPWRIGHT_PT_mapping(bpy.types.Panel):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         now = status(context)
-        if mapping := _mapping_of(now.character and bpy.data.objects.get(now.character)):
+        if mapping := mapping_of(now):
             if not mapping.cue_set or not mapping.rows:
-                _capture(layout, mapping)
+                paragraph(layout, "Capture the face at rest. Then pose each shape and click it.")
+                draw_captures(layout, mapping, SHAPES)
             _channels(layout, mapping, recognised=bool(now.description))
             layout.separator()
             column = layout.column(align=True)
@@ -48,7 +52,8 @@ class LIPWRIGHT_PT_mapping(bpy.types.Panel):
         layout.operator("lipwright.import_flame", icon="IMPORT")
 
 
-def _mapping_of(obj: Any) -> Any:
+def mapping_of(now: Status) -> Any:
+    obj = now.character and bpy.data.objects.get(now.character)
     try:
         root: Any = obj and root_of(obj)
     except LipwrightError:  # The main panel says why.
@@ -56,24 +61,25 @@ def _mapping_of(obj: Any) -> Any:
     return root and root.lipwright_mapping
 
 
-def _capture(layout: Any, mapping: Any) -> None:
-    paragraph(layout, "Capture the face at rest. Then pose each shape and click it.")
+def draw_captures(layout: Any, mapping: Any, sources: Iterable[str]) -> None:
     captured = {row.source for row in mapping.rows}
     column = layout.column(align=True)
     column.operator("lipwright.capture_rest", icon=_tick(bool(mapping.rest_pose)))
-    for source, (name, _) in SHAPES.items():
+    for source in sources:
         row = column.row(align=True)
         posed, shown = row.row(align=True), row.row(align=True)
         posed.enabled, shown.enabled = bool(mapping.rest_pose), source in captured
         posed.operator(
-            "lipwright.capture", text=name, icon=_tick(source in captured)
+            "lipwright.capture", text=POSES[source][0], icon=_tick(source in captured)
         ).shape = source
         shown.operator("lipwright.preview_shape", text="", icon="HIDE_OFF").shape = source
         row.operator("lipwright.capture_asset", text="", icon="ASSET_MANAGER").shape = source
+        if source in EMOTIONS and source in captured:
+            row.operator("lipwright.forget_emotion", text="", icon="X").shape = source
 
 
 def _channels(layout: Any, mapping: Any, recognised: bool) -> None:
-    if not mapping.rows:
+    if all(row.source in FEELINGS for row in mapping.rows):
         row = layout.row(align=True)
         if recognised:
             row.operator("lipwright.edit_mapping", icon="PRESET")

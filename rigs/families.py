@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 from .mapping import Control, Link
 from .names import Names, find_set, tables, with_side
-from .sources import COLUMN, MOUTH
+from .sources import COLUMN, CORNERS, MOUTH
 
 _SIDES = ("Left", "Right")
+_FEWEST_POSES = 5
 
 Holder = dict[str, dict[Control, float]]
 """The names on one mesh, object or VRM table, each with the controls it moves and how far."""
@@ -25,9 +26,12 @@ class _Found(NamedTuple):
     gain: float
 
 
-def recognise(holders: Sequence[Holder]) -> tuple[str, tuple[Link, ...]]:
-    """A description and the links of the family that makes the fullest mouth, if any opens it."""
-    description, found = _choose(tuple(map(tuple, holders)))
+def recognise(holders: Sequence[Holder], posed: bool = False) -> tuple[str, tuple[Link, ...]]:
+    """A description and the links of the family that makes the fullest mouth, if any opens it.
+
+    For a mouth that is to be `posed`, a set of visemes comes before any other.
+    """
+    description, found = _choose(tuple(map(tuple, holders)), posed)
     return description, tuple(
         Link(each.source, control, each.gain * share)
         for each in found
@@ -36,16 +40,17 @@ def recognise(holders: Sequence[Holder]) -> tuple[str, tuple[Link, ...]]:
 
 
 @lru_cache(maxsize=64)
-def _choose(holders: tuple[tuple[str, ...], ...]) -> tuple[str, list[_Found]]:
+def _choose(holders: tuple[tuple[str, ...], ...], posed: bool) -> tuple[str, list[_Found]]:
     names = [Names(holder) for holder in holders]
     matches = [(family, _match(rows, names)) for family, rows in _families()]
-    matches.sort(key=lambda match: -_mouth_shapes(match[1]))
+    matches.sort(key=lambda match: (not (posed and _poses(match[1])), -_mouth_shapes(match[1])))
     family, best = matches[0]
     if not _mouth_shapes(best):
         return "", []
-    # Only one family moves the mouth, but any may lend its eyes, brows or tongue.
+    # Only one family moves the mouth, but any may lend its eyes, brows, tongue or emotions.
+    spoken = MOUTH - set(CORNERS) if any(each.source == "aa" for each in best) else MOUTH
     for _, other in matches[1:]:
-        taken, used = MOUTH | {each.source for each in best}, {each.name for each in best}
+        taken, used = spoken | {each.source for each in best}, {each.name for each in best}
         best += [each for each in other if each.source not in taken and each.name not in used]
     count = len({each.name for each in best})
     return f"{family}, {count} shape{'s' * (count > 1)}", best
@@ -65,6 +70,10 @@ def _mouth_shapes(found: list[_Found]) -> int:
     sources = {each.source for each in found} & MOUTH
     names = {each.name for each in found if each.source in MOUTH}
     return min(len(sources), len(names)) if sources & {"jawOpen", "aa"} else 0
+
+
+def _poses(found: list[_Found]) -> bool:
+    return _mouth_shapes(found) >= _FEWEST_POSES and any(each.source == "aa" for each in found)
 
 
 @cache

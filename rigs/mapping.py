@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..errors import LipwrightError
 from ..motion.cues import CUE_SETS
-from .sources import SOURCES
+from .sources import FEELINGS, SOURCES
 
 VERSION = 1
 
@@ -43,6 +43,11 @@ class Mapping:
                     f'The mapping has a row for "{link.source}", which is not a mouth shape. '
                     "Choose a shape for that row, or remove it."
                 )
+
+    @property
+    def is_only_emotions(self) -> bool:
+        """Whether it leaves speech to what is recognised, as an empty one does."""
+        return all(link.source in FEELINGS for link in self.links)
 
     def to_json(self) -> str:
         links = [link._asdict() | {"control": link.control._asdict()} for link in self.links]

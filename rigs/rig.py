@@ -10,9 +10,21 @@ from ..motion.face import Face
 from ..motion.lips import REFERENCE
 from ..motion.performance import Floats
 from ..motion.visemes import VISEMES
+from ..settings import EMOTIONS
 from .mapping import Control, Link
 from .mouth import Mouth, Points
-from .sources import COLUMN, EYES, HEAD, MOUTH, SOURCES, group_of, source_weights, starting
+from .sources import (
+    COLUMN,
+    EMOTION_MOUTHS,
+    EYES,
+    FEELINGS,
+    HEAD,
+    MOUTH,
+    SOURCES,
+    group_of,
+    source_weights,
+    starting,
+)
 
 MOUTH_WIDTH_MM = 45.0
 """The reference head's, as `find_mouth` measures it. Every mouth is scaled to this."""
@@ -25,6 +37,12 @@ _JAW, _SHUT, _PUCKER = COLUMN["jawOpen"], COLUMN["PP"], COLUMN["mouthPucker"]
 _VISEMES = [COLUMN[name] for name in VISEMES]
 _OPENERS = starting("mouthFunnel", "mouthLowerDown", "mouthUpperUp", "mouthShrugUpper", "noseSneer")
 _CLOSERS = starting("mouthClose", "mouthShrugLower", "mouthRoll", "mouthPress")
+_EMOTIONS, _EMOTION_MOUTHS = (
+    [COLUMN[name] for name in each] for each in (EMOTIONS, EMOTION_MOUTHS)
+)
+_FEELINGS = _EMOTIONS + _EMOTION_MOUTHS
+_WIDEST_EMOTION_MM, _LEAST_SHARE = 8.0, 0.6
+"""A pose that opens the mouth further than it may is played at less, down to this share."""
 _JAW_RANGE = (0.6, 1.6)
 """A jaw that is further than this from the reference's is a cartoon's, and keeps its own scale."""
 _WIDEST_VISEME_MM = 22.0
@@ -96,7 +114,19 @@ class Rig:
     def lip_sources(self) -> list[str]:
         """The sources whose effect on the lips is worth measuring."""
         moves_lips = MOUTH | {name for name in SOURCES if name.startswith(("cheek", "nose"))}
-        return [name for name in SOURCES if name in self.linked & moves_lips]
+        return [name for name in SOURCES if name in self.linked & (moves_lips | FEELINGS)]
+
+    @property
+    def emotion_controls(self) -> list[int]:
+        """Those in an emotion's pose that are not known to be the mouth's part of it."""
+        return [int(n) for n in np.flatnonzero(self.gains[_EMOTIONS].any(axis=0))]
+
+    def with_emotion_mouths(self, controls: list[int]) -> "Rig":
+        """This rig, knowing that these of its `emotion_controls` move only the mouth."""
+        gains = self.gains.copy()
+        gains[np.ix_(_EMOTION_MOUTHS, controls)] += gains[np.ix_(_EMOTIONS, controls)]
+        gains[np.ix_(_EMOTIONS, controls)] = 0
+        return replace(self, gains=gains)
 
     def calibrated(self, mouth: Mouth, rest: Points, moved: dict[str, Points]) -> "Rig":
         """This rig, knowing where `mouth.vertices` are at rest and how each source moves them."""
@@ -123,7 +153,9 @@ class Rig:
         weights = np.minimum(weights, self._ceiling)
         widest_mm = self.gap_effect_mm[_VISEMES].max()
         if widest_mm > _WIDEST_VISEME_MM:
-            weights[:, COLUMN["aa"]] *= max(0.6, _WIDEST_VISEME_MM / widest_mm)
+            weights[:, COLUMN["aa"]] *= max(_LEAST_SHARE, _WIDEST_VISEME_MM / widest_mm)
+        opening_mm = self.gap_effect_mm[_FEELINGS].clip(_WIDEST_EMOTION_MM)
+        weights[:, _FEELINGS] *= (_WIDEST_EMOTION_MM / opening_mm).clip(_LEAST_SHARE)
         self.steer(weights, self._wanted_gap_mm(face, weights))
         values: Floats = (self.rest + weights @ self.gains).clip(*self.limits)
         return values
@@ -192,6 +224,9 @@ class Rig:
         # In silence the lips return to their own rest, which may be parted.
         resting = face.visemes[:, VISEMES.index("sil")] * (1.1 - reference / _AJAR_MM).clip(0, 1)
         own_rest_mm = resting * (self.rest_gap_mm - REFERENCE.rest_gap_mm)
+        felt_mm = (weights[:, _FEELINGS] @ self.gap_effect_mm[_FEELINGS]).clip(0)
+        free = (1 - face.closure) * (1 - face.visemes[:, VISEMES.index("FF")])
+        own_rest_mm += felt_mm * free / (1 + reference / _AJAR_MM)
         wanted: Floats = (reference + own_rest_mm + face.closure * touching_mm).clip(touching_mm)
         return wanted
 
@@ -201,15 +236,19 @@ class Rig:
         closers = [column for column in (*_CLOSERS, _SHUT) if effect[column] < -0.5]
         pressers = [column for column in closers if column != COLUMN["mouthClose"]]
         openers = [column for column in (*_OPENERS, *_VISEMES) if effect[column] > 0.5]
+        grins, faces = (
+            [n for n in each if effect[n] > 0.5] for each in (_EMOTION_MOUTHS, _EMOTIONS)
+        )
         clenched = -min(0.3, float(self._room(-self.gains[_JAW])))
         widen, narrow = 1, -1
         for direction, columns, goal in (
             (widen, closers, 0.0),
             (widen, [_JAW], ceiling[_JAW]),
             (narrow, [_JAW], 0.0),
-            (narrow, openers, 0.0),
+            (narrow, openers + grins, 0.0),
             (narrow, pressers, ceiling[pressers].clip(0, 0.6)),
             (narrow, [_JAW], clenched),
+            (narrow, faces, 0.0),
             (narrow, closers, ceiling[closers]),
         ):
             change = goal - weights[:, columns]

@@ -1,18 +1,28 @@
 """The sources: the shapes of a Face that a rig's controls can follow."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from ..motion.arkit import SHAPES
+from ..motion.emotion import express, spreading
 from ..motion.face import Face
+from ..motion.gaze import as_shapes
 from ..motion.performance import Floats
 from ..motion.visemes import VISEMES
+from ..settings import EMOTIONS
 
 HEAD = ("headNod", "headTurn", "headTilt")
 EYES = ("eyesNod", "eyesTurn")
 """The head and the eyes are in radians, either way. Every other source is a weight from 0 to 1."""
-SOURCES = (*SHAPES, "tongueUp", *VISEMES, *HEAD, *EYES)
+EMOTION_MOUTHS = tuple(f"{name}Mouth" for name in EMOTIONS)
+"""The part of an emotion's pose that gives way to speech."""
+SOURCES = (*SHAPES, "tongueUp", *VISEMES, *HEAD, *EYES, *EMOTIONS, *EMOTION_MOUTHS)
 COLUMN = {name: column for column, name in enumerate(SOURCES)}
 MOUTH = frozenset(name for name in SOURCES if name in VISEMES or name.startswith(("jaw", "mouth")))
+FEELINGS = frozenset((*EMOTIONS, *EMOTION_MOUTHS))
+CORNERS = tuple(name for name in SHAPES if name.startswith(("mouthSmile", "mouthFrown")))
+"""A mouth that speaks by visemes keeps these, for emotion alone."""
 
 _STAND_INS: dict[str, tuple[dict[str, float], ...]] = {
     "aa": ({"E": 1.0}, {"oh": 0.8}),
@@ -31,30 +41,48 @@ _STAND_INS: dict[str, tuple[dict[str, float], ...]] = {
 }
 """For a viseme that a rig lacks, the first mixture whose parts it has. None sums to over 1."""
 
-_GAZE = {
-    "eyeLookDown": (1, 0),
-    "eyeLookUp": (-1, 0),
-    "eyeLookOutLeft": (0, 1),
-    "eyeLookInRight": (0, 1),
-    "eyeLookInLeft": (0, -1),
-    "eyeLookOutRight": (0, -1),
+_MIXED_EMOTIONS = {
+    "fear": {"sadness": 0.6, "surprise": 0.5},
+    "disgust": {"anger": 0.6, "sadness": 0.35},
+    "surprise": {"fear": 0.7},
 }
-_FULL_GAZE_RADIANS = 0.55
+"""For a rig that has poses for only some emotions, and no brows to make the others with."""
 
 
 def source_weights(face: Face, linked: frozenset[str]) -> Floats:
     """(frames, sources), zero but for those `linked`."""
-    weights = np.column_stack([face.weights, face.tongue_up, face.visemes, face.head, face.eyes])
+    emotions = _emotions(face.emotions, linked)
+    speech = face.weights, face.tongue_up, face.visemes, face.head, face.eyes
+    weights = np.column_stack([*speech, emotions, emotions * spreading(face.visemes)[:, None]])
     for viseme, mixtures in _STAND_INS.items():
         if viseme not in linked:
             mixture = next((each for each in mixtures if each.keys() <= linked), {})
             for name, share in mixture.items():
                 weights[:, COLUMN[name]] += share * face.visemes[:, VISEMES.index(viseme)]
-    for name, direction in _GAZE.items() if linked.isdisjoint(EYES) else ():
-        turn = (face.eyes @ np.array(direction, np.float32) / _FULL_GAZE_RADIANS).clip(0)
-        weights[:, starting(name)] += turn[:, None]
+    if linked.isdisjoint(EYES):
+        weights[:, : len(SHAPES)] += as_shapes(face.eyes)
+    if "aa" in linked and "jawOpen" not in linked:
+        corners = [COLUMN[name] for name in CORNERS]
+        still = np.zeros_like(face.weights)
+        felt = express(still, face.visemes, face.emotions, own_emotions(linked))
+        weights[:, corners] = felt[:, corners]
     weights[:, [name not in linked for name in SOURCES]] = 0
     return weights
+
+
+def own_emotions(linked: Collection[str]) -> list[str]:
+    """Those that these sources hold a pose for, which is then used in place of the authored one."""
+    return [name for name in EMOTIONS if name in linked or f"{name}Mouth" in linked]
+
+
+def _emotions(amounts: Floats, linked: frozenset[str]) -> Floats:
+    amounts, own = amounts.copy(), own_emotions(linked)
+    for name, mixture in _MIXED_EMOTIONS.items() if "browInnerUp" not in linked else ():
+        for part, share in mixture.items() if name not in own else ():
+            amounts[:, EMOTIONS.index(part)] += (
+                share * amounts[:, EMOTIONS.index(name)] * (part in own)
+            )
+    return amounts.clip(0, 1)
 
 
 def starting(*prefixes: str) -> list[int]:
@@ -65,5 +93,7 @@ def starting(*prefixes: str) -> list[int]:
 def group_of(source: str) -> str:
     """The F-curve group for a control that follows this source."""
     groups = {"jaw": "Jaw", "tongue": "Tongue", "eye": "Eyes", "brow": "Brows"}
-    groups |= {"cheek": "Cheeks", "nose": "Cheeks", "head": "Head"}
+    groups |= {"cheek": "Cheeks", "nose": "Cheeks", "head": "Head"} | dict.fromkeys(
+        EMOTIONS, "Emotion"
+    )
     return next((group for start, group in groups.items() if source.startswith(start)), "Lips")

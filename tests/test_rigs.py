@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from heads import MOMENTS, held_poses, ict_donor
+from heads import MOMENTS, STILL, held_poses, ict_donor
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -21,10 +21,9 @@ from lipwright.rigs.reference import measure, reference_face
 from lipwright.rigs.rig import Rig
 from lipwright.rigs.rotations import matrices
 from lipwright.rigs.skeleton import recognise_bones
-from lipwright.settings import Settings
 
 OCULUS = "PP FF TH DD kk CH SS nn RR aa E ih oh ou".split()
-FACE = mix(held_poses(), frame_times(held_poses().seconds, 30), Settings())
+FACE = mix(held_poses(), frame_times(held_poses().seconds, 30), STILL)
 
 
 def recognised(*meshes):

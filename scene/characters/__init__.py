@@ -15,13 +15,14 @@ import numpy as np
 from ...errors import LipwrightError
 from ...motion.cues import cues
 from ...motion.face import mix
+from ...motion.life import Life
 from ...motion.performance import Performance, Times
 from ...motion.sliders import UNKEYED, Keyed, offset_times
 from ...rigs.drawings import drawn_values
 from ...rigs.families import recognise
 from ...rigs.mapping import Link, Mapping
 from ...rigs.rig import SHUT_MM, Rig
-from ...rigs.sources import MOUTH
+from ...rigs.sources import HEAD, MOUTH, own_emotions
 from ...settings import Settings
 from ..channel import Channel
 from .bones import read_bones, skeleton_of
@@ -48,7 +49,7 @@ class _Fit(NamedTuple):
     notices: tuple[str, ...]
 
 
-_fits: dict[int, _Fit] = {}
+_fits: dict[tuple[int, bool], _Fit] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,9 @@ class Character:
     """The animator's mapping, or the shapes or drawings that were recognised. Bones come on top."""
     is_edited: bool = False
     flame: Flame | None = None
+    emotions: tuple[Link, ...] = ()
+    """Poses that the animator captured on a character that is otherwise as it was recognised."""
+    is_posed: bool = False
 
     @property
     def root(self) -> bpy.types.Object:
@@ -84,17 +88,34 @@ class Character:
         elif skeleton.jaw_goes_with_shapes and not self.is_edited:
             links += self._undriven(skeleton.jaw_links(bones, visemes="aa" in sources))
         links += self._undriven(k for k in skeleton.turn_links(bones) if k.source not in sources)
-        return Mapping(tuple(links))
+        captured = own_emotions({link.source for link in self.emotions})
+        kept = [link for link in links if link.source.removesuffix("Mouth") not in captured]
+        return Mapping((*kept, *self.emotions))
+
+    def for_settings(self, settings: Settings) -> "Character":
+        """In pose-to-pose, one that has visemes beside its other shapes speaks by those."""
+        if not settings.pose_to_pose or self.is_posed or self.is_edited or not self.own.links:
+            return self
+        links = () if self.own.cue_set else recognise(holders(self.members), posed=True)[1]
+        return replace(self, own=Mapping(links), is_posed=True) if links else self
 
     def channels(
-        self, performance: Performance, times: Times, settings: Settings, keyed: Keyed = UNKEYED
+        self,
+        performance: Performance,
+        times: Times,
+        settings: Settings,
+        keyed: Keyed = UNKEYED,
+        life: Life | None = None,
     ) -> list[Channel]:
         """What to key. `times` are the sound's seconds at each frame."""
         if self.own.cue_set:
             shown = cues(performance, offset_times(times, settings, keyed), self.own.cue_set)
             return channels(self._drawn(shown))
-        rig = self.rig
-        face = mix(performance, times, settings, keyed)
+        rig = self.for_settings(settings).rig
+        if rig.linked.isdisjoint(HEAD):  # Its eyes must not make up for turns that never show.
+            settings = replace(settings, head_motion="off")
+        own = own_emotions(rig.linked)
+        face = mix(performance, times, settings, keyed, life=life, own_emotions=own)
         values = dict(zip(rig.controls, rig.values(face).T, strict=True))
         about = zip(rig.rest.tolist(), rig.groups, rig.tolerances.tolist(), strict=True)
         tracks = [
@@ -123,11 +144,13 @@ class Character:
         return [link for link in links if not driver_of(find(link.control, self.members))]
 
     def _fit(self) -> _Fit:
-        fingerprint = self.flame.fingerprint if self.flame else (self.root.name, self.own)
-        fit = _fits.get(self.root.session_uid)
+        mapped = self.root.name, self.own, self.emotions
+        fingerprint = self.flame.fingerprint if self.flame else mapped
+        who = self.root.session_uid, self.is_posed
+        fit = _fits.get(who)
         if fit is None or fit.fingerprint != fingerprint:
             rig, notices = (self.flame.rig(), []) if self.flame else self._measure()
-            fit = _fits[self.root.session_uid] = _Fit(fingerprint, rig, tuple(notices))
+            fit = _fits[who] = _Fit(fingerprint, rig, tuple(notices))
         return fit
 
     def _measure(self) -> tuple[Rig, list[str]]:
@@ -155,10 +178,15 @@ class Character:
 def find_character(obj: bpy.types.Object) -> Character:
     """The character that `obj` is any part of."""
     parts = members(root_of(obj))
-    if edited := read_mapping(parts[0]):
+    edited = read_mapping(parts[0]) or Mapping(())
+    if not edited.is_only_emotions:
         count = len({link.source for link in edited.links})
         kind = "drawings" if edited.cue_set else "shapes"
         return Character(parts, f"Own mapping, {count} {kind}", edited, is_edited=True)
+    return replace(_recognised(parts), emotions=edited.links)
+
+
+def _recognised(parts: list[Any]) -> Character:
     if flame := Flame.find(parts):
         return Character(parts, flame.description, Mapping(()), flame=flame)
     named, skeleton = holders(parts), skeleton_of(parts[0])

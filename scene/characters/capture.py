@@ -9,7 +9,8 @@ import bpy
 from ...errors import LipwrightError
 from ...motion.visemes import VISEMES
 from ...rigs.mapping import VERSION, Control, Link, Mapping, sources_of
-from ...rigs.sources import MOUTH
+from ...rigs.sources import CORNERS, MOUTH
+from ...settings import EMOTIONS
 from ..versions import all_curves
 from . import find_character
 from .controls import Property, bone_path, find, key_control, restoring, update
@@ -30,6 +31,10 @@ SHAPES = {
     "nn": ("L N", "The tongue raised behind the upper teeth"),
 }
 """The shapes worth posing, the most useful first. The others are mixed from these."""
+POSES = SHAPES | {
+    name: (name.title(), f"The whole face in {name}, with the lips together or barely apart")
+    for name in EMOTIONS
+}
 
 _STILL = 1e-5
 
@@ -78,7 +83,7 @@ def show(root: Any, source: str | None) -> None:
     values: dict[Control, float] = {}
     for link in mapping.links if mapping else ():
         start = values.get(link.control, link.offset)
-        values[link.control] = start + link.gain * (link.source == source)
+        values[link.control] = start + link.gain * (link.source in (source, f"{source}Mouth"))
     for control, value in values.items():
         find(control, parts).set(value)
     update()
@@ -96,21 +101,49 @@ def _keep(root: Any, source: str, rest: dict[Control, float], pose: dict[Control
             f'That pose is the same as the resting one, so "{root.name}" would not move. '
             "Change its shape keys, bones or custom properties, and capture it again."
         )
-    old = read_mapping(root) or _recognised(root)
+    if source in EMOTIONS:
+        _check_takes_emotions(root)
+        write_mapping(root, Mapping((*_without(root, source), *moved)))
+        return
+    old = read_mapping(root)
+    if not old or old.is_only_emotions:
+        old = _recognised(root) or old or Mapping(())
     # Visemes, drawings and ARKit's shapes each describe the whole mouth, so they do not mix.
     # Only a closure can be laid over ARKit's.
-    whole = {source} if source == "PP" else (MOUTH - set(VISEMES)) | {source}
+    whole = {source} if source == "PP" else (MOUTH - {*VISEMES, *CORNERS}) | {source}
     kept = [] if old.cue_set else [link for link in old.links if link.source not in whole]
     write_mapping(root, Mapping((*kept, *moved)))
 
 
-def _recognised(root: Any) -> Mapping:
+def forget_emotion(root: Any, emotion: str) -> None:
+    write_mapping(root, Mapping(_without(root, emotion)))
+
+
+def _without(root: Any, emotion: str) -> tuple[Link, ...]:
+    """The stored links, but for this emotion's."""
+    stored = read_mapping(root) or Mapping(())
+    return tuple(link for link in stored.links if link.source.removesuffix("Mouth") != emotion)
+
+
+def _recognised(root: Any) -> Mapping | None:
     """So that capturing one shape of a known character keeps its others."""
     try:
         character = find_character(root)
     except LipwrightError:
-        return Mapping(())
-    return Mapping(()) if character.flame else character.mapping
+        return None
+    return None if character.flame else character.mapping
+
+
+def _check_takes_emotions(root: Any) -> None:
+    try:
+        character = find_character(root)
+    except LipwrightError:  # Its mouth shapes may be captured next.
+        return
+    if character.flame or character.own.cue_set:
+        kind = "a FLAME head" if character.flame else "a drawn mouth"
+        raise LipwrightError(
+            f'"{root.name}" is {kind}, which takes no captured emotions. Key that pose yourself.'
+        )
 
 
 def _rest(root: Any) -> dict[Control, float]:

@@ -12,6 +12,7 @@ from .members import has_keys
 
 VRM_TABLE = "lipwright_expressions"
 """On a mesh from a VRM file: for each expression, the weights of its shape keys."""
+_VRM_PRESETS = "aa ih ou ee oh blink happy angry sad surprised".split()
 
 
 def holders(members: list[bpy.types.Object]) -> list[Holder]:
@@ -50,7 +51,7 @@ def _vrm_addon_expressions(root: Any) -> tuple[Holder, set[tuple[str, str]]]:
         return {}, set()
     if vrm.spec_version == "1.0":
         table = vrm.vrm1.expressions
-        presets = [(name, getattr(table.preset, name)) for name in "aa ih ou ee oh blink".split()]
+        presets = [(n, getattr(table.preset, n)) for n in _VRM_PRESETS if hasattr(table.preset, n)]
         named = [*presets, *((each.custom_name, each) for each in table.custom)]
         groups = [
             (name, each, [(bind.node, bind.index) for bind in each.morph_target_binds])

@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 from ...motion.performance import Floats
-from ...rigs.mouth import Indices, Points, areas, find_mouth
+from ...rigs.mouth import Indices, Mouth, Points, areas, find_mouth
 from ...rigs.rig import Rig
 from ...rigs.sources import COLUMN
 from .controls import Property, restoring, update
@@ -17,6 +17,8 @@ from .members import has_keys
 
 _TYPICAL_WEIGHT = 0.4
 """A bone moves a lip along an arc, so it is measured where speech takes it."""
+_EYE_LINE = 1.2
+"""In widths of the mouth, above it."""
 _SLOW_MODIFIERS = {"SUBSURF", "MULTIRES", "PARTICLE_SYSTEM", "CLOTH", "SOFT_BODY", "NODES"}
 _REST_POSE = {
     "location": (0, 0, 0),
@@ -48,11 +50,26 @@ def calibrate(rig: Rig, targets: Sequence[Property], members: list[Any]) -> Rig 
         for obj, rest, opened, triangles in sorted(moving, key=_moving_area, reverse=True)[:2]:
             if mouth := find_mouth(rest, opened, triangles):
                 at_rest, moved = rest[mouth.vertices], {}
+                rig = rig.with_emotion_mouths(_at_the_mouth(rig, pose, obj, rest, mouth))
                 for name in rig.lip_sources:
                     (posed,) = pose(rig.rest + _TYPICAL_WEIGHT * rig.gains[COLUMN[name]], [obj])
                     moved[name] = (posed[mouth.vertices] - at_rest) / _TYPICAL_WEIGHT
                 return replace(rig.calibrated(mouth, at_rest, moved), mesh=obj.name)
     return None
+
+
+def _at_the_mouth(rig: Rig, pose: _Pose, obj: Any, rest: Points, mouth: Mouth) -> list[int]:
+    """The controls of emotions that move the lips, and hardly anything from the eyes up."""
+    marks = mouth.marks(rest[mouth.vertices])
+    high = rest @ mouth.axes[1] > marks[0, 1] + _EYE_LINE * mouth.width(rest[mouth.vertices])
+    found = []
+    for control in rig.emotion_controls:
+        values, gains = rig.rest.copy(), rig.gains[:, control]
+        values[control] += gains[np.abs(gains).argmax()]
+        travel = np.linalg.norm(pose(values, [obj])[0] - rest, axis=1)
+        if travel[mouth.vertices].max() > 2 * travel[high].max(initial=0):
+            found.append(control)
+    return found
 
 
 def coordinates(points: Any) -> Floats:
