@@ -1,14 +1,16 @@
-"""Measure ARKit weights and head rotation on talking-face videos."""
+"""Measure ARKit weights and head rotation on talking-face videos, in sync with their sound."""
 
 import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..errors import LipwrightError
-from ..files import replacing
 from ._shared import say
-from ._training import add_tracker, training_packages
+from ._training import add_tracker, quiet_tracker, training_packages
 
-FORMAT_VERSION = 1
+if TYPE_CHECKING:
+    from ..inference.engine import Engine
+    from ..training.fitting import Track
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,36 +22,57 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="where each STEM.track.npz goes (default: here)",
     )
+    parser.add_argument(
+        "--sync",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="move the times of a video whose sound is early or late (default: on)",
+    )
     add_tracker(parser)
 
 
 def run(options: argparse.Namespace) -> int:
-    import numpy as np
-
-    from ..motion.arkit import SHAPES
-
     with training_packages():
+        from ..inference.engine import Engine
         from ..training.fitting import FEWEST_FRAMES, fit
         from ..training.landmarks import find_landmarks, published_model
+        from ..training.track_files import TRACK_SUFFIX, write_track
 
-    outputs = {options.out / f"{video.stem}.track.npz": video for video in options.videos}
+    outputs = {options.out / f"{video.stem}{TRACK_SUFFIX}": video for video in options.videos}
     if len(outputs) < len(set(options.videos)):
         raise LipwrightError("Two of the videos have one name. Track them into different folders.")
     tracker = options.tracker or published_model()
+    engine = Engine() if options.sync else None
     failed = False
     for output, video in outputs.items():
         try:
-            landmarks = find_landmarks(video, tracker)
+            with quiet_tracker():
+                landmarks = find_landmarks(video, tracker)
             if len(landmarks.seconds) < FEWEST_FRAMES:
                 raise LipwrightError(
                     f"{video} shows no face. Use footage of a face from the front."
                 )
-            with replacing(output) as partial:
-                np.savez_compressed(
-                    partial, version=FORMAT_VERSION, names=SHAPES, **vars(fit(landmarks))
-                )
+            track = fit(landmarks)
+            write_track(output, track, video, _lateness(engine, video, track) if engine else 0)
             print(output)
         except LipwrightError as error:
             say(error)
             failed = True
     return int(failed)
+
+
+def _lateness(engine: "Engine", video: Path, track: "Track") -> float:
+    from ..inference.audio import read_audio
+    from ..training.syncing import check_track
+
+    try:
+        verdict = check_track(engine, read_audio(video), track)
+    except LipwrightError:  # Footage with no sound is still worth tracking.
+        say(f"{video} has no sound that can be read, so its times are the picture's.")
+        return 0
+    if seconds := verdict.correction_seconds:
+        off = f"{abs(seconds) * 1000:.0f} ms {'late' if seconds > 0 else 'early'}"
+        say(f"The sound of {video} is {off}. The track is moved to match it.")
+    elif verdict.doubt:
+        say(f"The sync of {video} cannot be told, as {verdict.doubt}. Its times are the picture's.")
+    return seconds

@@ -14,8 +14,9 @@ from ..motion.performance import LONGEST_HOURS, Floats, Performance
 from ..rigs.mapping import Control
 from ..rigs.reading import drawn_source_values, source_values
 from ..rigs.rig import Rig
-from ..rigs.sources import COLUMN, EYES, HEAD
+from ..rigs.sources import COLUMN, EYES, HEAD, SOURCES
 from ..runtime.task import Progress, Task, finish
+from ..settings import Settings
 from .actions import Place
 from .characters import Character, find_character
 from .characters.controls import Property, find, holder_of, rotation_vector
@@ -23,6 +24,7 @@ from .characters.drivers import driver_of
 from .sound import fps
 
 _SLICE_FRAMES = 500
+_POSED = Settings(pose_to_pose=True)
 
 
 def read_animation(
@@ -40,35 +42,42 @@ def reading_animation(
             f"Frames {first} to {last} cannot be read. Choose a range of at least two frames, "
             f"and of at most {LONGEST_HOURS} hours."
         )
-    found = find_character(character)
-    rig, lips = _rigs(found)
-    frames, parts = range(first, last + 1), []
-    for start in range(0, len(frames), _SLICE_FRAMES):
-        yield Progress("Reading the animation", start / len(frames), waiting=False)
-        parts.append(_values(scene, found, rig.controls, frames[start : start + _SLICE_FRAMES]))
-    values = np.concatenate(parts)
-    if found.own.cue_set:
-        sources = drawn_source_values(found.own, dict(zip(rig.controls, values.T, strict=True)))
-    else:
-        sources = source_values(rig, values, lips)
+    found, frames = find_character(character), range(first, last + 1)
+    sources = np.zeros((len(frames), len(SOURCES)), np.float32)
+    for number, (rig, view) in enumerate(rigs_of(found)):
+        parts = []
+        for start in range(0, len(frames), _SLICE_FRAMES):
+            yield Progress("Reading the animation", start / len(frames), waiting=False)
+            parts.append(_values(scene, found, rig.controls, frames[start : start + _SLICE_FRAMES]))
+        values = np.concatenate(parts)
+        if found.own.cue_set:
+            sources = drawn_source_values(found.own, dict(zip(rig.controls, values.T, strict=True)))
+        elif number == 0 or (values != rig.rest).any():
+            sources += source_values(rig, values, _lips(view, rig))
     head, eyes = (sources[:, [COLUMN[name] for name in names]] for names in (HEAD, EYES))
     times = np.arange(len(frames)) / fps(scene)
     layers = (each.astype(np.float64) for each in (sources[:, : len(SHAPES)], head, eyes))
     return captured(Path(character.name), times, *layers)
 
 
-def _rigs(character: Character) -> tuple[Rig, Rig]:
-    """The controls to read, which may be driven ones, and a rig that knows the lips."""
+def rigs_of(character: Character) -> list[tuple[Rig, Character]]:
+    """The controls that show its animation, driven or not: its own, then any visemes as well."""
     if character.own.cue_set:
-        rig = Rig.of(link._replace(source="sil") for link in character.own.links)
-        return rig, rig
+        # A Rig knows no cues, so this one only lists the controls.
+        links = (link._replace(source="jawOpen") for link in character.own.links)
+        return [(Rig.of(links), character)]
     if character.flame:
-        return character._fit().rig, character._fit().rig
-    rig = Rig.of(character.mapping.links)
+        return [(character.rig, character)]
+    rig, posed = Rig.of(character.mapping.links), character.for_settings(_POSED)
+    others = [link for link in posed.mapping.links if link.control not in rig.controls]
+    return [(rig, character), *([(Rig.of(others), posed)] if others else [])]
+
+
+def _lips(character: Character, unmeasured: Rig) -> Rig:
     try:
-        return rig, character._fit().rig
+        return character.rig
     except LipwrightError:  # A mouth that keys cannot move can still be watched.
-        return rig, rig
+        return unmeasured
 
 
 def _values(

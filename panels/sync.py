@@ -1,0 +1,54 @@
+"""The Check Sync panel."""
+
+from typing import Any
+
+from ..errors import LipwrightError
+from ..scene.lines import Take
+from ..scene.sync_report import SyncReport, frame_count, read_report
+from ._sidebar import Sidebar
+from ._status import Status
+from ._widgets import paragraph
+
+_MOST_STRETCHES_SHOWN = 8
+
+
+class _Sync(Sidebar):
+    bl_label = "Check Sync"
+    bl_order = 65
+
+    def draw_take(self, context: Any, take: Take, now: Status) -> None:
+        row = self.layout.row(align=True)
+        row.enabled = not now.set_up[0]
+        row.operator("lipwright.check_sync", icon="TIME")
+        try:
+            report = read_report(context.scene)
+        except LipwrightError as error:
+            paragraph(self.layout, str(error), "ERROR")
+            return
+        if report:
+            row.operator("lipwright.clear_sync", text="", icon="X")
+            self._report(report, is_shown=bool(now.character) and report.character in now.character)
+
+    def _report(self, report: SyncReport, is_shown: bool) -> None:
+        layout, late = self.layout, report.frames_late
+        icon = "QUESTION" if late is None else "ERROR" if late else "CHECKMARK"
+        paragraph(layout, ("" if is_shown else f"{report.character}: ") + report.summary, icon)
+        if late:
+            text = f"Shift {frame_count(late).title()} {'Earlier' if late > 0 else 'Later'}"
+            icon = "BACK" if late > 0 else "FORWARD"
+            layout.operator("lipwright.shift_mouth", text=text, icon=icon).object = report.character
+        if late is not None:
+            layout.progress(factor=report.score, text=f"Match {report.score:.2f}")
+        column = layout.column(align=True)
+        shown = zip(report.weak[:_MOST_STRETCHES_SHOWN], report.markers, strict=False)
+        for (first, last, _), (_, name) in shown:
+            text = name.removeprefix("Weak sync ")
+            button = column.operator(
+                "lipwright.show_weak_sync", text=f"Weak: {text}", icon="MARKER"
+            )
+            button.frame_start, button.frame_end = first, last
+        if (more := len(report.weak) - _MOST_STRETCHES_SHOWN) > 0:
+            column.label(text=f"and {more} more on the timeline")
+
+
+SUB_PANELS = (_Sync,)

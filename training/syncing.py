@@ -1,0 +1,21 @@
+"""Finding how far footage is out of sync with its own sound."""
+
+import numpy as np
+
+from ..inference.checking import Checker
+from ..inference.engine import Engine
+from ..motion.performance import RATE, Floats
+from ..motion.sync import Verdict, judge, lip_measures
+from .fitting import Track
+from .footage import resample
+
+
+def check_track(engine: Engine, samples: Floats, track: Track) -> Verdict:
+    motion = resample(track, np.arange(int(track.seconds[-1] * RATE) + 2) / RATE)
+    checker = Checker(engine)
+    return judge(checker.compare(checker.hear(samples), lip_measures(motion.weights), motion.seen))
+
+
+def sound_lateness(engine: Engine, samples: Floats, track: Track) -> float:
+    """The seconds to add to the track's times. It is 0 unless they are surely out of sync."""
+    return check_track(engine, samples, track).correction_seconds
