@@ -178,7 +178,8 @@ def _reshaped(
         if phone.name in BILABIALS and resealed[rows := _rows(phone, _CLOSURE_SECONDS[0])].any():
             # The lips part before the phone ends, so that the next one is on time.
             held = phone._replace(end=max(phone.end - 1 / RATE, phone.start + 1 / RATE))
-            closure[rows] = np.maximum(closure[rows], _near(held, times[rows], _CLOSURE_SECONDS))
+            sealed = resealed[rows] * _near(held, times[rows], _CLOSURE_SECONDS)
+            closure[rows] = np.maximum(closure[rows], sealed)
     return replace(heard, neutral=layers[0], style=layers[1], closure=closure, phones=phones)
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .holds import best_sequence
+from .holds import best_sequence, earnings
 from .performance import Performance, Times
-from .phones import Span
+from .phones import SILENCE, Span
 from .visemes import viseme_spans
 
 _TABLE = {  # viseme: Rhubarb, Preston Blair, and how much a viewer misses it
@@ -26,6 +26,10 @@ _TABLE = {  # viseme: Rhubarb, Preston Blair, and how much a viewer misses it
     "L": ("H", "L", 0.8),
     "AH": ("C", "E", 1.2),
 }
+_WIDER = {"ih": "E", "E": "aa", "AH": "aa", "RR": "ou"}
+_NARROWER = {"aa": "E", "E": "ih", "AH": "ih"}
+_CORRECTED_WORTH = 20.0
+"""More than any other shape's but a closure's."""
 CUE_SETS = {
     name: tuple(sorted({str(row[column]) for row in _TABLE.values()}))
     for column, name in enumerate(("rhubarb", "preston-blair"))
@@ -46,21 +50,30 @@ def cues(performance: Performance, times: Times, cue_set: str) -> list[str]:
     step = float(times[1] - times[0]) if len(times) > 1 else MINIMUM_HOLD_SECONDS
     edges = np.append(times, times[-1:] + step) - step / 2 + _LEAD_SECONDS
     column = list(CUE_SETS).index(cue_set)
-    spans = _shape_spans(performance.phones)
-    spans = [Span(-1e6, 0, "sil"), *spans, Span(spans[-1].end if spans else 0, 1e6, "sil")]
-    worth = np.zeros((len(spans) + 1, len(names)))
-    for row, (start, end, shape) in enumerate(spans, start=1):
-        worth[row, names.index(str(_TABLE[shape][column]))] = (end - start) * _TABLE[shape][2]
-    ends = [spans[0].start, *(span.end for span in spans)]
-    earned = np.stack([np.interp(edges, ends, total) for total in worth.cumsum(axis=0).T], axis=1)
+    last = performance.phones[-1].end if performance.phones else 0
+    phones = [Span(-1e6, 0, SILENCE), *performance.phones, Span(last, 1e6, SILENCE)]
+    strengths = dict(performance.corrected)
+    shapes = [shape for phone in phones for shape in _shapes(phone, strengths.get(phone))]
+    worth = np.zeros((len(shapes), len(names)))
+    for row, (span, missed) in enumerate(shapes):
+        worth[row, names.index(str(_TABLE[span.name][column]))] = missed
+    earned = earnings([span for span, _ in shapes], worth, edges)
     hold = int(np.ceil(MINIMUM_HOLD_SECONDS / step))
     return [names[cue] for cue in best_sequence(earned, hold, _CHANGE_COST)]
 
 
-def _shape_spans(phones: tuple[Span, ...]) -> list[Span]:
-    """Visemes, but for two sounds that the drawings tell apart and the visemes do not."""
+def _shapes(phone: Span, strength: float | None) -> list[tuple[Span, float]]:
+    """Its rows of the table, each with how much it is missed. One not corrected has no strength."""
+    # The drawings tell two sounds apart that the visemes do not.
+    spans = [phone] if phone.name in _TABLE else viseme_spans([phone])
+    if strength is None:
+        return [(span, _TABLE[span.name][2]) for span in spans]
+    swaps = _WIDER if strength >= 1.25 else _NARROWER if strength <= 0.75 else {}
+    least = _CORRECTED_WORTH * (strength >= 1)
     return [
-        span
-        for phone in phones
-        for span in ([phone] if phone.name in _TABLE else viseme_spans([phone]))
+        (
+            span._replace(name=swaps.get(span.name, span.name)),
+            strength * max(_TABLE[span.name][2], least),
+        )
+        for span in spans
     ]

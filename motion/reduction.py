@@ -26,15 +26,27 @@ def slopes(frames: Values, values: Values) -> Values:
 
 def evaluate(frames: Values, values: Values, slope: Values, keyed: Mask) -> Values:
     """What a curve with keys on the `keyed` frames, the first and last among them, plays."""
-    x, y, s = frames[keyed], values[keyed], slope[keyed]
-    width = np.diff(x)
-    chord = np.diff(y) / width
-    square = np.append((3 * chord - 2 * s[:-1] - s[1:]) / width, 0)
-    cube = np.append((s[:-1] + s[1:] - 2 * chord) / width**2, 0)
-    key = np.cumsum(keyed) - 1
+    x, key = frames[keyed], np.cumsum(keyed) - 1
+    y, s, square, cube = _terms(x, values[keyed], slope[keyed])
     along = frames - x[key]
     played: Values = y[key] + along * (s[key] + along * (square[key] + along * cube[key]))
     return played
+
+
+def cubic(
+    x: Values, y: Values, slope: Values, key: NDArray[np.intp], along: Values
+) -> tuple[Values, Values]:
+    """The values and the slopes of a curve with these keys, `along` frames after each `key`."""
+    y, s, square, cube = (term[key] for term in _terms(x, y, slope))
+    played = y + along * (s + along * (square + along * cube))
+    return played, s + along * (2 * square + 3 * along * cube)
+
+
+def _terms(x: Values, y: Values, s: Values) -> tuple[Values, Values, Values, Values]:
+    width = np.diff(x)
+    chord = np.diff(y) / width
+    square = np.append((3 * chord - 2 * s[:-1] - s[1:]) / width, 0)
+    return y, s, square, np.append((s[:-1] + s[1:] - 2 * chord) / width**2, 0)
 
 
 def reduce(frames: Values, values: Values, slope: Values, tolerance: Values, fixed: Mask) -> Mask:

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ..errors import LipwrightError
-from ..motion.keys import Record
+from ..motion.ownership import Record
 from . import versions
 
 Address = tuple[str, int]
@@ -16,7 +16,7 @@ Address = tuple[str, int]
 
 _VERSION = 1
 _TRACK = "Lip Sync"
-_ARRAYS = {each.name: getattr(Record(0), each.name).shape[1] for each in fields(Record)[1:]}
+_ARRAYS = {each.name: getattr(Record(0), each.name).shape[1] for each in fields(Record)[2:]}
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,13 @@ class Place:
     @property
     def in_nla(self) -> bool:
         return isinstance(self.user, bpy.types.NlaStrip)
+
+    @property
+    def replaces(self) -> bool:
+        """Whether it hides what lies below it in the NLA."""
+        return bool(
+            getattr(self.user, "blend_type" if self.in_nla else "action_blend_type") == "REPLACE"
+        )
 
     @property
     def stored(self) -> Any:
@@ -58,16 +65,20 @@ class Place:
         if (group := holder.groups.get(name)) and not group.channels:
             holder.groups.remove(group)
 
-    def records(self) -> dict[Address, Record]:
-        if not (stored := self.stored):
-            return {}
-        if stored["version"] > _VERSION:
+    def check_version(self) -> None:
+        if self.stored["version"] > _VERSION:
             raise LipwrightError(
                 "These keys were made by a newer Lipwright. Update the add-on to change them."
             )
+
+    def records(self) -> dict[Address, Record]:
+        if not (stored := self.stored):
+            return {}
+        self.check_version()
         return {
             (each["path"], each["index"]): Record(
                 each["static"],
+                each["new_keys"],
                 **{
                     name: np.frombuffer(each[name], "<f4").reshape(-1, width).astype(np.float64)
                     for name, width in _ARRAYS.items()
@@ -81,7 +92,7 @@ class Place:
         """With none, whatever was made only for the take goes too."""
         action, stored = self.user.action, self.stored
         stored["curves"] = [
-            {"path": path, "index": index, "static": record.static}
+            {"path": path, "index": index, "static": record.static, "new_keys": record.new_keys}
             | {
                 name: array.astype("<f4").tobytes()
                 for name in _ARRAYS
@@ -94,6 +105,8 @@ class Place:
         if records:
             return
         made = stored["made"]
+        if stored.get("combines"):
+            self.owner.animation_data.action_blend_type = "REPLACE"
         del action[self._key]
         if made and not self.curves():
             self._discard()
@@ -153,6 +166,11 @@ def new_place(owner: Any, output: str, name: str) -> Place:
     animation = owner.animation_data or owner.animation_data_create()
     made = output == "nla" or animation.action is None
     action = bpy.data.actions.new(f"{name} Lip Sync") if made else animation.action
+    # With nothing else below it, an action plays the same when it combines, and hides no speech.
+    combines = output == "nla" and Place(owner, animation).replaces
+    combines &= not any(track.strips for track in animation.nla_tracks)
+    if combines:
+        animation.action_blend_type = "COMBINE"
     if output == "nla":
         track = animation.nla_tracks.new()
         track.name = _TRACK
@@ -166,5 +184,5 @@ def new_place(owner: Any, output: str, name: str) -> Place:
         place.user, place.user.action or action, owner, versions.slot_number(place.user)
     )
     place.user.action[place._key] = {"version": _VERSION, "output": output, "made": made}
-    place.stored["curves"] = []
+    place.stored["curves"], place.stored["combines"] = [], combines
     return place

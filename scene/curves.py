@@ -36,6 +36,24 @@ def write_keys(curve: bpy.types.FCurve, keys: Values) -> None:
     curve.update()
 
 
+def play(curve: bpy.types.FCurve, frames: Values, keys: Values | None = None) -> Values:
+    """What the curve plays, or would with only these `keys`. It is left as it was."""
+    # Noise and the like go on playing over whatever is keyed, so they must not be counted twice.
+    silenced = [each for each in curve.modifiers if each.type != "CYCLES" and not each.mute]
+    held = None if keys is None else read_keys(curve)
+    try:
+        for each in silenced:
+            each.mute = True
+        if keys is not None:
+            write_keys(curve, keys)
+        return np.array(list(map(curve.evaluate, frames.tolist())))
+    finally:
+        for each in silenced:
+            each.mute = False
+        if held is not None:
+            write_keys(curve, held)
+
+
 def get_value(owner: Any, data_path: str, index: int) -> float:
     value = owner.path_resolve(data_path)
     return float(value[index] if hasattr(value, "__len__") else value)

@@ -13,7 +13,7 @@ import numpy as np
 from ..errors import LipwrightError
 from ..motion import corrections
 from ..motion.corrections import Correction
-from ..motion.keys import Move
+from ..motion.ownership import Move
 from ..motion.performance import Performance, Times
 from ..motion.phones import Span
 from ..motion.reduction import Mask
@@ -203,15 +203,21 @@ def staleness(take: Take) -> str:
 
 
 def moves(pairs: list[tuple[Line, Line]], fps: float) -> list[Move]:
-    """How far each line has slid, from (before, after) pairs, so that edits can go with it."""
+    """Where each line has gone, from (before, after) pairs, so that edits can go with it."""
     found, ease = [], 2 * ease_frames(fps)
     for before, after in pairs:
         start = max(before.clock.heard[0], after.clock.heard[0])
         end = min(before.clock.heard[1], after.clock.heard[1])
-        was, now = before.clock.frames_at([start, end]), after.clock.frames_at([start, end])
-        if start < end and np.ptp(now - was) < 0.5:
-            found.append(Move(was[0], was[1], round((now - was).mean())))
-    found.sort(key=lambda move: abs(move.by))  # Of a strip and its copy, the one that stayed wins.
-    if not any(move.by for move in found):
+        moments = np.unique(np.r_[before.clock.seconds, after.clock.seconds].clip(start, end))
+        if start < end:
+            was = before.clock.frames_at(moments)
+            by = after.clock.frames_at(moments) - was
+            slid = np.ptp(by) < 0.5
+            found.append(
+                Move(was[0], was[-1], was, np.full_like(by, round(by.mean())) if slid else by)
+            )
+    # Of a strip and its copy, the one that stayed wins.
+    found.sort(key=lambda move: np.abs(move.by).max())
+    if not any(move.by.any() for move in found):
         return []
-    return found + [Move(move.first - ease, move.last + ease, move.by) for move in found]
+    return found + [move._replace(first=move.first - ease, last=move.last + ease) for move in found]

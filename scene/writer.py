@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -10,28 +10,30 @@ import numpy as np
 from ..errors import LipwrightError
 from ..keying import Keying
 from ..motion.keys import (
+    INTERPOLATION,
     SHAPE_WIDTH,
-    Move,
-    Polish,
-    Record,
+    TYPE,
+    around,
     at,
     make_keys,
     merged,
-    sort_out,
+    plan,
+    spare,
     within,
 )
+from ..motion.ownership import Move, Polish, Record, Sorted, sort_out
 from ..motion.reduction import Values
+from .acting import Acting, combined, fingerprint
 from .actions import Address, Place, find_place, new_place, places
 from .channel import Channel
-from .curves import get_value, read_keys, set_value, write_keys
+from .characters import Character
+from .curves import get_value, play, read_keys, set_value, write_keys
+from .layering import MOUTH_GROUPS, Layered, Layering, Name, name_of
 from .tracks import Tracks
 
 EVERYWHERE = np.array([[-1e9, 1e9]])
 NOWHERE = np.zeros((0, 2))
 
-_SPOKEN_GROUPS = ("Jaw", "Tongue", "Mouth")
-"""While a line plays these follow it alone. Other channels add it to the animator's acting."""
-_MOUTH_GROUPS = (*_SPOKEN_GROUPS, "Lips")
 _SHARE_OF_TOLERANCE = 0.5
 """Many channels move the same lips, and their errors add up."""
 _CLOSURE_TOLERANCE = 0.5
@@ -49,23 +51,47 @@ class Licence:
     """Spans in which the animator has asked to have their keys replaced."""
     refit: bool = False
     """Put NLA strips back in step with the sound."""
+    sparing: bool = False
+    """Leave the curves exactly as they are wherever they are still within tolerance."""
+
+
+class _Home(NamedTuple):
+    """Where an owner's keys will go, as it is before any is written."""
+
+    place: Place | None
+    curves: dict[Address, bpy.types.FCurve]
+    records: dict[Address, Record]
+    carried: dict[Address, Polish]
+    """Polish from the place that the take has left."""
+
+
+class _Found(NamedTuple):
+    record: Record
+    keys: Values
+    sorted: Sorted
 
 
 class Writer:
-    def __init__(self, tracks: Tracks, keying: Keying, licence: Licence) -> None:
+    def __init__(
+        self, tracks: Tracks, keying: Keying, licence: Licence, character: Character
+    ) -> None:
         self._tracks, self._keying, self._licence = tracks, keying, licence
-        self._kept = self._hidden = self._hiding = 0
+        self._layering = Layering(character, tracks, keying)
+        self._homes: dict[Any, _Home] = {}
+        self._found: dict[Name, _Found] = {}
+        self._kept = self._doubled = self._hidden = self._hiding = 0
 
     def write(self, former_owners: list[bpy.types.ID], name: str) -> list[bpy.types.ID]:
         """Key the tracks, and clear what else the take had keyed. Returns the owners now."""
-        owners: dict[Any, dict[Address, tuple[Channel, Values]]] = {o: {} for o in former_owners}
-        for channel, values in self._tracks.channels:
-            address = channel.data_path, channel.index
-            owners.setdefault(channel.owner, {})[address] = channel, values
+        keyed = [*former_owners, *(channel.owner for channel, _ in self._tracks.channels)]
+        owners: dict[Any, dict[Address, Layered]] = {owner: {} for owner in keyed}
         for owner in owners:
             self._check(owner)
-        for owner, channels in owners.items():
-            self._write_owner(owner, channels, name)
+        for each in self._layering.layer(self._acting):
+            address = each.channel.data_path, each.channel.index
+            owners.setdefault(each.channel.owner, {})[address] = each
+        for owner, layers in owners.items():
+            self._write_owner(owner, layers, name)
         return [owner for owner in owners if find_place(owner)]
 
     @property
@@ -74,6 +100,8 @@ class Writer:
             "Keys of yours kept within the speech: {}. Replace My Keys would overwrite them.": (
                 self._kept
             ),
+            "Speech is added to your own keys of the mouth: {}. Replace My Keys would take "
+            "their place.": self._doubled,
             "The active action hides {} of the Lip Sync strip's curves. Push it down, or Flatten "
             "to Action.": self._hidden,
             "The lip sync hides {} curves of your NLA strips. Set Output to NLA to play both.": (
@@ -89,7 +117,7 @@ class Writer:
                 f'An NLA strip of "{owner.name}" is being edited. Leave tweak mode (Tab) first.'
             )
         if place := find_place(owner):
-            place.records()
+            place.check_version()
             if self._leaves(place) and place.is_shifted() and not self._licence.refit:
                 raise LipwrightError(
                     f'The Lip Sync strip of "{owner.name}" was moved or scaled in the NLA. Move '
@@ -99,120 +127,174 @@ class Writer:
     def _leaves(self, place: Place) -> bool:
         return bool(place.stored["output"] != self._keying.output)
 
-    def _write_owner(
-        self, owner: Any, channels: dict[Address, tuple[Channel, Values]], name: str
-    ) -> None:
-        place, carried = find_place(owner), {}
-        if place:
-            place.make_own()
-            if self._leaves(place):
-                carried, place = lift(place, self._licence, keep_edits=False), None
-        if not place and not channels:
+    def _home(self, owner: Any) -> _Home:
+        if owner not in self._homes:
+            place, carried = find_place(owner), {}
+            if place:
+                place.make_own()
+                if self._leaves(place):
+                    carried, place = lift(place, self._licence, keep_edits=False), None
+            if not place and self._keying.output == "action" and owner.animation_data:
+                place = Place(owner, owner.animation_data)
+            curves, records = (place.curves(), place.records()) if place else ({}, {})
+            self._homes[owner] = _Home(place, curves, records, carried)
+        return self._homes[owner]
+
+    def _acting(self, channel: Channel) -> Acting:
+        owner, address, frames = (
+            channel.owner,
+            (channel.data_path, channel.index),
+            self._tracks.frames,
+        )
+        place, curves, records, _ = self._home(owner)
+        curve, record, beside = curves.get(address), records.get(address), None
+        in_nla = place.in_nla if place else self._keying.output == "nla"
+        if in_nla:
+            beside = combined(owner, place, address, frames, channel.rest)
+        is_expression = self._layering.is_expression(channel)
+        if not record:
+            record = Record(
+                channel.rest if curve or beside is not None else get_value(owner, *address)
+            )
+        new_keys = self._keying.new_keys
+        if in_nla or channel.stepped or (new_keys == "automatic" and not is_expression):
+            new_keys = "polish"
+        keys, record = read_keys(curve), replace(record, new_keys=new_keys)
+        found = _sort_out(keys, record, self._licence)
+        spans = self._tracks.of(channel)[0].spans
+        doomed = within(found.acting[:, 0], spans)
+        doomed &= within(found.acting[:, 0], self._licence.overwrite)
+        record = replace(record, replaced=around(found.acting[doomed], record.replaced))
+        found = found._replace(acting=found.acting[~doomed], is_posed=found.is_posed[~doomed])
+        self._found[name_of(channel)] = _Found(record, keys, found)
+        if curve and len(found.acting):
+            under = play(curve, frames, found.acting)
+            for first, last in spans if len(record.replaced) else ():
+                span = np.array([[first, last]])
+                if (
+                    within(record.replaced[:, 0], span).any()
+                    > within(found.acting[:, 0], span).any()
+                ):
+                    under[within(frames, span)] = channel.rest
+        else:
+            # A mouth that is not keyed is often still where some deleted key left it.
+            is_pose = is_expression or channel.group not in MOUTH_GROUPS
+            under = np.full_like(frames, record.static if is_pose else channel.rest)
+        marks = np.column_stack([found.acting[:, 0], found.is_posed])
+        return Acting(under, 0 * frames if beside is None else beside, marks)
+
+    def _write_owner(self, owner: Any, layers: dict[Address, Layered], name: str) -> None:
+        records, place = self._home(owner).records, find_place(owner)
+        if not place and not layers:
             return
         is_new = place is None
         place = place or new_place(owner, self._keying.output, name)
-        curves, records = place.curves(), place.records()
-        others = [each for each in places(owner) if each != place]
+        curves, others = place.curves(), [each for each in places(owner) if each != place]
         elsewhere = {address for each in others for address in each.curves()}
         if place.in_nla:
-            active = {address for each in others if not each.in_nla for address in each.curves()}
-            self._hidden += len(active & channels.keys())
-        elif below := (elsewhere & channels.keys()) - (curves.keys() - records.keys()):
+            above = (each for each in others if each.replaces and not each.in_nla)
+            self._hidden += sum(len(each.curves().keys() & layers.keys()) for each in above)
+        elif below := (elsewhere & layers.keys()) - (curves.keys() - records.keys()):
             # An active action hides NLA strips: worth it for the mouth, not for a blink or a nod.
-            spared = {each for each in below if channels[each][0].group not in _MOUTH_GROUPS}
-            channels = {each: channels[each] for each in channels if each not in spared}
+            spared = {each for each in below if layers[each].channel.group not in MOUTH_GROUPS}
+            layers = {each: layers[each] for each in layers if each not in spared}
             self._hiding += len(below - spared)
-        for address in dict.fromkeys([*channels, *records]):
+        for address in dict.fromkeys([*layers, *records]):
             curve, record = curves.get(address), records.get(address)
-            if address in channels:
+            if address in layers:
                 if curve or not record or self._licence.refill:
-                    records[address] = self._write_curve(
-                        place, curve, record, *channels[address], carried.get(address)
-                    )
+                    records[address] = self._write_curve(place, curve, layers[address])
             elif record and (left := self._withdraw(place, address, curve, record)):
                 records[address] = left
             else:
                 del records[address]
         if is_new or self._licence.refit:
             place.fit()
+        if records:
+            place.stored["seen"] = fingerprint(owner, {path for path, _ in records})
         place.store(records)
 
     def _withdraw(
         self, place: Place, address: Address, curve: bpy.types.FCurve | None, record: Record
     ) -> Record | None:
         """Clear a curve that no longer moves. Edits of it keep it in the take."""
-        own, polish = _sort_out(curve, record, replace(self._licence, refill=True))
-        _restore(place, address, curve, record, merged(own, polish.keys))
-        earlier = merged(own, record.replaced)[:, :1]
-        left = Record(record.static, polish.written, polish.spans, earlier, record.under)
+        known = self._found.get((place.owner.session_uid, *address))
+        if known:
+            record, found = known.record, known.sorted
+        else:
+            found = _sort_out(read_keys(curve), record, replace(self._licence, refill=True))
+        polish = found.polish if len(found.polish.edits) else Polish()
+        _restore(place, address, curve, record, around(found.acting, polish.keys))
+        acted = merged(found.acting, record.replaced)[:, :1]
+        left = Record(
+            record.static, record.new_keys, polish.written, polish.spans, acted, polish.edits[:, :1]
+        )
         return left if len(polish.keys) else None
 
     def _write_curve(
-        self,
-        place: Place,
-        curve: bpy.types.FCurve | None,
-        record: Record | None,
-        channel: Channel,
-        speech: Values,
-        carried: Polish | None,
+        self, place: Place, curve: bpy.types.FCurve | None, layered: Layered
     ) -> Record:
-        tracks, address = self._tracks, (channel.data_path, channel.index)
-        frames, spans = tracks.frames, tracks.spans
-        record = record or Record(get_value(place.owner, *address))
-        own, polish = _sort_out(curve, record, self._licence)
-        if carried:
+        channel, address = layered.channel, (layered.channel.data_path, layered.channel.index)
+        record, before, (acting, is_posed, polish, ours) = self._found[name_of(channel)]
+        part, rows = self._tracks.of(channel)
+        frames, spans = part.frames, part.spans
+        # A drawing of theirs shows in place of ours. Other keys get the speech added.
+        is_covered = within(acting[:, 0], spans) & ~is_posed & (not channel.stepped)
+        own, covered = acting[~is_covered], acting[is_covered]
+        if carried := self._home(place.owner).carried.get(address):
             polish = replace(carried, keys=carried.keys[~at(carried.keys[:, 0], own[:, 0])])
-        under = self._under(curve if len(own) else None, record, channel, place.in_nla)
-        doomed = within(own[:, 0], spans) & within(own[:, 0], self._licence.overwrite)
-        if doomed.any():
-            under[within(frames, self._licence.overwrite)] = channel.rest
-        own, replaced = own[~doomed], merged(record.replaced, own[doomed])
+        stand_ins = frames[np.searchsorted((frames[:-1] + frames[1:]) / 2, covered[:, 0])]
         tolerance = _SHARE_OF_TOLERANCE * channel.tolerance * self._keying.key_tolerance
-        keys = make_keys(
+        wanted = plan(
             frames,
-            self._over(under, speech, channel),
+            layered.values[rows],
             free=~within(frames, polish.spans) & ~within(frames, own[:, :1] + [-0.47, 0.47]),
-            ends=tracks.ends,
-            tolerance=tolerance * (1 - (1 - _CLOSURE_TOLERANCE) * tracks.closure)
-            if self._keying.keys == "sparse"
-            else None,
-            held=channel.stepped or self._keying.keys == "on-twos",
+            ends=part.ends,
+            end_slope=np.gradient(layered.acting.under[rows], frames),
+            tolerance=tolerance * (1 - (1 - _CLOSURE_TOLERANCE) * part.closure),
         )
-        curve = curve or place.add_curve(address, channel.group)
-        write_keys(curve, merged(own, polish.keys, keys))
-        self._kept += len(polish.edits) + int(within(own[:, 0], spans).sum())
+        wanted = wanted._replace(fixed=wanted.fixed | at(frames, stand_ins))
+        theirs = around(own, polish.keys)
+        sparse, held = (
+            self._keying.keys == "sparse",
+            channel.stepped or self._keying.keys == "on-twos",
+        )
+        keys = ours
+        spared = (
+            spare(wanted, ours)
+            if self._licence.sparing and sparse and not held and len(ours)
+            else wanted
+        )
+        if spared:
+            keys = make_keys(spared, sparse, held, theirs[:, 0])
+            _join(keys, acting, spans, held)
+        shown = np.searchsorted(keys[:, 0], stand_ins)[is_shown := at(stand_ins, keys[:, 0])]
+        keys[shown, TYPE] = covered[is_shown, TYPE]
+        after = merged(theirs, keys)
+        if not np.array_equal(after, before):
+            write_keys(curve or place.add_curve(address, channel.group), after)
+        is_speech = channel.group in MOUTH_GROUPS and not self._layering.is_expression(channel)
+        self._kept += len(polish.edits) + channel.stepped * int(within(own[:, 0], spans).sum())
+        self._doubled += len(covered) * is_speech
+        intact = np.r_[keys[:, 0], polish.keys[~polish.is_edit, 0]]
         return Record(
             record.static,
+            record.new_keys,
             written=merged(polish.written, keys[:, :SHAPE_WIDTH]),
             spans=np.concatenate([spans, polish.spans]),
-            earlier=own[:, :1],
-            under=np.column_stack([frames, under])[under != channel.rest],
-            replaced=replaced,
+            acted=own[:, :1],
+            polished=polish.edits[:, :1],
+            covered=covered,
+            stand_ins=np.where(at(stand_ins, intact), stand_ins, np.nan)[:, None],
+            replaced=record.replaced,
         )
 
-    def _under(
-        self, acting: bpy.types.FCurve | None, record: Record, channel: Channel, in_nla: bool
-    ) -> Values:
-        """What would play on each frame without the take."""
-        frames = self._tracks.frames
-        if acting is None:
-            # A mouth that is not keyed is often still where some deleted key left it.
-            posed = channel.group not in _MOUTH_GROUPS and not in_nla
-            return np.full(len(frames), record.static if posed else channel.rest, np.float64)
-        under = np.full(len(frames), channel.rest, np.float64)
-        if len(record.under):
-            known = within(frames, record.under[:, :1] + [-0.5, 0.5])
-            under[known] = np.interp(frames[known], *record.under.T)
-        fresh = ~within(frames, record.spans)
-        under[fresh] = [acting.evaluate(frame) for frame in frames[fresh]]
-        return under
 
-    def _over(self, under: Values, speech: Values, channel: Channel) -> Values:
-        tracks = self._tracks
-        if channel.stepped:
-            return np.where(tracks.presence == 1, speech, under)
-        acting = 0 if channel.group in _SPOKEN_GROUPS else under - channel.rest
-        return under + tracks.presence * (speech + acting - under)
+def was_edited(owner: bpy.types.ID) -> bool:
+    """Whether any key that speech is laid over has changed since it was."""
+    place = find_place(owner)
+    paths = {each["path"] for each in place.stored["curves"]} if place else set()
+    return bool(place and place.stored.get("seen") != fingerprint(owner, paths))
 
 
 def lift(place: Place, licence: Licence, keep_edits: bool) -> dict[Address, Polish]:
@@ -220,17 +302,23 @@ def lift(place: Place, licence: Licence, keep_edits: bool) -> dict[Address, Poli
     curves, lifted = place.curves(), {}
     for address, record in place.records().items():
         curve = curves.get(address)
-        own, lifted[address] = _sort_out(curve, record, licence)
-        keys = merged(own, lifted[address].edits) if keep_edits else own
+        acting, _, lifted[address], _ = _sort_out(read_keys(curve), record, licence)
+        keys = around(acting, lifted[address].edits) if keep_edits else acting
         _restore(place, address, curve, record, keys)
     place.store({})
     return lifted
 
 
-def _sort_out(
-    curve: bpy.types.FCurve | None, record: Record, licence: Licence
-) -> tuple[Values, Polish]:
-    return sort_out(read_keys(curve), record, licence.moves, licence.overwrite, licence.refill)
+def _join(keys: Values, acting: Values, spans: Values, held: bool) -> None:
+    """After a line, the curve goes on to their next key as it did: stepped, straight or curved."""
+    if len(acting) and not held:
+        last = at(keys[:, 0], spans[:, 1]) & (keys[:, 0] >= acting[0, 0])
+        before = np.searchsorted(acting[:, 0], keys[last, 0], "right") - 1
+        keys[last, INTERPOLATION] = acting[before, INTERPOLATION]
+
+
+def _sort_out(keys: Values, record: Record, licence: Licence) -> Sorted:
+    return sort_out(keys, record, licence.moves, licence.overwrite, licence.refill)
 
 
 def _restore(
@@ -238,7 +326,7 @@ def _restore(
 ) -> None:
     if curve is None:
         return
-    keys = merged(keys, record.replaced[~at(record.replaced[:, 0], keys[:, 0])])
+    keys = around(keys, record.replaced)
     if len(keys) or curve.modifiers:
         write_keys(curve, keys)
     else:

@@ -4,16 +4,28 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lipwright.motion.keys import SHAPE_WIDTH, Move, Record, make_keys, sort_out
+from lipwright.motion.keys import SHAPE_WIDTH, make_keys, plan, spare
+from lipwright.motion.ownership import Move, Record, sort_out
 from lipwright.motion.reduction import evaluate, reduce, slopes
 
 curves = st.lists(st.floats(0, 1, width=32), min_size=3, max_size=80).map(np.array)
 NOWHERE = np.zeros((0, 2))
 
 
-def written(values, start=1):
+def planned(values, start=1):
     frames, everywhere = np.arange(len(values), dtype=float) + start, np.ones(len(values), bool)
-    keys = make_keys(frames, values, everywhere, ~everywhere, tolerance=None, held=False)
+    return plan(frames, values, everywhere, ~everywhere, 0 * values, np.full(len(values), 0.01))
+
+
+def played(keys, frames):
+    keyed, values, slope = np.isin(frames, keys[:, 0]), *np.zeros((2, len(frames)))
+    values[keyed], slope[keyed] = keys[:, 1], (keys[:, 5] - keys[:, 3]) / (keys[:, 4] - keys[:, 2])
+    return evaluate(frames, values, slope, keyed)
+
+
+def written(values, start=1):
+    wanted = planned(values, start)
+    keys, frames = make_keys(wanted, sparse=False, held=False, neighbours=[]), wanted.frames
     return keys, Record(0, written=keys[:, :SHAPE_WIDTH].copy(), spans=frames[None, [0, -1]])
 
 
@@ -36,7 +48,9 @@ def test_a_peak_gets_a_key_and_a_hold_gets_none():
 @given(curves, st.integers(-1000, 100_000))
 def test_keys_that_blender_has_rounded_are_still_the_takes(values, start):
     keys, record = written(values, start)
-    own, polish = sort_out(keys.astype(np.float32).astype(float), record, (), NOWHERE, refill=False)
+    own, _, polish, _ = sort_out(
+        keys.astype(np.float32).astype(float), record, (), NOWHERE, refill=False
+    )
     assert len(own) == len(polish.keys) == 0
 
 
@@ -45,7 +59,34 @@ def test_every_edit_is_kept_and_follows_its_strip(values, data, by):
     keys, record = written(values)
     edited = sorted(data.draw(st.sets(st.integers(0, len(keys) - 1), min_size=1)))
     keys[edited, 1] += 2
-    own, polish = sort_out(keys, record, [Move(0, 100, by)], NOWHERE, refill=True)
+    move = Move(0, 100, np.array([0, 100]), np.full(2, by))
+    own, _, polish, _ = sort_out(keys, record, [move], NOWHERE, refill=True)
     assert len(own) == 0
     kept = polish.edits[:, :2]
     assert kept.tolist() in [(keys[edited, :2] + np.array([each, 0])).tolist() for each in (by, 0)]
+
+
+@given(curves, st.data())
+def test_a_change_in_one_place_leaves_the_rest_of_a_sparse_curve_exactly_as_it_was(values, data):
+    values = np.convolve(values, np.ones(9) / 9)
+    wanted, changed = planned(values), data.draw(st.integers(0, len(values) - 1))
+    former = make_keys(wanted, sparse=True, held=False, neighbours=[])
+    assert spare(wanted, former) is None
+    wanted = planned(values + (np.arange(len(values)) == changed))
+    keys = make_keys(spare(wanted, former), sparse=True, held=False, neighbours=[])
+    before, after = (played(each, wanted.frames) for each in (former, keys))
+    far = np.abs(np.arange(len(values)) - changed) > 1
+    assert np.abs(after - before)[far].max() < 1e-9
+    assert np.abs(after - wanted.values).max() < 0.0102
+
+
+@given(curves, st.data(), st.floats(0.4, 3))
+def test_no_edit_is_lost_or_merged_when_its_strip_is_stretched(values, data, scale):
+    keys, record = written(values)
+    edited = sorted(data.draw(st.sets(st.integers(0, len(keys) - 1), min_size=1)))
+    keys[edited, 1] += 2
+    move = Move(0, 100, np.array([0, 100]), np.array([0, 100 * scale - 100]))
+    edits = sort_out(keys, record, [move], NOWHERE, refill=True).polish.edits
+    assert edits[:, 1].tolist() == keys[edited, 1].tolist()
+    assert np.abs(edits[:, 0] - scale * keys[edited, 0]).max() <= 0.5 + 1e-9
+    assert (np.diff(edits[:, 0]) > 0.1).all()

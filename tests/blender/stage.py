@@ -59,6 +59,28 @@ def key_near(curve, frame):
     return min(curve.keyframe_points, key=lambda key: abs(key.co.x - frame))
 
 
+def key_shape(head, name, keys):
+    block = head.data.shape_keys.key_blocks[name]
+    for frame, block.value in keys.items():
+        block.keyframe_insert("value", frame=frame)
+
+
+def shape_values(head, name, frames):
+    values = []
+    for frame in frames:
+        bpy.context.scene.frame_set(frame)
+        values.append(head.data.shape_keys.key_blocks[name].value)
+    return np.array(values)
+
+
+def shut_share(gaps, phones, fps):
+    """Of the p, b and m, those on which a frame has the lips shut. `gaps` start with the sound."""
+    times = np.arange(len(gaps)) / fps
+    spans = [span for span in phones if span.name in ("P", "B", "M")]
+    near = [(times > start - 0.04) & (times < end + 0.04) for start, end, _ in spans]
+    return np.mean([gaps[each].min() <= SHUT_MM for each in near])
+
+
 def snapshot():
     """Enough of the file to show that nothing has changed."""
     from lipwright.scene import versions

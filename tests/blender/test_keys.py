@@ -12,7 +12,9 @@ from stage import (
     gaps_mm,
     jaw_curve,
     key_near,
+    key_shape,
     reopen,
+    shape_values,
     snapshot,
     write_wav,
 )
@@ -36,20 +38,6 @@ def strip(scene, line):
 def take(scene, head, strip):
     api.generate(scene, head, [strip])
     return scene.lipwright.takes[0]
-
-
-def key_shape(head, name, keys):
-    block = head.data.shape_keys.key_blocks[name]
-    for frame, block.value in keys.items():
-        block.keyframe_insert("value", frame=frame)
-
-
-def shape_values(head, name, frames):
-    values = []
-    for frame in frames:
-        bpy.context.scene.frame_set(frame)
-        values.append(head.data.shape_keys.key_blocks[name].value)
-    return np.array(values)
 
 
 def gape(head, frame):
@@ -167,6 +155,17 @@ def test_edits_move_with_their_strip(scene, head, strip, take, keys_moved_too):
     assert shape_values(head, "jawOpen", [frame + 20]) == pytest.approx(0.95)
 
 
+def test_edits_follow_a_strip_that_comes_to_span_more_frames(scene, head, take):
+    frame = gape(head, 45)
+    scene.render.fps = 48
+    versions.reload(versions.strips(scene.sequence_editor)[0])
+    api.update(scene, head)
+    jaw = shape_values(head, "jawOpen", [frame, 2 * frame - 1])
+    assert jaw[0] < 0.6
+    assert jaw[1] == pytest.approx(0.95)
+    assert_speaks(head, 1)
+
+
 def test_their_acting_keeps_playing_and_remove_restores_it(scene, head, strip):
     key_shape(head, "mouthSmileLeft", {1: 0, 45: 0.8, 200: 0})
     key_shape(head, "eyeBlinkLeft", {20: 0, 22: 1, 24: 0})
@@ -213,8 +212,9 @@ def test_keys_replaced_on_request_come_back_with_remove(scene, head, strip):
     key_shape(head, "jawOpen", dict.fromkeys(range(1, 140), 0.5))
     before = snapshot()
     assert "Replace My Keys" in api.generate(scene, head, [strip])[0]
-    assert shape_values(head, "jawOpen", range(1, 140)) == pytest.approx(0.5)
+    assert shape_values(head, "jawOpen", [3, 136]) == pytest.approx(0.5, abs=0.02)
     bpy.ops.lipwright.generate(replace_keys=True)
+    assert_rests(head, [3, 136])
     assert_speaks(head, 1)
     api.remove(scene, head)
     assert snapshot() == before
@@ -238,6 +238,9 @@ def test_nla_output_plays_the_same_and_flattens_with_its_edits(scene, head, stri
 
 
 def test_an_active_action_that_hides_the_strip_is_pointed_out(scene, head, strip):
+    key_shape(head, "mouthLeft", {1: 0})
+    animation = head.data.shape_keys.animation_data
+    animation.nla_tracks.new().strips.new("Theirs", 1, animation.action.copy())
     key_shape(head, "jawOpen", {300: 0})
     notices = api.generate(scene, head, [strip], keying=Keying(output="nla"))
     assert "active action hides" in notices[0]

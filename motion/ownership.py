@@ -1,0 +1,255 @@
+"""Telling a take's keys from the animator's.
+
+Theirs are of two kinds. Speech is added to acting, which stays on its frames. Polish takes the
+place of speech, and goes with the strip.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .keys import (
+    ALIGNED,
+    AUTO_CLAMPED,
+    BEZIER,
+    CONSTANT,
+    GENERATED,
+    HANDLES,
+    INTERPOLATION,
+    KEYFRAME,
+    SAME_FRAME,
+    SHAPE_WIDTH,
+    TYPE,
+    WIDTH,
+    XS,
+    at,
+    merged,
+    none,
+    widened,
+    within,
+)
+from .reduction import Mask, Values
+
+Rows = NDArray[np.intp]
+
+
+class Move(NamedTuple):
+    """A strip that played from `first` to `last` has been slid or stretched."""
+
+    first: float
+    last: float
+    frames: Values
+    by: Values
+    """How much later each of the `frames` now plays."""
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """What a take remembers of one curve."""
+
+    static: float
+    """The property's value before the take keyed it."""
+    new_keys: str = "polish"
+    """What a key that is seen for the first time is: "polish", "acting", or "automatic", which is
+    acting unless a run of the take's keys was only changed."""
+    written: Values = field(default_factory=lambda: none(SHAPE_WIDTH))
+    spans: Values = field(default_factory=lambda: none(2))
+    """Where the take plays."""
+    acted: Values = field(default_factory=lambda: none(1))
+    """The frames of the animator's acting keys that are in the curve."""
+    polished: Values = field(default_factory=lambda: none(1))
+    covered: Values = field(default_factory=lambda: none(WIDTH))
+    """Acting keys that speech was added to, as they were."""
+    stand_ins: Values = field(default_factory=lambda: none(1))
+    """For each of those, the frame of the take's key that shows the sum, or NaN."""
+    replaced: Values = field(default_factory=lambda: none(WIDTH))
+    """Keys that the animator asked to have replaced. Removing the take restores them."""
+
+    @property
+    def is_acted(self) -> bool:
+        return bool(len(self.acted) or len(self.covered))
+
+
+@dataclass(frozen=True, eq=False)
+class Polish:
+    """The animator's edits of a take, with the take's key on each side, which holds their shape."""
+
+    keys: Values = field(default_factory=lambda: none(WIDTH))
+    spans: Values = field(default_factory=lambda: none(2))
+    written: Values = field(default_factory=lambda: none(SHAPE_WIDTH))
+    """The take's keys in these spans as it wrote them, so that the edits stay known as such."""
+
+    @property
+    def is_edit(self) -> Mask:
+        return _match(self.keys, self.written) < 0
+
+    @property
+    def edits(self) -> Values:
+        return self.keys[self.is_edit]
+
+
+class Sorted(NamedTuple):
+    acting: Values
+    is_posed: Mask
+    """Which acting keys were set with the speech showing, and so hold it already."""
+    polish: Polish
+    ours: Values
+    """The take's keys outside the polish."""
+
+
+def sort_out(
+    keys: Values,
+    record: Record,
+    moves: Sequence[Move],
+    overwrite: Values,
+    refill: bool,
+) -> Sorted:
+    """Polish follows `moves`, and is given up in the spans `overwrite`.
+
+    A key that was deleted is polish too, unless the take is to `refill`.
+    """
+    if moves:
+        followed = _followed(record, moves)
+        if np.sum(_match(keys, followed.written) >= 0) > np.sum(_match(keys, record.written) >= 0):
+            record, moves = followed, ()  # The animator has moved the keys with the strip already.
+    keys, frames, match = keys.copy(), keys[:, 0], _match(keys, record.written)
+    covered, carried, dropped = _covered(keys, match >= 0, record)
+    theirs = (match < 0) & ~carried
+    keys[theirs & (keys[:, TYPE] == GENERATED), TYPE] = KEYFRAME
+    acts, jostled = _acting(keys, theirs, dropped, record)
+    ours = (match >= 0) | jostled
+    marks = frames[theirs & ~acts & ~jostled]
+    if not refill:
+        gone = np.delete(record.written[:, 0], match[match >= 0])
+        marks = np.r_[marks, gone[~at(gone, np.r_[frames[acts | ours | carried], dropped])]]
+    marks = marks[~within(marks + _offsets(marks, moves), overwrite)]
+    polish = Polish()
+    if len(marks):
+        spans = _fenced(marks, frames[ours], record.spans)
+        inside = within(frames, spans)
+        kept = _moved(keys[~acts & ~carried & inside], moves)
+        kept[at(kept[:, 0], frames[acts]), :6:2] += 3 * SAME_FRAME  # Blender would merge the two.
+        written = record.written[within(record.written[:, 0], spans)]
+        written = written[~at(written[:, 0], frames[jostled])]
+        written = _moved(merged(written, keys[jostled & inside, :SHAPE_WIDTH]), moves)
+        polish = Polish(merged(kept), _moved_spans(spans, moves), written)
+        ours &= ~inside
+    acting = merged(keys[acts], covered[~at(covered[:, 0], frames[acts])])
+    is_posed = at(acting[:, 0], frames[acts]) & within(acting[:, 0], record.spans)
+    return Sorted(acting, is_posed, polish, keys[ours])
+
+
+def _covered(keys: Values, ours: Mask, record: Record) -> tuple[Values, Mask, Values]:
+    """The covered keys as they are now: each goes where its stand-in was dragged, or with it.
+
+    Also which `keys` are stand-ins that were dragged, and the frames of all that are not in place.
+    """
+    covered, stand_ins = record.covered.copy(), record.stand_ins[:, 0]
+    kept = np.isnan(stand_ins) | at(stand_ins, keys[ours, 0])
+    lost, carried = stand_ins[~kept], np.zeros_like(ours)
+    strange = ~ours & ~at(keys[:, 0], np.r_[record.acted[:, 0], record.polished[:, 0]])
+    for row in np.flatnonzero(~kept) if strange.any() else ():
+        _, value = record.written[np.abs(record.written[:, 0] - stand_ins[row]).argmin(), :2]
+        alike = np.flatnonzero(strange & ~carried & (np.abs(keys[:, 1] - value) < 1e-6))
+        if len(alike):  # Keys that are dragged together keep their order.
+            covered[row, XS] += keys[alike[0], 0] - stand_ins[row]
+            kept[row] = carried[alike[0]] = True
+    return merged(covered[kept]), carried, lost
+
+
+def _acting(keys: Values, theirs: Mask, dropped: Values, record: Record) -> tuple[Mask, Mask]:
+    """Which of their keys are acting, and which only seem theirs because one was set beside them.
+
+    Blender gives a key that is set among ours handles to suit ours, and shortens those beside it.
+    """
+    frames, new_keys = keys[:, 0], record.new_keys
+    acts = theirs & (at(frames, record.acted[:, 0]) | ~within(frames, record.spans))
+    new = theirs & ~acts & ~at(frames, record.polished[:, 0])
+    if not new.any():
+        return acts, new
+    in_place = new & (_match(keys, record.written, 2) >= 0)
+    new &= ~in_place
+    was_dragged = not at(record.acted[:, 0], frames).all()
+    if new_keys == "automatic":
+        has_grown = new.sum() > np.sum(~at(record.written[:, 0], frames[~theirs | in_place]))
+        new_keys = "acting" if has_grown or not (new[1:] & new[:-1]).any() else "polish"
+    fresh = new if new_keys == "acting" or was_dragged else new & at(frames, dropped)
+    acts |= fresh
+    if not was_dragged:
+        keys[np.ix_(fresh & (keys[:, HANDLES] == ALIGNED).all(axis=1), HANDLES)] = AUTO_CLAMPED
+        if len(record.written) and (record.written[:, INTERPOLATION] == CONSTANT).all():
+            keys[fresh, INTERPOLATION] = BEZIER
+    return acts, in_place & widened(acts | new)
+
+
+def _fenced(marks: Values, ours: Values, played: Values) -> Values:
+    """The spans from the take's key before each mark to the one after it."""
+    fences = np.unique(np.r_[ours, played.ravel(), marks.min(), marks.max()])
+    first = fences[(np.searchsorted(fences, marks) - 1).clip(0)]
+    last = fences[np.searchsorted(fences, marks, "right").clip(max=len(fences) - 1)]
+    # No span reaches across the pause between two lines.
+    ends = [np.where(within((end + marks) / 2, played), end, marks) for end in (first, last)]
+    return np.unique(np.column_stack(ends), axis=0)
+
+
+def _match(keys: Values, written: Values, width: int = SHAPE_WIDTH) -> Rows:
+    """For each key, which of `written` it is, unchanged in its first columns, or -1."""
+    if not len(written):
+        return np.full(len(keys), -1)
+    index = np.searchsorted(written[:, 0], keys[:, 0] - SAME_FRAME).clip(max=len(written) - 1)
+    was = written[index]
+    # Blender aligns handles again in single precision at every edit, which nudges them.
+    leeway = np.full(was.shape, 1e-5)
+    leeway[:, XS] = SAME_FRAME + 1e-6 * np.abs(was[:, :1])
+    leeway[:, [3, 5]] += 2 * leeway[:, :1] * np.abs(was[:, [3, 5]] - was[:, 1:2])
+    same = (np.abs(keys[:, :SHAPE_WIDTH] - was) <= leeway)[:, :width].all(axis=1)
+    return np.where(same, index, -1)
+
+
+def _followed(record: Record, moves: Sequence[Move]) -> Record:
+    """As it is if all its keys have gone with their strips."""
+    covered = record.covered.copy()
+    covered[:, XS] += _offsets(covered[:, 0], moves)[:, None]
+    polished, stand_ins = (
+        each + _offsets(each[:, 0], moves)[:, None] for each in (record.polished, record.stand_ins)
+    )
+    written, spans = _moved(record.written, moves), _moved_spans(record.spans, moves)
+    return replace(
+        record,
+        written=written,
+        spans=spans,
+        polished=polished,
+        covered=covered,
+        stand_ins=stand_ins,
+    )
+
+
+def _offsets(frames: Values, moves: Sequence[Move], holders: Values | None = None) -> Values:
+    """How far each frame goes, with the strip that it was in, or that its holder was."""
+    offsets, holders = np.zeros_like(frames), frames if holders is None else holders
+    for move in reversed(moves):  # The first that holds a frame wins.
+        held = (holders >= move.first) & (holders <= move.last)
+        by = np.interp(frames[held], move.frames, move.by)
+        # Keys stay on whole frames, unless that could put two on one.
+        is_squeezed = (np.diff(move.by) < -1e-3 * np.diff(move.frames)).any()
+        offsets[held] = by if is_squeezed else np.floor(by + 0.5)
+    return offsets
+
+
+def _moved(keys: Values, moves: Sequence[Move]) -> Values:
+    if not moves:
+        return keys.copy()
+    keys, frames = keys.copy(), keys[:, 0]
+    before, after = (_offsets(frames + side, moves, frames) for side in (-4, 4))
+    stretch = (1 + (after - before) / 8)[:, None]
+    keys[:, XS] = (frames + _offsets(frames, moves))[:, None] + stretch * (
+        keys[:, XS] - frames[:, None]
+    )
+    return merged(keys)
+
+
+def _moved_spans(spans: Values, moves: Sequence[Move]) -> Values:
+    return spans + np.column_stack([_offsets(end, moves, spans.mean(axis=1)) for end in spans.T])

@@ -1,0 +1,293 @@
+"""Changing, moving, strengthening and silencing phones, from buttons, scripts and the timeline."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty
+
+from ..errors import LipwrightError
+from ..motion.corrections import MOST_STRENGTH
+from ..scene import corrections
+from ..scene.chart import Entry
+from ..scene.lines import read_lines, store_corrections
+from ._phones import LABELS, Band, Choice, panel_take, readable_chart
+from ._running import Outcome, Reporting, Running, character_of
+from .generate import character_argument
+
+_ARGUMENT: Any = {"HIDDEN", "SKIP_SAVE"}
+_EDGE_PIXELS, _DRAG_PIXELS = 5, 3
+_SHORTEST_FRAMES = 0.5
+_KEYMAPS = {"Dopesheet": "DOPESHEET_EDITOR", "Sequencer": "SEQUENCE_EDITOR"}
+_shortcuts: list[tuple[Any, Any]] = []
+
+
+def _frame() -> Any:
+    return FloatProperty(description="A frame of it, if not the current one", options=_ARGUMENT)
+
+
+def _phone() -> Any:
+    items = [(name, label, "") for name, label in LABELS.items()]
+    return EnumProperty(name="Phone", items=items, options=_ARGUMENT)
+
+
+def _word() -> Any:
+    return BoolProperty(description="The whole word, and not one phone", options=_ARGUMENT)
+
+
+def redraw_timelines() -> None:
+    manager = bpy.context.window_manager
+    for window in manager.windows if manager else ():
+        for area in window.screen.areas:
+            if area.type in _KEYMAPS.values():
+                area.tag_redraw()
+
+
+class _Correcting(Reporting):
+    properties: Any
+    object: str
+
+    def given(self, name: str) -> Any:
+        return getattr(self, name) if self.properties.is_property_set(name) else None
+
+    def subject(self, context: Any) -> tuple[bpy.types.Scene, bpy.types.Object, float]:
+        frame = Choice.frame(context.scene) if self.given("frame") is None else self.given("frame")
+        return context.scene, character_of(context, self.object), frame
+
+    def finished(self, notices: Iterable[str]) -> Outcome:
+        redraw_timelines()
+        return super().finished(())  # They are the take's standing notices, which the panel shows.
+
+
+class LIPWRIGHT_OT_correct(_Correcting, bpy.types.Operator):
+    """Change this phone. The mouth follows at once"""
+
+    bl_idname = "lipwright.correct"
+    bl_label = "Correct Phone"
+
+    object: character_argument()
+    frame: _frame()
+    word: _word()
+    phone: _phone()
+    strength: FloatProperty(description="0 silences it, and 2 is the most", options=_ARGUMENT)
+    start: FloatProperty(description="The frame to move its start to", options=_ARGUMENT)
+    end: FloatProperty(description="The frame to move its end to", options=_ARGUMENT)
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        if not properties.is_property_set("strength"):
+            return str(cls.__doc__)
+        return "Say it at this strength" if properties.strength else "Rest the mouth through it"
+
+    def act(self, context: Any) -> Iterable[str]:
+        given = {name: self.given(name) for name in ("phone", "strength", "start", "end")}
+        return corrections.correct(*self.subject(context), **given, word=self.word)
+
+
+class LIPWRIGHT_OT_add_phone(_Correcting, bpy.types.Operator):
+    """Add a short phone that was missed, at the current frame"""
+
+    bl_idname = "lipwright.add_phone"
+    bl_label = "Add Phone"
+
+    object: character_argument()
+    frame: _frame()
+    phone: _phone()
+
+    def act(self, context: Any) -> Iterable[str]:
+        return corrections.add_phone(*self.subject(context), self.phone)
+
+
+class LIPWRIGHT_OT_revert(_Correcting, bpy.types.Operator):
+    """Go back to what the model heard"""
+
+    bl_idname = "lipwright.revert"
+    bl_label = "Revert Correction"
+
+    object: character_argument()
+    frame: _frame()
+    word: _word()
+    everything: BoolProperty(description="All of this character's corrections", options=_ARGUMENT)
+
+    def act(self, context: Any) -> Iterable[str]:
+        scene, character, frame = self.subject(context)
+        return corrections.revert(
+            scene, character, None if self.everything else frame, word=self.word
+        )
+
+
+class LIPWRIGHT_OT_go_to_phone(bpy.types.Operator):
+    """Go to this phone"""
+
+    bl_idname = "lipwright.go_to_phone"
+    bl_label = "Go to Phone"
+    bl_options: Any = {"INTERNAL"}
+
+    frame: _frame()
+
+    def execute(self, context: Any) -> Outcome:
+        Choice.go_to(context.scene, self.frame)
+        return {"FINISHED"}
+
+
+class LIPWRIGHT_OT_pick_phone(bpy.types.Operator):
+    """Choose the phone or word under the mouse, and with the right button, open its menu"""
+
+    bl_idname = "lipwright.pick_phone"
+    bl_label = "Pick Phone"
+    bl_options: Any = {"INTERNAL"}
+
+    def invoke(self, context: Any, event: Any) -> Outcome:
+        band = None if Running.now else Band.of(context)
+        if not band or not (entry := band.entry_at(event.mouse_region_x, event.mouse_region_y)):
+            return {"PASS_THROUGH"}
+        Choice.go_to(context.scene, entry.middle)
+        if event.type == "RIGHTMOUSE":
+            bpy.ops.wm.call_menu(name=f"LIPWRIGHT_MT_{'phone' if entry.correction else 'word'}")
+        else:
+            operators: Any = bpy.ops
+            operators.lipwright.drag_phone("INVOKE_DEFAULT", True)
+        return {"FINISHED"}
+
+
+class LIPWRIGHT_OT_drag_phone(Reporting, bpy.types.Operator):
+    """Drag a phone or a word, or one of its edges"""
+
+    bl_idname = "lipwright.drag_phone"
+    bl_label = "Move Phone"
+    bl_options: Any = {"UNDO", "INTERNAL", "BLOCKING"}
+
+    def invoke(self, context: Any, event: Any) -> Outcome:
+        band, x = Band.of(context), event.mouse_region_x
+        if not band or not (entry := band.entry_at(x, event.mouse_region_y)):
+            return {"CANCELLED"}
+        line = read_lines(band.take)[entry.line]
+        self._band, self._entry, self._x, self._has_moved = band, entry, x, False
+        self._before, self._room = line.corrections, line.clock.frames[[0, -1]]
+        frame, pixel = band.frame_at(x), band.frame_at(1) - band.frame_at(0)
+        reach = min(_EDGE_PIXELS * pixel, (entry.end - entry.start) / 4)
+        near = [name for name in ("start", "end") if abs(getattr(entry, name) - frame) < reach]
+        self._edges = near or ["start", "end"]
+        context.window_manager.modal_handler_add(self)
+        context.window.cursor_modal_set("MOVE_X")
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> Outcome:
+        x = event.mouse_region_x
+        try:
+            if event.type == "MOUSEMOVE" and (self._has_moved or abs(x - self._x) > _DRAG_PIXELS):
+                self._has_moved = True
+                self._move(context.scene, self._band.frame_at(x) - self._band.frame_at(self._x))
+            elif event.type in ("ESC", "RIGHTMOUSE"):
+                self.cancel(context)
+                return {"CANCELLED"}
+            elif event.type == "LEFTMOUSE" and event.value == "RELEASE":
+                context.window.cursor_modal_restore()
+                return {"FINISHED" if self._has_moved else "CANCELLED"}
+        except LipwrightError as error:
+            store_corrections(self._band.take, self._entry.line, self._before)
+            context.window.cursor_modal_restore()
+            return self.refused(error)
+        return {"RUNNING_MODAL"}
+
+    def cancel(self, context: Any) -> None:
+        context.window.cursor_modal_restore()
+        if self._has_moved:
+            corrections.restore(self._band.take, self._entry.line, self._before)
+            Choice.keep(context.scene, self._entry.middle)
+            redraw_timelines()
+
+    def _move(self, scene: Any, by: float) -> None:
+        entry, take, (first, last) = self._entry, self._band.take, self._room
+        least = (
+            first - entry.start
+            if "start" in self._edges
+            else entry.start + _SHORTEST_FRAMES - entry.end
+        )
+        most = (
+            last - entry.end if "end" in self._edges else entry.end - _SHORTEST_FRAMES - entry.start
+        )
+        moved: Any = {
+            name: getattr(entry, name) + min(max(by, least), most) for name in self._edges
+        }
+        # Each step starts from where the drag did, so that going back undoes any pushing.
+        store_corrections(take, entry.line, self._before)
+        corrections.correct(scene, take.character, entry.middle, word=not entry.correction, **moved)
+        Choice.keep(scene, entry._replace(**moved).middle)
+        redraw_timelines()
+
+
+def _chosen(scene: Any) -> Entry | None:
+    chart = readable_chart(panel_take(scene))
+    return chart.phones.at(Choice.frame(scene)) if chart else None
+
+
+def _field(name: str, about: str, **looks: Any) -> Any:
+    """A number of the chosen phone, which corrects it as it is dragged."""
+
+    def read(group: Any) -> float:
+        return float(getattr(_chosen(group.id_data), name, 0))
+
+    def write(group: Any, value: float) -> None:
+        scene, take = group.id_data, panel_take(group.id_data)
+        if not take or not (entry := _chosen(scene)):
+            return
+        if name == "start":
+            value = min(value, entry.end - _SHORTEST_FRAMES)
+        elif name == "end":
+            value = max(value, entry.start + _SHORTEST_FRAMES)
+        change: Any = {name: value}
+        try:
+            corrections.correct(scene, take.character, entry.middle, **change)
+        except LipwrightError as error:
+            take.notices = str(error)
+            return
+        Choice.keep(scene, (entry if name == "strength" else entry._replace(**change)).middle)
+        redraw_timelines()
+
+    return FloatProperty(
+        name=name.title(), description=about, get=read, set=write, options=set(), **looks
+    )
+
+
+class LipwrightPhones(bpy.types.PropertyGroup):
+    shown: BoolProperty(
+        name="Show on Timeline",
+        description="Show the phones and words in the Timeline, the Dope Sheet and the Sequencer",
+        default=True,
+        options=set(),
+        update=lambda _group, _context: redraw_timelines(),
+    )
+    strength: _field(
+        "strength", "How clearly it is said. 0 rests the mouth", min=0, max=MOST_STRENGTH
+    )
+    start: _field("start", "The frame on which it starts", step=25, precision=1)
+    end: _field("end", "The frame on which it ends", step=25, precision=1)
+
+
+CLASSES = (
+    LipwrightPhones,
+    LIPWRIGHT_OT_correct,
+    LIPWRIGHT_OT_add_phone,
+    LIPWRIGHT_OT_revert,
+    LIPWRIGHT_OT_go_to_phone,
+    LIPWRIGHT_OT_pick_phone,
+    LIPWRIGHT_OT_drag_phone,
+)
+
+
+def register() -> None:
+    bpy.types.Scene.lipwright_phones = PointerProperty(type=LipwrightPhones)  # type: ignore[attr-defined]
+    manager: Any = bpy.context.window_manager
+    for name, space in _KEYMAPS.items() if manager.keyconfigs.addon else ():
+        keymap = manager.keyconfigs.addon.keymaps.new(name, space_type=space)
+        for button in ("LEFTMOUSE", "RIGHTMOUSE"):
+            item = keymap.keymap_items.new("lipwright.pick_phone", button, "PRESS")
+            _shortcuts.append((keymap, item))
+
+
+def unregister() -> None:
+    while _shortcuts:
+        keymap, item = _shortcuts.pop()
+        keymap.keymap_items.remove(item)
+    del bpy.types.Scene.lipwright_phones  # type: ignore[attr-defined]
