@@ -1,6 +1,6 @@
 """Score Lipwright with the judge, on its clips of unseen speakers.
 
-python benchmarks/accuracy.py DATA [--script] [--blender]
+python benchmarks/accuracy.py DATA [--script] [--blender] [--engine NAME] [other shared options]
 
 DATA holds judge/dev.json, corpus/ and heads/ict_head.npz.
 """
@@ -8,10 +8,12 @@ DATA holds judge/dev.json, corpus/ and heads/ict_head.npz.
 import argparse
 import json
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import lipscore
 
+from lipwright.cli._shared import add_settings, settings_for
 from lipwright.motion.formats import a2f_json
 from lipwright.runtime.task import finish
 from lipwright.runtime.worker import WORKER
@@ -26,6 +28,7 @@ def main() -> None:
     parser.add_argument(
         "--blender", action="store_true", help="key in Blender, and read the curves back"
     )
+    add_settings(parser)
     options = parser.parse_args()
     clips = json.loads((options.data / "judge/dev.json").read_bytes())
     corpus, head = options.data / "corpus", options.data / "heads/ict_head.npz"
@@ -39,7 +42,8 @@ def main() -> None:
         lipscore.write_audio(clips, corpus, folder)
         for sound in sorted(folder.glob("*.wav")):
             clip = clips[sound.stem.rpartition(".")[0]]
-            settings = Settings(transcript=texts[corpus / clip["path"]] if options.script else "")
+            script = texts[corpus / clip["path"]] if options.script else ""
+            settings = replace(settings_for(options, sound), transcript=script)
             take = (
                 _keyed(sound, settings, head, clip["seconds"])
                 if options.blender

@@ -1,12 +1,11 @@
 """Train the networks in weights/ on videos and speech. A stopped run goes on where it was."""
 
 import argparse
-import logging
 from pathlib import Path
 
 from ..errors import LipwrightError
 from ..settings import OPTIONS
-from ._training import add_tracker, training_packages
+from ._training import add_tracker, showing_progress, training_packages
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,10 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     if not (0 < options.effort <= 1000 and options.seed >= 0):
         raise LipwrightError("--effort must be above 0 and at most 1000, and --seed not negative.")
-    progress = logging.getLogger(f"{__name__.rsplit('.', 2)[0]}.training")
-    progress.addHandler(logging.StreamHandler())
-    progress.setLevel(logging.INFO)
-    with training_packages():
+    with training_packages(), showing_progress():
         from ..training.pipeline import Pipeline
 
         pipeline = Pipeline(

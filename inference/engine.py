@@ -1,28 +1,51 @@
-"""The `precise` engine: samples to a Performance."""
+"""The one door to the engines: samples to a Performance."""
 
-from dataclasses import replace
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..motion.performance import Floats, Performance
+from ..motion.performance import RATE, Floats, Performance
 from ..settings import Settings
 from . import weights
+from .actors import Actors
 from .articulation import articulate
+from .causal_decoder import CausalDecoder
 from .decoder import DECODER_WINDOWS, Decoder
+from .denoiser import Denoiser
 from .devices import Device, choose_device
+from .emotion import HEARD, Empath, suggest
 from .encoder import ENCODER_WINDOWS, Encoder, FrontEnd
+from .expressive import Expressive
 from .listener import Listener
 from .rates import FRAME_SAMPLES, SAMPLE_RATE, frame_count
+from .references import find_style
 from .states import STATE_COUNT
+from .streaming import Streaming
+from .style_encoder import StyleEncoder
 from .timing import time_speech
+from .weights import Network
 from .windows import Progress
 
 _GPU_BATCH = 32
-_ENCODER_SHARE = 0.9
+_ENCODER_SHARE = 0.8
 """Of the time that a Performance takes."""
+_REMEMBERED_FRAMES = 20 * 60 * RATE
+"""Besides the last sound, however long."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Heard:
+    """All that is needed of the encoder, so that another take of a sound does not run it."""
+
+    sound: Tensor
+    log_posteriors: Floats
+    emotion_scores: Floats
 
 
 class Engine:
@@ -40,57 +63,123 @@ class Engine:
         front_end, self.encoder_id = weights.load(
             weights_folder / "front_end.safetensors", FrontEnd
         )
-        self.listener, _ = weights.load(
-            weights_folder / "listener.safetensors", Listener, self.encoder_id
-        )
-        self.decoder, _ = weights.load(
-            weights_folder / "precise.safetensors", Decoder, self.encoder_id
-        )
         self.encoder = Encoder(front_end, encoder_folder, progress)
+        self.listener = self._load("listener", Listener)
         self.phone_model = self.listener.phone_model()
-        for network in (self.encoder, self.listener, self.decoder):
+        self.decoder = self._load("precise", Decoder)
+        self.empath = self._load("emotion", Empath)
+        for network in (self.encoder, self.listener, self.decoder, self.empath):
             network.to(self.device.name, self.device.dtype)
+        self.actors = Actors(weights_folder, self.device)
+        self._remembered: dict[tuple[bytes, Decoder], _Heard] = {}
 
     @property
     def description(self) -> str:
         return str(self.device)
+
+    @cached_property
+    def expressive(self) -> Expressive:
+        networks = self._load("expressive", Denoiser), self._load("style", StyleEncoder)
+        for network in networks:
+            network.to(self.device.name, self.device.dtype)
+        return Expressive(*networks)
+
+    @cached_property
+    def streaming(self) -> Streaming:
+        decoder = self._load("streaming", CausalDecoder)
+        return Streaming(self.encoder, self.listener, self.phone_model, decoder)
 
     @torch.inference_mode()
     def perform(
         self, samples: Floats, settings: Settings, progress: Progress | None = None
     ) -> Performance:
         """`samples` are mono, at 16 kHz and any level. To cancel, raise from `progress`."""
-        sound, log_posteriors = self._listen(samples, progress)
-        timing = time_speech(self.phone_model, log_posteriors, settings.transcript)
-        mouth = self._decode(sound, timing.posteriors)
-        return articulate(mouth, timing, len(samples) / SAMPLE_RATE)
+        samples = np.ascontiguousarray(samples, np.float32)
+        if settings.engine == "streaming":
+            performance = self.streaming.perform(samples, settings.transcript, progress)
+        else:
+            performance = self._perform_whole(samples, settings, progress)
+        return replace(performance, notices=(*performance.notices, *_unused(settings)))
 
-    def _listen(self, samples: Floats, progress: Progress | None) -> tuple[Tensor, Floats]:
-        def network(frames: Tensor) -> Tensor:
-            features = self.encoder(frames.flatten(1).to(self.device.name))
+    def _perform_whole(
+        self, samples: Floats, settings: Settings, progress: Progress | None
+    ) -> Performance:
+        is_expressive = settings.engine == "expressive"
+        style = find_style(settings.style, _part(progress, 0, 0)) if is_expressive else None
+        decoder = self.actors.decoder(settings.model) if settings.model else self.decoder
+        heard = self._recall(samples, decoder, _part(progress, 0, _ENCODER_SHARE))
+        timing = time_speech(self.phone_model, heard.log_posteriors, settings.transcript)
+        mouth, seconds = (
+            _decode(decoder, heard.sound, timing.posteriors),
+            len(samples) / SAMPLE_RATE,
+        )
+        if style:
+            rest = _part(progress, _ENCODER_SHARE, 1)
+            take = self.expressive.perform(
+                mouth, timing, samples, seconds, style, settings.seed, rest
+            )
+        else:
+            take = articulate(mouth, timing, seconds)
+        return replace(take, emotion=suggest(heard.emotion_scores, timing.phones))
+
+    def _load(self, name: str, kind: type[Network]) -> Network:
+        return weights.load(self.weights_folder / f"{name}.safetensors", kind, self.encoder_id)[0]
+
+    def _recall(self, samples: Floats, decoder: Decoder, progress: Progress | None) -> _Heard:
+        key, known = (hashlib.sha256(samples.data).digest(), decoder), self._remembered
+        heard = known.pop(key, None)
+        while sum(len(each.sound) for each in known.values()) > _REMEMBERED_FRAMES:
+            del known[next(iter(known))]
+        known[key] = heard or self._listen(samples, decoder, progress)
+        return known[key]
+
+    def _listen(self, samples: Floats, decoder: Decoder, progress: Progress | None) -> _Heard:
+        def read(features: Tensor) -> Tensor:
             heard, logits = self.listener(features)
-            return torch.cat([logits, self.decoder.condense(features, heard)], dim=2)
+            parts = [logits, self.empath.condense(features), decoder.condense(features, heard)]
+            return torch.cat(parts, dim=2)
 
+        logits, scores, sound = self.encode(samples, read, progress).tensor_split(
+            [STATE_COUNT, STATE_COUNT + len(HEARD)], dim=1
+        )
+        log_posteriors = logits.float().log_softmax(dim=1)
+        return _Heard(sound, log_posteriors.cpu().numpy(), scores.float().cpu().numpy())
+
+    def encode(
+        self, samples: Floats, read: Callable[[Tensor], Tensor], progress: Progress | None = None
+    ) -> Tensor:
+        """`read` of the encoder's (batch, frames, 768), for every frame of a sound."""
         # One frame more than holds the samples, so that the last one lies past the sound's end.
         padding = (frame_count(len(samples)) + 1) * FRAME_SAMPLES - len(samples)
-        frames = torch.from_numpy(
-            np.pad(samples.astype(np.float32, copy=False), (0, padding))
-        ).view(-1, FRAME_SAMPLES)
-        windows = (
-            ENCODER_WINDOWS
-            if self.device.name == "cpu"
-            else replace(ENCODER_WINDOWS, batch=_GPU_BATCH)
+        frames = torch.from_numpy(np.pad(samples, (0, padding))).view(-1, FRAME_SAMPLES)
+        batch = ENCODER_WINDOWS.batch if self.device.name == "cpu" else _GPU_BATCH
+        return replace(ENCODER_WINDOWS, batch=batch).run(
+            lambda part: read(self.encoder(part.flatten(1).to(self.device.name))), frames, progress
         )
-        outputs = windows.run(
-            network, frames, progress and (lambda done: progress(done * _ENCODER_SHARE))
-        )
-        return outputs[:, STATE_COUNT:], outputs[:, :STATE_COUNT].float().log_softmax(
-            dim=1
-        ).cpu().numpy()
 
-    def _decode(self, sound: Tensor, posteriors: Floats) -> Floats:
-        inputs = torch.cat([torch.from_numpy(posteriors).to(sound), sound], dim=1)
-        mouth = DECODER_WINDOWS.run(
-            lambda part: self.decoder(part[..., STATE_COUNT:], part[..., :STATE_COUNT]), inputs
-        )
-        return mouth.float().cpu().numpy()
+    def forget(self) -> None:
+        """For timing: the next sound is heard afresh."""
+        self._remembered.clear()
+
+
+def _decode(decoder: Decoder, sound: Tensor, posteriors: Floats) -> Floats:
+    inputs = torch.cat([torch.from_numpy(posteriors).to(sound), sound], dim=1)
+    mouth = DECODER_WINDOWS.run(
+        lambda part: decoder(part[..., STATE_COUNT:], part[..., :STATE_COUNT]), inputs
+    )
+    return mouth.float().cpu().numpy()
+
+
+def _unused(settings: Settings) -> list[str]:
+    notices = []
+    if settings.style and settings.engine != "expressive":
+        notices.append("The style was not used. It needs the expressive engine.")
+    if settings.model and settings.engine == "streaming":
+        notices.append("The actor was not used. It needs the precise or the expressive engine.")
+    if settings.emotion == "auto" and settings.engine == "streaming":
+        notices.append("Auto found no emotion. It needs the precise or the expressive engine.")
+    return notices
+
+
+def _part(progress: Progress | None, start: float, end: float) -> Progress | None:
+    return progress and (lambda done: progress(start + done * (end - start)))

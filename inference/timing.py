@@ -18,7 +18,7 @@ _WORD_LOSS_LIMIT = 3.0
 """The same for one word of a good script, beyond which the actor said something else."""
 SCRIPT_TRUST = 0.7
 _SHORTEST_AD_LIB_FRAMES = 6
-_PHRASE_GAP_FRAMES = 18
+PHRASE_GAP_FRAMES = 18
 SURELY_SPEECH = 0.015
 """Somewhere in any real phrase, silence is less likely than this. In music it seldom is."""
 _MISMATCH = (
@@ -54,7 +54,7 @@ def _without_false_alarms(heard: States, posteriors: Floats) -> States:
     frames = np.flatnonzero(np.isin(heard, SILENT_STATES, invert=True))
     silence = posteriors[:, SILENT_STATES].sum(axis=1)
     heard = heard.copy()
-    for phrase in np.split(frames, np.flatnonzero(np.diff(frames) > _PHRASE_GAP_FRAMES) + 1):
+    for phrase in np.split(frames, np.flatnonzero(np.diff(frames) > PHRASE_GAP_FRAMES) + 1):
         if np.all(silence[phrase] > SURELY_SPEECH):
             heard[phrase] = SILENT_STATES[0]
     return heard

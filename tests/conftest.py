@@ -19,6 +19,7 @@ _spec.loader.exec_module(sys.modules["lipwright"])
 # Blender reads this as it is imported. No test may touch the user's own settings.
 _resources = tempfile.TemporaryDirectory(prefix="lipwright-tests-")
 os.environ["BLENDER_USER_RESOURCES"] = _resources.name
+os.environ["LIPWRIGHT_LIBRARY"] = str(Path(_resources.name) / "library")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-COMMON = {"errors", "settings", "keying", "files", "discovery"}
-BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils"}
+COMMON = {"errors", "settings", "keying", "files", "discovery", "actors", "references"}
+BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils", "gpu", "gpu_extras", "blf"}
 MAY_IMPORT = {
     "motion": set(),
     "rigs": {"motion"},
@@ -19,7 +19,8 @@ MAY_IMPORT = {
     "training": {"motion", "rigs", "inference"},
     "scene": {"motion", "rigs", "runtime.task"},
     "generation": {"motion", "runtime", "scene"},
-    "api": {"runtime", "scene", "generation"},
+    "checking": {"motion", "runtime", "scene"},
+    "api": {"runtime", "scene", "generation", "checking"},
     "batch": {"motion", "rigs", "runtime", "scene", "api", "register"},
     "demo": {"motion", "runtime", "scene", "api"},
     "operators": {"motion", "rigs", "runtime", "scene", "api", "demo", "cli"},

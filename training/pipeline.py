@@ -14,17 +14,20 @@ from ..inference.decoder import Decoder
 from ..inference.devices import choose_device
 from ..inference.encoder import FrontEnd
 from ..inference.listener import Listener
+from ..inference.prosody import prosody
 from ..inference.wav2vec2 import cache_folder
-from . import baum_welch, distil, mouth
+from . import baum_welch, distil, emotion, expressive, mouth, streaming
 from .cache import Array, Cache
 from .corpus import Tape, read_index
 from .excerpts import Studio
 from .features import Bank, Features, Stretches
 from .first_labels import first_labels
-from .footage import tracked_mouths
+from .footage import tracked_motion, tracked_mouths
 from .loop import Run
 from .music import compose
 from .stock import stock_features
+from .streamed import Streamer
+from .troupe import Troupe
 
 _MUSIC_PIECES = 400
 _SPEECH_EXCERPTS = 14000
@@ -65,10 +68,24 @@ class Pipeline:
         )
 
     def train(self, folder: Path) -> list[Path]:
+        run, footage, troupe = self.run, self.footage(), self.troupe()
+        style = expressive.train_style_encoder(run, troupe)
+        denoiser = expressive.train_denoiser(run, "denoiser", troupe, style, expressive.Recipe())
+        streamed = streaming.streamed_lessons(
+            Streamer(self.features, self.listener),
+            self._speech_studio,
+            self._speech_labels(run, footage),
+            self.video,
+            footage,
+        )
         networks = {
             "front_end": (self.front_end, distil.SIZE),
             "listener": (self.listener, baum_welch.SIZE),
-            "precise": (self.decoder(self.run, self.footage()), mouth.STUDENT.size),
+            "precise": (self.precise, mouth.STUDENT.size),
+            "style": (style, expressive.STYLE_SIZE),
+            "expressive": (denoiser, expressive.SIZE),
+            "streaming": (streaming.train_decoder(run, streamed), streaming.SIZE),
+            "emotion": (emotion.train_empath(self.speech, self.emotion_voices), {}),
         }
         for name, (network, size) in networks.items():
             weights.save(folder / f"{name}.safetensors", network, size, self.features.id)
@@ -121,13 +138,15 @@ class Pipeline:
         ]
 
     def decoder(self, run: Run, footage: list[mouth.Lesson]) -> Decoder:
-        labels = run.cache.arrays("speech-mouths", lambda: self._label_speech(run, footage))[
-            "mouth"
-        ]
-        known = labels, np.ones(len(labels), bool), self._occupancy(self.speech)
-        clean = Stretches([self.features.of_tape(self.speech)], np.arange(len(labels)))
+        lessons = self.lessons(run, footage)
+        return mouth.train_decoder(run, "decoder", self.listener, lessons, mouth.STUDENT)
+
+    def lessons(self, run: Run, footage: list[mouth.Lesson]) -> list[mouth.Lesson]:
+        """Altered and clean speech as the teachers labelled it, then a little of the footage."""
+        known = self._speech_labels(run, footage)
+        clean = Stretches([self.features.of_tape(self.speech)], np.arange(len(self.speech)))
         video = [self.features.of_tape(self.video)]
-        lessons = [
+        return [
             mouth.Lesson(self._speech_bank, 12, *known),
             mouth.Lesson(clean, 9, *known),
             *(
@@ -139,7 +158,50 @@ class Pipeline:
                 for each in footage
             ),
         ]
-        return mouth.train_decoder(run, "decoder", self.listener, lessons, mouth.STUDENT)
+
+    def _speech_labels(self, run: Run, footage: list[mouth.Lesson]) -> tuple[Array, Array, Array]:
+        labels = run.cache.arrays("speech-mouths", lambda: self._label_speech(run, footage))
+        return labels["mouth"], np.ones(len(self.speech), bool), self._occupancy(self.speech)
+
+    @cached_property
+    def emotion_voices(self) -> dict[str, Array]:
+        return emotion.voices(self.features, self.speech, self._occupancy(self.speech))
+
+    def troupe(self, hidden_speakers: Collection[str] = ()) -> Troupe:
+        """The speakers of the natural footage, or of the rest if there is none."""
+        recited = [clip.collection.startswith(_RECITED) for clip in self.video.clips]
+        features, occupancy = self.features.of_tape(self.video), self._occupancy(self.video)
+        recordings = []
+        for number, clip in enumerate(self.video.clips):
+            if (recited[number] and not all(recited)) or clip.speaker in hidden_speakers:
+                continue
+            frames = self.video.frames(number)
+            motion = tracked_motion(
+                clip.path, len(features[frames]), self.tracker, self.root, clip.audio_late_seconds
+            )
+            if motion.seen.mean() > 0.5:
+                recordings.append((motion, self._sound(self.video, number), occupancy[frames]))
+        speech = self.run.cache.arrays(
+            "speech-prosody",
+            lambda: {
+                "sound": np.concatenate(
+                    [self._sound(self.speech, n) for n in range(0, len(self.speech.clips), 2)]
+                )
+            },
+        )
+        return Troupe.of(recordings, np.array(speech["sound"]))
+
+    @cached_property
+    def precise(self) -> Decoder:
+        return self.decoder(self.run, self.footage())
+
+    def _sound(self, tape: Tape, clip: int) -> Array:
+        """What the denoiser hears of a clip."""
+        frames = tape.frames(clip)
+        posteriors = np.array(self._occupancy(tape)[frames], np.float32)
+        features = self.features.of_tape(tape)[frames]
+        base = mouth.predict(self.run, self.listener, [self.precise], features, 0 * posteriors)
+        return np.hstack([base.clip(0, 1), prosody(tape.sound(frames), posteriors)])
 
     def teachers_features(self, tape: Tape) -> list[Array]:
         return [self.features.of_tape(tape), self._stock(tape)["features"]]

@@ -1,0 +1,205 @@
+"""Styles: presets, references that were measured, and blends of them.
+
+A reference is stored as motion and not as the style encoder's numbers, so that a saved style
+outlives any model.
+"""
+
+import io
+import itertools
+import json
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..errors import LipwrightError
+from ..files import library, replacing
+from .arkit import SHAPES, columns
+from .lips import REFERENCE
+from .performance import RATE, Floats, Performance
+
+FORMAT_VERSION = 1
+SUFFIX = ".lipstyle"
+PRESETS = {
+    "Natural": "An average speaker",
+    "Mumbled": "A small, slack mouth and a quiet head",
+    "Crisp": "Quick, exact lips and a level head",
+    "Theatrical": "A wide mouth, high brows and broad turns",
+    "Deadpan": "Only the mouth moves",
+    "Chatty": "Quick nods and busy brows",
+    "Stern": "A tight jaw, low brows and a nod on each stress",
+    "Gentle": "Soft lips and slow tilts",
+}
+MEASURES = ("gap", "width", "jaw", "brows_up", "brows_down", "nod", "turn", "tilt")
+"""What is kept of a reference, in mm, weights and radians. They mean the same on any rig."""
+WINDOW = 2 * RATE
+"""The samples of a reference that the style encoder takes at once."""
+
+_MOST_WINDOWS = 60
+_LEAST_GAP_SPREAD_MM = 0.3
+_STEADYING = np.hanning(15)[1:-1] / np.hanning(15).sum()
+_MOST_PARTS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Style:
+    parts: tuple[tuple[float, str | Floats], ...]
+    """Shares that sum to 1, each of a preset or of (windows, WINDOW, len(MEASURES))."""
+
+    def to_bytes(self) -> bytes:
+        parts = [(share, part if isinstance(part, str) else None) for share, part in self.parts]
+        header = json.dumps({"version": FORMAT_VERSION, "parts": parts})
+        references = {
+            f"part{number}": part.astype(np.float16)
+            for number, (_, part) in enumerate(self.parts)
+            if not isinstance(part, str)
+        }
+        file = io.BytesIO()
+        np.savez_compressed(file, allow_pickle=False, header=np.bytes_(header), **references)
+        return file.getvalue()
+
+    @classmethod
+    def from_bytes(cls, data: bytes, name: object = "The style") -> "Style":
+        try:
+            with np.load(io.BytesIO(data)) as stored:
+                header = json.loads(stored["header"].item())
+                if header["version"] > FORMAT_VERSION:
+                    raise LipwrightError(f"{name} was saved by a newer Lipwright. Update it.")
+                return cls(
+                    tuple(
+                        (share, preset or stored[f"part{number}"].astype(np.float32))
+                        for number, (share, preset) in enumerate(header["parts"])
+                    )
+                )
+        except (ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+            raise LipwrightError(f"{name} is damaged. Make it again.") from error
+
+
+def steadied(values: Floats) -> Floats:
+    """Brows and head (samples, channels) without a tracker's tremor."""
+    reach = len(_STEADYING) // 2
+    padded = np.pad(values, ((reach, reach), (0, 0)), mode="edge")
+    return (sliding_window_view(padded, len(_STEADYING), axis=0) @ _STEADYING).astype(np.float32)
+
+
+def measure(weights: Floats, head: Floats) -> Floats:
+    """(..., 52) and (..., 3) to (..., len(MEASURES))."""
+    effects = np.zeros((len(SHAPES), 5), np.float32)
+    effects[:, 0], effects[:, 1] = REFERENCE.gap_effect_mm, REFERENCE.width_effect_mm
+    effects[columns("jawOpen"), 2] = 1
+    effects[columns("browInnerUp", "browOuterUp"), 3] = 1 / 3
+    effects[columns("browDown"), 4] = 1 / 2
+    return np.concatenate([weights @ effects, head], axis=-1)
+
+
+def of_motion(weights: Floats, head: Floats, name: object) -> Style:
+    """The style of a face that speaks, sampled as a Performance is. Its pauses are left out."""
+    if len(weights) < WINDOW // 2:
+        raise LipwrightError(f"{name} is under a second long. Use a longer reference.")
+    measures = measure(weights, head)
+    measures[:, 3:] = steadied(measures[:, 3:])
+    measures = np.pad(measures, ((0, max(0, WINDOW - len(measures))), (0, 0)), mode="reflect")
+    windows = sliding_window_view(measures, WINDOW, axis=0)[:: WINDOW // 4].swapaxes(1, 2)
+    spread_mm = windows[..., 0].std(axis=1)
+    if spread_mm.max() < _LEAST_GAP_SPREAD_MM:
+        raise LipwrightError(f"The mouth does not move in {name}. Use a reference with speech.")
+    usual_mm = np.median(spread_mm[spread_mm >= spread_mm.max() / 4])
+    windows = windows[spread_mm > 0.6 * usual_mm]
+    windows = windows[:: -(-len(windows) // _MOST_WINDOWS)]
+    return Style(((1.0, windows - windows.mean(axis=1, keepdims=True)),))
+
+
+def of_performance(performance: Performance, name: object) -> Style:
+    return of_motion(performance.neutral + performance.style, performance.head, name)
+
+
+def blend(styles: list[tuple[float, Style]]) -> Style:
+    total = sum(amount for amount, _ in styles)
+    parts = [(amount * share, part) for amount, style in styles for share, part in style.parts]
+    parts = [(share / total, part) for share, part in parts if share]
+    if not 0 < len(parts) <= _MOST_PARTS:
+        raise LipwrightError(f"A blend takes 1 to {_MOST_PARTS} styles with amounts above 0.")
+    return Style(tuple(parts))
+
+
+def saved() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(library("styles").glob(f"*{SUFFIX}"))}
+
+
+def path_for(name: str) -> Path:
+    """Where a style of this name is saved."""
+    if not re.fullmatch(r"\w([\w .,'()-]{0,58}[\w)])?", name):
+        raise LipwrightError(
+            f'"{name}" cannot name a style. Use up to 60 letters, digits, spaces and hyphens.'
+        )
+    if _named(name, list(PRESETS)):
+        raise LipwrightError(f'"{name}" is a preset. Choose another name.')
+    return library("styles") / f"{_named(name, list(saved())) or name}{SUFFIX}"
+
+
+def save(style: Style, path: Path) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(style.to_bytes())
+
+
+def keep(style: Style, name: str) -> str:
+    """Save it under `name`, tidied, and numbered if another style has that. Returns the name."""
+    name = " ".join(re.sub(r"[^\w-]", " ", name).split())[:50].strip(" -") or "Style"
+    taken = [*PRESETS, *saved()]
+    numbered = (f"{name} {number}" for number in itertools.count(2))
+    name = next(each for each in itertools.chain([name], numbered) if not _named(each, taken))
+    save(style, path_for(name))
+    return name
+
+
+def terms(text: str) -> list[tuple[float, str]]:
+    """`Crisp=2+Deadpan` as amounts and names. A file's own path may hold + and =."""
+    if _is_file(text):
+        return [(1.0, text)]
+    pieces, found = text.split("+", 4 * _MOST_PARTS), []
+    while pieces:
+        joined = [_term("+".join(pieces[:count])) for count in range(1, len(pieces) + 1)]
+        last = max((n for n, (_, name) in enumerate(joined) if _is_file(name)), default=0)
+        found.append(joined[last])
+        del pieces[: last + 1]
+    return found
+
+
+def _term(text: str) -> tuple[float, str]:
+    name, equals, amount = (each.strip() for each in text.rpartition("="))
+    is_amount = equals and re.fullmatch(r"[0-9]{0,9}\.?[0-9]{1,9}", amount)
+    return (float(amount), name) if is_amount else (1.0, text.strip())
+
+
+def find(text: str, from_reference: Callable[[Path], Style]) -> Style:
+    """The style that the option of that name asks for."""
+    return blend([(amount, _one(name, from_reference)) for amount, name in terms(text)])
+
+
+def _one(name: str, from_reference: Callable[[Path], Style]) -> Style:
+    if preset := _named(name or "Natural", list(PRESETS)):
+        return Style(((1.0, preset),))
+    own = saved()
+    path = own.get(_named(name, list(own)), Path(name))
+    if not _is_file(str(path)):
+        raise LipwrightError(
+            f'There is no style or reference file "{name}". '
+            f"Choose from: {', '.join([*PRESETS, *own])}."
+        )
+    if path.suffix.lower() == SUFFIX:
+        return Style.from_bytes(path.read_bytes(), path)
+    return from_reference(path)
+
+
+def _named(name: str, names: list[str]) -> str:
+    return next((each for each in names if each.casefold() == name.casefold()), "")
+
+
+def _is_file(text: str) -> bool:
+    return os.path.isfile(text)  # noqa: PTH113 - Path.is_file raises on a long name.
