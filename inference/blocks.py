@@ -32,6 +32,8 @@ class AttentionBlock(nn.Module):
         super().__init__()
         self.heads = heads
         self.query_key_value = nn.Linear(width, 3 * width)
+        self.weigh = nn.Softmax(dim=3)
+        """A module, so that a hook can watch the attention."""
         self.merge = nn.Linear(width, width)
         self.attention_norm = nn.LayerNorm(width)
         self.expand = nn.Linear(width, hidden)
@@ -50,7 +52,7 @@ class AttentionBlock(nn.Module):
             key, value = past.extend(self, split[1:])
         # Written out, this is twice as fast on a CPU in bfloat16 as torch's fused attention.
         logits = query * query.shape[-1] ** -0.5 @ key.transpose(2, 3)
-        attended = (logits if bias is None else logits + bias).softmax(dim=3) @ value
+        attended = self.weigh(logits if bias is None else logits + bias) @ value
         frames = self.attention_norm(frames + self.merge(attended.transpose(1, 2).flatten(2)))
         return self.final_norm(frames + self.contract(functional.gelu(self.expand(frames))))
 

@@ -14,11 +14,10 @@ from .hearing import AHEAD_FRAMES, STEP_FRAMES
 from .hmm import viterbi
 from .phone_model import PhoneModel
 from .states import SILENT_STATES, STATE_COUNT, States, states_of
-from .timing import SURELY_SPEECH
+from .timing import PHRASE_GAP_FRAMES, SURELY_SPEECH
 
 _BEHIND_FRAMES = 8
 """As far back as a gesture reaches."""
-_PHRASE_GAP_FRAMES = 18
 _EASE_FRAMES, _QUICKEST_EASE_FRAMES = 6, 3
 """The mouth takes this long to go to rest or come from it, or less if speech is upon it."""
 _LINGER_FRAMES, _PREPARE_FRAMES = np.full((2, STATE_COUNT), [[6], [AHEAD_FRAMES]])
@@ -54,7 +53,7 @@ class Follower:
         self._behind: Stretch | None = None
         self._ways_on = model.loop.first
         self._in_phrase = False
-        self._silent_frames = _PHRASE_GAP_FRAMES
+        self._silent_frames = PHRASE_GAP_FRAMES
         self._linger_frames = 0
         self._readiness = 0.0
 
@@ -81,7 +80,7 @@ class Follower:
         assert states is not None  # The loop may end anywhere.
         self._ways_on = model.transitions[states[STEP_FRAMES - 1]]
         silence = np.exp(log_posteriors[:, SILENT_STATES]).sum(axis=1)
-        self._in_phrase &= self._silent_frames < _PHRASE_GAP_FRAMES
+        self._in_phrase &= self._silent_frames < PHRASE_GAP_FRAMES
         self._in_phrase |= bool(silence.min() < SURELY_SPEECH)
         return states if self._in_phrase else np.full_like(states, SILENT_STATES[0])
 
