@@ -58,6 +58,9 @@ def _unmix(rig: Rig, moves: Floats) -> tuple[Floats, Floats]:
     reach = np.abs(rig.gains).max(axis=0)
     # Locations, rotations and values each have units of their own.
     scale = np.array([reach[kinds == kind].max() for kind in kinds]).clip(1e-9)
+    # Weighted so, the turns of the neck and the head add up, whichever of them was keyed.
+    shares = np.linalg.norm(rig.gains[_TURNS[: len(HEAD)]], axis=0)
+    scale = np.where(shares > 0, np.sqrt(shares), scale)
     gains, moves = rig.gains / scale, moves / scale
     exact = moves @ np.linalg.pinv(gains, 1e-4) * gains.any(axis=1)
     least = np.zeros(len(SOURCES), np.float32)

@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 from ..errors import LipwrightError
-from ..motion.keys import Move
+from ..motion.ownership import Move
 from ..motion.reduction import Values
 from ..rigs.sources import SOURCES, group_of
 from ..settings import OPTIONS
@@ -23,7 +23,7 @@ from .lines import Take
 from .playback import rigs_of
 from .properties import read_options
 from .sound import fps
-from .writer import Licence
+from .writer import EVERYWHERE, Licence
 
 _MOUTH = [group_of(source) in ("Jaw", "Lips", "Tongue") for source in SOURCES]
 _MOUTH_NAME = re.compile(r'\["[^"]*(mouth|(?<![a-z])lip|jaw|tongue|teeth|viseme)', re.IGNORECASE)
@@ -47,7 +47,7 @@ def shift_take(take: Take, frames: int) -> None:
     for curve, keys in curves.items():
         write_keys(curve, _added(keys, _VALUES, seconds))
     offset = float(np.clip(settings.time_offset + seconds, -most, most))
-    licence = Licence(moves=[Move(-np.inf, np.inf, frames)])
+    licence = Licence(moves=[Move(*EVERYWHERE[0], np.zeros(1), np.full(1, frames))])
     try:
         takes.rekey(take, (replace(settings, time_offset=offset), keying), licence)
     except LipwrightError:
