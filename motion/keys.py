@@ -55,17 +55,26 @@ def none(width: int) -> Values:
 
 def within(frames: Values, spans: Values) -> Mask:
     """Spans may overlap, and be in any order."""
+    if not len(spans) or not len(frames):
+        return np.zeros(len(frames), np.bool_)
     begun = np.searchsorted(np.sort(spans[:, 0]), frames + SAME_FRAME)
     ended = np.searchsorted(np.sort(spans[:, 1]), frames - SAME_FRAME)
     return begun > ended
 
 
 def at(frames: Values, others: Values) -> Mask:
-    return within(frames, np.column_stack([others, others]))
+    if not len(others) or not len(frames):
+        return np.zeros(len(frames), np.bool_)
+    ordered = np.append(np.sort(others), np.inf)
+    following = ordered.searchsorted(frames - SAME_FRAME).clip(max=len(others))
+    near: Mask = ordered[following] < frames + SAME_FRAME
+    return near
 
 
 def merged(*parts: Values) -> Values:
     keys = np.concatenate(parts)
+    if (keys[:-1, 0] <= keys[1:, 0]).all():
+        return keys
     return keys[np.argsort(keys[:, 0], kind="stable")]
 
 

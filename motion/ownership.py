@@ -111,6 +111,12 @@ def sort_out(
 
     A key that was deleted is polish too, unless the take is to `refill`.
     """
+    if not len(record.written) and not len(record.spans):
+        return Sorted(keys, np.zeros(len(keys), np.bool_), Polish(), none(WIDTH))
+    if np.array_equal(keys[:, :2], record.written[:, :2]) and (
+        np.abs(keys[:, :SHAPE_WIDTH] - record.written).max(initial=0) < 1e-5
+    ):  # Most curves are untouched, and a slider has to be quick.
+        return Sorted(record.covered, np.zeros(len(record.covered), np.bool_), Polish(), keys)
     if moves:
         followed = _followed(record, moves)
         if np.sum(_match(keys, followed.written) >= 0) > np.sum(_match(keys, record.written) >= 0):

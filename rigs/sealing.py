@@ -32,6 +32,9 @@ def reseal(
     `poses` is (3, frames, curves) from rest: the speech alone, the acting alone, and what shows.
     `foreign_mm` is how far shapes that the rig knows nothing of part the lips.
     """
+    if not rig.opener or rig.gap_effect_mm[COLUMN[rig.opener]] <= 0:
+        # Its lips were not found, so all that is known is that speech alone shuts them.
+        return (poses[0] - poses[2]) * closure[:, None] * wiring.is_free, 0 * closure
     rows = [COLUMN[name] for name in rig.lip_sources]
     gains = wiring.gains[rows] * wiring.shows_lips
     scale = np.abs(gains).max(axis=0, initial=0).clip(1e-6)  # Curves are in any unit.

@@ -4,7 +4,7 @@ import json
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import bpy
@@ -29,6 +29,8 @@ TAKE_VERSION = 1
 _TAG = "lipwright_line"
 """A custom property of strips. It outlasts a new name, and both halves of a cut strip have it."""
 _EASE_SECONDS = 0.08
+_decoded = lru_cache(8)(Performance.from_bytes)
+"""Each step of a drag reads the same lines again."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,7 @@ class Line:
     @cached_property
     def heard(self) -> Performance:
         """As the model made it."""
-        return Performance.from_bytes(self.stored)
+        return _decoded(self.stored)
 
     @cached_property
     def performance(self) -> Performance:
