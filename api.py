@@ -11,6 +11,7 @@ from pathlib import Path
 import bpy
 
 from . import generation
+from .checking import check_sync, checking_sync, shift_mouth
 from .errors import LipwrightError
 from .files import replacing
 from .generation import Order, generating
@@ -33,6 +34,8 @@ __all__ = [
     "Settings",
     "add_phone",
     "add_sound",
+    "check_sync",
+    "checking_sync",
     "correct",
     "flatten",
     "generate",
@@ -50,6 +53,7 @@ __all__ = [
     "remove_line",
     "revert",
     "save_scene",
+    "shift_mouth",
     "speak_file",
     "staleness",
     "update",

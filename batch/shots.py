@@ -7,22 +7,19 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-import numpy as np
 
 from .. import api, register
 from ..errors import LipwrightError
 from ..motion.clips import clip_times
 from ..motion.formats import game_json, importer
-from ..scene import export_clips, sound, takes
+from ..scene import export_clips, takes
 from ..scene.channel import Channel
 from ..scene.characters import Character, forget
 from ..scene.characters.files import open_scene
 from ..scene.export_fbx import write_fbx
 from ..scene.export_gltf import write_glb
 from ..scene.export_movie import no_stdout, write_mp4
-from ..scene.lines import Line, read_lines, store_lines
-from ..scene.timing import Clock
-from ..scene.writer import Licence
+from ..scene.lines import Line, read_lines
 from .jobs import GAME_FORMAT, Finding, Job, Row, identity
 from .ledger import file_version
 from .making import hear
@@ -109,7 +106,8 @@ class _Timeline:
         start = self._next_frame if row.start_frame is None else row.start_frame
         before = {line.name for line in self._lines(root)}
         if is_capture:
-            notices = self._key_capture(root, row, start)
+            name, options = f"{row.audio.stem} at {start}", (row.settings, row.keying)
+            notices = takes.play(scene, root, name, hear(row), start, options)
         else:
             notices = api.speak_file(scene, root, row.audio, start, row.settings, row.keying)
         lines = self._lines(root)
@@ -128,16 +126,6 @@ class _Timeline:
     def _lines(self, root: bpy.types.Object) -> list[Line]:
         take = takes.take_of(self._scene, root)
         return read_lines(take) if take else []
-
-    def _key_capture(self, root: bpy.types.Object, row: Row, start: int) -> list[str]:
-        scene, performance = self._scene, hear(row)
-        seconds = np.array([0, performance.seconds])
-        clock = Clock(start + seconds * sound.fps(scene), seconds)
-        line = Line(f"{row.audio.stem} at {start}", "", "", "", 0, clock, performance.to_bytes())
-        lines, options = [*self._lines(root), line], (row.settings, row.keying)
-        take = takes.key(scene, takes.speaker(scene, root), lines, options, Licence(refill=True))
-        store_lines(take, scene, lines)
-        return list(take.notices.splitlines())
 
 
 class _Clips:

@@ -84,8 +84,7 @@ def mix(
     emotions = felt(performance, shown, sliders)
     acted = _act(visemes, None if is_posed else REFERENCE.gap_mm(weights), sliders)
     weights = express(weights, acted, emotions, own_emotions)
-    head = head_turns(life, times, sliders)
-    head += posture(emotions) * sliders["head"][:, None] * (settings.head_motion != "off")
+    head = head_turns(life, emotions, times, sliders)
     _blink(weights, life.lids * (settings.blinks != "off"))
     return Face(
         times=times,
@@ -152,12 +151,12 @@ def _smoothed(layer: Floats, times: Times, sliders: Sliders) -> Floats:
     return values
 
 
-def head_turns(life: Life, times: Times, sliders: Sliders) -> Floats:
+def head_turns(life: Life, emotions: Floats, times: Times, sliders: Sliders) -> Floats:
     head, share = life.head, sliders["smoothing"][:, None]
     if share.any() and len(times) > 1 and (step := float(np.diff(times).mean())):
         head = head + share * (blur(head, _SMOOTHING_SECONDS / step) - head)
-    scale = sliders["head"][:, None] * _liveliness(sliders)
-    return head * scale * (sliders.settings.head_motion != "off")
+    head = head * _liveliness(sliders) + posture(emotions)
+    return head * sliders["head"][:, None] * (sliders.settings.head_motion != "off")
 
 
 def _look(head: Floats, life: Life, settings: Settings) -> Floats:

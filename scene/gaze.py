@@ -12,6 +12,7 @@ import numpy as np
 
 from ..errors import LipwrightError
 from ..motion.gaze import turned
+from ..motion.keys import SHAPE_WIDTH, at
 from ..motion.performance import Floats
 from ..motion.reduction import Values
 from ..rigs.mouth import Points
@@ -98,10 +99,11 @@ def digest(take: Take) -> str:
         return ""
     mark = zlib.crc32(target.name.encode())
     for obj in (*_family(target), *_family(take.character)):
-        curves = _own_curves(obj)
-        parts = [read_keys(curve)[:, :7] for curve in curves]
-        is_keyed = any("[" not in curve.data_path for curve in curves)
-        for part in parts if is_keyed else [*parts, np.array(obj.matrix_basis)]:
+        own = list(_own_keys(obj))
+        parts = [keys for _, keys in own]
+        if all("[" in path for path, _ in own):
+            parts.append(np.array(obj.matrix_basis))
+        for part in parts:
             mark = zlib.crc32(part.round(4).tobytes(), mark)
     return f"{mark:x}"
 
@@ -119,13 +121,8 @@ def is_due(take: Take) -> bool:
 
 def _is_still(take: Take) -> bool:
     """Whether nothing but takes moves the character and its target. One frame then tells all."""
-    return not any(
-        _own_curves(obj)
-        or obj.constraints
-        or (obj.animation_data and obj.animation_data.drivers)
-        or (obj.pose and any(bone.constraints for bone in obj.pose.bones))
-        for obj in (*_family(target_of(take)), *_family(take.character))
-    )
+    family = (*_family(target_of(take)), *_family(take.character))
+    return not any(next(_own_keys(obj), None) or _is_driven(obj) for obj in family)
 
 
 def _family(obj: Any) -> Iterator[Any]:
@@ -134,12 +131,28 @@ def _family(obj: Any) -> Iterator[Any]:
         obj = obj.parent
 
 
-def _own_curves(obj: Any) -> list[Any]:
-    own = []
+def _own_keys(obj: Any) -> Iterator[tuple[str, Values]]:
+    """Each curve of the animator's, with its keys, though a take may have added to them."""
     for place in places(obj):
         records = place.records()
-        own += [c for at, c in place.curves().items() if at not in records or records[at].is_acted]
-    return own
+        for address, curve in place.curves().items():
+            if not (record := records.get(address)):
+                yield address[0], read_keys(curve)[:, :SHAPE_WIDTH]
+            elif record.is_acted:
+                keys = read_keys(curve)
+                keys = keys[at(keys[:, 0], record.acted[:, 0])]
+                yield address[0], np.vstack([keys, record.covered])[:, :2]
+
+
+def _is_driven(obj: Any) -> bool:
+    """A rig's own constraints and drivers move nothing by themselves."""
+    drivers = obj.animation_data.drivers if obj.animation_data else ()
+    ties = [each for bone in (obj.pose.bones if obj.pose else ()) for each in bone.constraints]
+    return bool(
+        obj.constraints
+        or any("[" not in driver.data_path for driver in drivers)
+        or any(getattr(tie, "target", None) not in (None, obj) for tie in ties)
+    )
 
 
 def _eyes_of(character: Character) -> _Eyes:

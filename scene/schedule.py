@@ -3,19 +3,20 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..keying import Keying
-from ..motion.life import Part
+from ..motion.life import Part, bridged
 from ..motion.performance import Floats, Times
 from ..motion.phones import SILENCE, index_at
 from ..motion.reduction import Mask, Values
 from ..motion.sampling import ramp
 from ..motion.sliders import offset_times
-from ..settings import Settings
+from ..settings import EMOTIONS, Settings
 from .lines import Line, ease_frames
 
 Rows = NDArray[np.intp]
@@ -24,6 +25,8 @@ Stretch = tuple[float, float]
 
 _HAIR = 1e-3
 _MOST_OFFSET_SECONDS = 0.5
+_FADE_SECONDS = 0.4
+"""An expression takes this long to come before the first line, and to go after the last."""
 _LONGEST_LULL_SECONDS = 30.0
 """Lines that are further apart belong to different conversations."""
 
@@ -44,6 +47,7 @@ class Showing(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Schedule:
+    fps: float
     frames: Values
     keyed: dict[str, Floats]
     showings: list[Showing]
@@ -68,6 +72,19 @@ class Schedule:
             turns = zip(np.split(rows, breaks), np.split(at, breaks), strict=True)
             parts += [Part(line.heard, *turn) for turn in turns if own.any()]
         return sorted(parts, key=lambda part: part.rows[0])
+
+    def bridged(self, values: Values) -> Values:
+        """With no jump where a turn of speech meets another, or a lull."""
+        step = float(np.diff(self.frames[:2]).sum())
+        return bridged(values, np.arange(len(values)) * step / self.fps, self._joins)
+
+    @cached_property
+    def _joins(self) -> list[int]:
+        lines = np.zeros(len(self.frames), np.intp)
+        for number, showing in enumerate(self.showings, 1):
+            lines[showing.wins] = number * (self.presence[showing.wins] == 1)
+        is_inside = (self.liveness[:-1] == 1) & (self.liveness[1:] == 1)
+        return list(1 + np.flatnonzero((np.diff(lines) != 0) & is_inside))
 
 
 def stretch_of(line: Line) -> Stretch:
@@ -97,7 +114,8 @@ def schedule(
     settings, keying = options
     step = 2 if keying.keys == "on-twos" else 1
     ease = math.ceil(ease_frames(fps) / step)
-    margin = math.ceil(_MOST_OFFSET_SECONDS * fps / step) + ease + 1
+    fade = max(ease, math.ceil(_FADE_SECONDS * fps / step))
+    margin = math.ceil(_MOST_OFFSET_SECONDS * fps / step) + fade + 1
     own = [stretch_of(line) for line in lines]
     lull = 2 * (margin + 1) * step if keying.idle == "off" else _LONGEST_LULL_SECONDS * fps
     joined = stretches(own, around, lull)
@@ -131,7 +149,10 @@ def schedule(
         living[rows.min() : rows.max() + 1] = True
     liveness, alive = np.zeros(len(frames)), np.zeros(len(frames), np.bool_)
     if living.any():
-        near, _, share = _easing(np.flatnonzero(living), ease)
+        feels = settings.emotion != "neutral" or any(
+            n in keyed or getattr(settings, n) for n in EMOTIONS
+        )
+        near, _, share = _easing(np.flatnonzero(living), fade if feels else ease)
         alive[near], liveness[near] = True, share
     edges = np.flatnonzero(np.diff(living, prepend=False, append=False)).reshape(-1, 2)
     showings = [
@@ -140,7 +161,7 @@ def schedule(
         if (won := winner[each.wins] == number).any()
     ]
     runs = [slice(*each) for each in edges.tolist()]
-    return Schedule(frames, keyed, showings, presence, winner >= 0, runs, liveness, alive)
+    return Schedule(fps, frames, keyed, showings, presence, winner >= 0, runs, liveness, alive)
 
 
 def nearest_of(rows: Rows, others: Rows) -> Rows:

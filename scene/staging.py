@@ -4,21 +4,25 @@ import zlib
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
+
 from ..keying import Keying
 from ..motion.chance import Chance
+from ..motion.emotion import felt
 from ..motion.face import head_turns
 from ..motion.performance import Floats
 from ..motion.reduction import Values
+from ..motion.sampling import sample
 from ..motion.sliders import Sliders
 from ..rigs.sources import HEAD
-from ..settings import Settings
+from ..settings import EMOTIONS, Settings
 from . import gaze, sliders, switches
 from .characters import Character
 from .lines import Line, Take
-from .schedule import Stretch, schedule
+from .schedule import Schedule, Stretch, schedule
 from .sound import fps
 from .timing import Clock
-from .tracks import Tracks, lay_out, live
+from .tracks import NOTHING, Tracks, lay_out, live
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,15 +47,15 @@ def stage(
     # Characters with the same take number must not blink in unison.
     number = take.number if take.character else next_number(scene)
     seed = Chance(settings.seed).of(number).seed if number else settings.seed
-    life = replace(live(plan, fps(scene), seed), sight=gaze.sight(take, plan.frames))
-    if not keying.key_head:
+    life = replace(live(plan, seed), sight=gaze.sight(take, plan.frames))
+    if settings.emotion == "auto":
+        plan, settings = _with_emotion(plan, settings), replace(settings, emotion="neutral")
+    if not keying.key_head or character.own.cue_set or character.rig.linked.isdisjoint(HEAD):
         settings = replace(settings, head_motion="off")
-    head = head_turns(
-        life, plan.frames / fps(scene), Sliders(settings, plan.keyed, len(plan.frames))
-    )
-    has_head = not character.own.cue_set and not character.rig.linked.isdisjoint(HEAD)
-    head = (head.T * plan.keyed.get("influence", keying.influence) * has_head).T
-    tracks = lay_out(character, plan, life, (settings, keying), fps(scene))
+    values, times = Sliders(settings, plan.keyed, len(plan.frames)), plan.frames / plan.fps
+    head = head_turns(life, felt(NOTHING, times, values), times, values)
+    head = (head.T * plan.liveness * plan.keyed.get("influence", keying.influence)).T
+    tracks = lay_out(character, plan, life, (settings, keying))
     return Staged(tracks, notices, left_alone, plan.frames, head)
 
 
@@ -64,6 +68,18 @@ def surroundings(take: Take) -> str:
     """Changes when its sliders' keys or the conversation around it do."""
     around = zlib.crc32(repr(_around(take, take.options.idle)).encode())
     return f"{sliders.digest(take)} {around:x}"
+
+
+def _with_emotion(plan: Schedule, settings: Settings) -> Schedule:
+    """With what the voice suggests added to the sliders, so that it lingers between the lines."""
+    rows, heard = np.flatnonzero(plan.presence == 1), np.zeros((len(plan.frames), len(EMOTIONS)))
+    for line, _, times, wins, nearest in plan.showings:
+        heard[wins] = sample(line.heard.emotion, times[nearest])
+    values, keyed = Sliders(settings, plan.keyed, len(heard)), dict(plan.keyed)
+    for name, amounts in zip(EMOTIONS, heard.T, strict=True) if len(rows) else ():
+        lingering = plan.bridged(np.interp(plan.frames, plan.frames[rows], amounts[rows]))
+        keyed[name] = values[name] + lingering.astype(np.float32)
+    return replace(plan, keyed=keyed)
 
 
 def _around(take: Take, idle: str) -> list[Stretch]:

@@ -4,18 +4,22 @@ from contextlib import suppress
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ..errors import LipwrightError
 from ..keying import Keying
+from ..motion.performance import Performance
 from ..settings import Settings
 from . import gaze, hearing, overrides, sliders, staging
 from .actions import find_place
 from .characters import Character, find_character, root_of, speakers
 from .characters.members import could_speak, members
-from .lines import TAKE_VERSION, Line, Take, read_lines
+from .lines import TAKE_VERSION, Line, Take, read_lines, store_lines
 from .lines import staleness as strips_staleness
 from .markers import mark_words
 from .properties import read_options, write_gaze, write_options
+from .sound import fps
+from .timing import Clock
 from .writer import Licence, Writer, lift
 
 _is_keying = False
@@ -148,6 +152,25 @@ def key(
     finally:
         _is_keying = was
     return take
+
+
+def play(
+    scene: bpy.types.Scene,
+    obj: bpy.types.Object,
+    name: str,
+    performance: Performance,
+    start_frame: int,
+    options: tuple[Settings, Keying],
+) -> list[str]:
+    """Add a line that has no strip, such as a capture. Returns the notices."""
+    seconds = np.array([0, performance.seconds])
+    clock = Clock(start_frame + seconds * fps(scene), seconds)
+    former = take_of(scene, obj)
+    lines = read_lines(former) if former else []
+    lines.append(Line(name, "", "", "", 0, clock, performance.to_bytes()))
+    take = key(scene, speaker(scene, obj), lines, options, Licence(refill=True))
+    store_lines(take, scene, lines)
+    return list(take.notices.splitlines())
 
 
 def is_keying() -> bool:

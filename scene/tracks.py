@@ -7,7 +7,7 @@ import numpy as np
 
 from ..keying import Keying
 from ..motion.arkit import SHAPES
-from ..motion.life import Life, bridged, lay_life, rested
+from ..motion.life import Life, lay_life, rested
 from ..motion.performance import Floats, Performance, Times
 from ..motion.reduction import Mask, Values
 from ..motion.sampling import sample_peaks
@@ -15,14 +15,14 @@ from ..motion.sliders import Keyed
 from ..settings import Settings
 from .channel import Channel
 from .characters import Character
-from .schedule import Rows, Schedule, nearest_of
+from .schedule import Rows, Schedule
 
 _Key = tuple[int, str, int]
 
 _LIVING_GROUPS = ("Head", "Eyes")
 """These come from the Life, which is one piece across the lines."""
 _BRIDGED_GROUPS = ("Brows", "Cheeks")
-_SILENCE = Performance(
+NOTHING = Performance(
     0.0, *(np.zeros((1, *width), np.float32) for width in ([len(SHAPES)],) * 2 + ([], [3], [2]))
 )
 
@@ -65,12 +65,12 @@ class Tracks:
         return Tracks(self.frames[rows], ends, *layers), rows
 
 
-def live(plan: Schedule, fps: float, seed: int) -> Life:
+def live(plan: Schedule, seed: int) -> Life:
     """On all the plan's frames."""
     count = len(plan.frames)
     life = Life(*(np.zeros((count, *width), np.float32) for width in ([], [], [3], [2], [])))
     for run in plan.runs:
-        seconds = (plan.frames[run] - plan.frames[run.start]) / fps
+        seconds = (plan.frames[run] - plan.frames[run.start]) / plan.fps
         laid = rested(lay_life(seconds, plan.parts(run), seed), seconds)
         for name, layer in vars(laid).items():
             if layer is not None:
@@ -79,7 +79,7 @@ def live(plan: Schedule, fps: float, seed: int) -> Life:
 
 
 def lay_out(
-    character: Character, plan: Schedule, life: Life, options: tuple[Settings, Keying], fps: float
+    character: Character, plan: Schedule, life: Life, options: tuple[Settings, Keying]
 ) -> Tracks:
     settings, keying = replace(options[0], time_offset=0), options[1]
     count, presence = len(plan.frames), plan.presence
@@ -96,15 +96,10 @@ def lay_out(
             if known.setdefault(key, channel) is channel:
                 tracks[key] = np.full(count, channel.rest, np.float64)
             tracks[key][wins] = channel.values[nearest]
-    between = np.flatnonzero((plan.liveness == 1) & (presence < 1))
+    between = np.flatnonzero(plan.alive & (presence < 1))
     is_drawn, idle = bool(character.own.cue_set), {}
     if len(between) and not is_drawn:
-        idle = channels(_SILENCE, between, plan.frames[between] / fps)
-    joins = 1 + np.flatnonzero(np.diff(_speakers(plan)))
-    joins = joins[(plan.liveness[joins - 1] == 1) & (plan.liveness[joins] == 1)].tolist()
-    seconds = np.arange(count) * float(np.diff(plan.frames[:2]).sum()) / fps
-    outside, inside = np.flatnonzero(plan.liveness < 1), np.flatnonzero(plan.liveness == 1)
-    held = inside[nearest_of(inside, outside)] if len(inside) else outside
+        idle = channels(NOTHING, between, plan.frames[between] / plan.fps)
     carried, moving = set(), []
     for key, channel in (idle | known).items():
         values = tracks[key] if key in tracks else np.full(count, channel.rest, np.float64)
@@ -116,8 +111,7 @@ def lay_out(
             share = presence[between] * (channel.group not in _LIVING_GROUPS)
             values[between] = idling + share * (values[between] - idling)
             if channel.group in _BRIDGED_GROUPS:
-                values = bridged(values, seconds, joins)
-            values[outside] = values[held]
+                values = plan.bridged(values)
         # A drawing that is never shown must still be keyed as hidden.
         if channel.stepped or _moves(channel, values):
             moving.append((channel, values[plan.alive]))
@@ -147,11 +141,3 @@ def _moves(channel: Channel, values: Values | Floats | float) -> bool:
 def _ends(rows: Rows) -> Mask:
     gaps = np.diff(rows, prepend=-2, append=np.inf) > 1
     return np.asarray(gaps[:-1] | gaps[1:])
-
-
-def _speakers(plan: Schedule) -> Rows:
-    """The number of the line that is spoken on each frame, from 1."""
-    numbers = np.zeros(len(plan.frames), np.intp)
-    for number, showing in enumerate(plan.showings, 1):
-        numbers[showing.wins] = number * (plan.presence[showing.wins] == 1)
-    return numbers
