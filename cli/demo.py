@@ -37,7 +37,8 @@ def run(options: argparse.Namespace) -> None:
     with replacing(movie) as partial:
         partial.touch()  # A folder that cannot be written is reported before the work.
         say("animating the demo head")
-        _, notices = stage.stage(LINE, settings_for(options, LINE))
+        settings = settings_for(options, LINE)
+        _, notices = stage.stage(LINE, settings, add_speaker=stage.add_rigged_head)
         for notice in notices:
             say(notice)
         scene = bpy.context.scene

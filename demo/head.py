@@ -19,7 +19,7 @@ FACE_CENTRE = (0, -0.08, 0.215)
 """In the head's own space."""
 
 _COLOURS = "Color"
-_METRES_PER_MM = 1.05e-3
+_SCALE = np.array([1, -1, 1], np.float32) * np.float32(1.05e-3)
 """MakeHuman's young woman is slight. This brings her head to an average adult's size."""
 _FOOT = np.array([0, BASE_MM, -120], np.float32)
 
@@ -57,13 +57,17 @@ def lip_points(head: Any) -> Array:
     return np.array([found[group] for group in wanted])
 
 
-def _to_blender(vectors: Array) -> Array:
-    scale = np.array([1, -1, 1], np.float32) * np.float32(_METRES_PER_MM)
-    return (vectors[:, [0, 2, 1]] * scale).ravel()
+def to_object(points: Array) -> Array:
+    """From the space of a Part to the head's own."""
+    return (points - _FOOT)[:, [0, 2, 1]] * _SCALE
+
+
+def to_parts(points: Array) -> Array:
+    return (points / _SCALE)[:, [0, 2, 1]] + _FOOT
 
 
 def _add_object(scene: Any, name: str, parts: list[Part]) -> Any:
-    rest = np.concatenate([part.poses[:, 0] for part in parts]) - _FOOT
+    rest = np.concatenate([part.poses[:, 0] for part in parts])
     firsts = np.cumsum([0, *(len(part.poses) for part in parts[:-1])])
     quads = np.concatenate([part.quads + first for part, first in zip(parts, firsts, strict=True)])
     colours = np.concatenate([part.colours for part in parts])
@@ -71,9 +75,7 @@ def _add_object(scene: Any, name: str, parts: list[Part]) -> Any:
     slots = {surface: slot for slot, surface in enumerate(dict.fromkeys(surfaces))}
 
     mesh: Any = bpy.data.meshes.new(name)
-    mesh.from_pydata(
-        _to_blender(rest).reshape(-1, 3).tolist(), [], quads.tolist(), shade_flat=False
-    )
+    mesh.from_pydata(to_object(rest).tolist(), [], quads.tolist(), shade_flat=False)
     for surface in slots:
         mesh.materials.append(_material(surface))
     mesh.polygons.foreach_set("material_index", [slots[surface] for surface in surfaces])
@@ -87,11 +89,11 @@ def _add_object(scene: Any, name: str, parts: list[Part]) -> Any:
 
 def _add_keys(head: Any, parts: list[Part]) -> None:
     poses = np.concatenate([part.poses for part in parts])
-    rest = poses[:, 0] - _FOOT
+    rest = poses[:, 0]
     head.shape_key_add(name="Basis", from_mix=False)
     for pose, name in enumerate(KEYS, 1):
         key = head.shape_key_add(name=name, from_mix=False)
-        key.points.foreach_set("co", _to_blender(rest + poses[:, pose]))
+        key.points.foreach_set("co", to_object(rest + poses[:, pose]).ravel())
         key.value = 0
 
 

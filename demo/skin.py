@@ -53,7 +53,7 @@ class Bust:
         _level_base(rest, quads)
         self._tree: Any = BVHTree.FromPolygons(rest.tolist(), quads.tolist())
 
-        clothed = (rest - _COLLAR) @ _COLLAR_UP < 0
+        clothed = above_collar_mm(rest) < 0
         colours = _complexion(rest, rings, human.vertices("helper-l-eye")[:, 0].mean(axis=0))
         colours[clothed] = linear(_SWEATER.colour)
         # Light that gets into a crease has passed through skin, which reddens it.
@@ -81,6 +81,11 @@ class Bust:
             linear(_SWEATER.colour) * (0.92 + 0.08 * rib) * (0.4 + 0.6 * ramp(thickness, 0, 6))
         )
         return sheet(neck + outwards * (thickness + 0.35 * rib), colours, _SWEATER, closed=True)
+
+
+def above_collar_mm(points: Array) -> Array:
+    heights: Array = (points - _COLLAR) @ _COLLAR_UP
+    return heights
 
 
 def _level_base(points: Array, quads: Indices) -> None:

@@ -33,19 +33,30 @@ _LOOKS = {
     "mouth/mouth-scale-horiz-incr": 0.2,
 }
 """The MakeHuman modelling targets that make this face."""
-_RESTING = {"mouthSmile": 0.17, "cheekSquint": 0.15, "browInnerUp": 0.2, "browOuterUp": 0.1}
+_RESTING = {"mouthSmile": 0.17, "cheekSquint": 0.09, "browInnerUp": 0.12, "browOuterUp": 0.06}
 """The friendly look that it has with every key at zero."""
 _GAINS: dict[str, float | tuple[float, float, float]] = {
+    "cheekSquint": 1.25,
     "eyeBlink": 1.14,
+    "eyeSquint": 1.15,
     "jawOpen": 0.92,
     "mouthClose": 0.92,
     "mouthDimple": 0.5,
+    "mouthFrown": (1, 1.5, 1),
     "mouthLowerDown": 1.5,
     "mouthPress": (0.1, 1, 1),
     "mouthPucker": (1.45, 1, 1.2),
     "mouthUpperUp": 1.25,
+    "noseSneer": (1, 1.5, 1),
 }
 """By axis or overall: these bring the face units near the reference head's, and shut the eyes."""
+_BROW_GAINS = {
+    "browInnerUp": (1.8, 0.9, 0.4),
+    "browDown": (1.5, 1.0, 0.6),
+    "browOuterUp": (1.3, 1.9, 1.7),
+}
+_BROW_MM = (12, 30, 48)
+"""At these distances from the middle. MakeHuman's brows move level, and an emotion slants them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +112,8 @@ def read_human(anny: Path) -> Human:
     shapes = poses[:, 1:]
     for name, gain in _GAINS.items():
         shapes[:, columns(name)] *= gain
+    for name, gains in _BROW_GAINS.items():
+        shapes[..., 1][:, columns(name)] *= np.interp(abs(poses[:, 0, :1]), _BROW_MM, gains)
     for name, weight in _RESTING.items():
         poses[:, 0] += weight * shapes[:, columns(name)].sum(axis=1)
     return Human(poses, groups)

@@ -11,6 +11,7 @@ from .. import api
 from ..scene.sound import heard
 from ..settings import Settings
 from .head import FACE_CENTRE, add_head
+from .neck import add_neck
 from .studio import add_studio
 
 FPS = 30
@@ -29,6 +30,13 @@ def stage(
     notices = api.speak_file(scene, speaker, sound, 1, settings)
     heard(scene)[0].strip.sound.pack()
     return speaker, notices
+
+
+def add_rigged_head(scene: Any) -> Any:
+    """The demo head on its neck."""
+    head = add_head(scene)
+    add_neck(head)
+    return head
 
 
 def frame_portrait(scene: Any, pixels: int) -> None:

@@ -42,31 +42,58 @@ class _Expression(NamedTuple):
     """Those that show teeth, and so come only as the lips part."""
     shut: dict[int, float]
     """Those that need the lips together."""
-    jaw: float
-    """Multiplies the jaw's part in speech."""
+    damps: dict[int, float]
+    """The share that it takes from speech's own use of these."""
     nod_degrees: float
 
 
+_NO_SMILE = {12: 0.8}
 _EXPRESSIONS = {
-    "joy": _Expression({6: 0.6, 7: 0.2, 12: 0.75, 2: 0.2}, {10: 0.25, 16: 0.1}, {}, 1.0, -2),
-    "anger": _Expression(
-        {4: 1.0, 5: 0.45, 7: 0.55, 9: 0.3, 15: 0.3},
-        {10: 0.25, 16: 0.4, 29: 0.15},
-        {24: 0.5, 17: 0.25},
-        0.8,
-        4,
+    "joy": _Expression(
+        held={2: 0.2, 6: 0.75, 7: 0.3, 12: 0.68},
+        parted={10: 0.15, 16: 0.1},
+        shut={},
+        damps={15: 1, 20: 0.5},
+        nod_degrees=-2,
     ),
-    "sadness": _Expression({1: 1.0, 4: 0.45, 15: 0.75, 43: 0.18}, {}, {17: 0.4}, 0.95, 5),
+    "anger": _Expression(
+        held={4: 1, 5: 0.4, 7: 0.6, 9: 0.35, 15: 0.35},
+        parted={10: 0.15, 16: 0.25, 29: 0.1},
+        shut={17: 0.25, 24: 0.5},
+        damps=_NO_SMILE | {26: 0.08},
+        nod_degrees=4,
+    ),
+    "sadness": _Expression(
+        held={1: 1, 4: 0.4, 7: 0.15, 15: 0.8, 43: 0.07},
+        parted={},
+        shut={17: 0.4},
+        damps=_NO_SMILE | {26: 0.05, 10: 0.5},
+        nod_degrees=5,
+    ),
     "fear": _Expression(
-        {1: 1.0, 2: 0.25, 4: 0.35, 5: 0.95, 20: 0.5, 15: 0.25, 26: 0.04}, {16: 0.3}, {}, 0.9, -1
+        held={1: 1, 2: 0.2, 4: 0.3, 5: 0.95, 15: 0.35, 20: 0.5, 26: 0.04},
+        parted={16: 0.25},
+        shut={},
+        damps=_NO_SMILE,
+        nod_degrees=-1,
     ),
     "disgust": _Expression(
-        {4: 0.55, 6: 0.4, 7: 0.5, 9: 0.75, 15: 0.5}, {10: 0.45}, {17: 0.45}, 0.8, -3
+        held={4: 0.35, 6: 0.5, 7: 0.5, 9: 0.7, 10: 0.15, 15: 0.6},
+        parted={10: 0.12},
+        shut={17: 0.6, 24: 0.3},
+        damps=_NO_SMILE | {26: 0.05, 16: 0.7},
+        nod_degrees=-3,
     ),
-    "surprise": _Expression({1: 0.85, 2: 0.95, 5: 0.8, 26: 0.1}, {22: 0.1}, {}, 1.05, -3),
+    "surprise": _Expression(
+        held={1: 0.75, 2: 1, 5: 0.75, 26: 0.13},
+        parted={22: 0.1},
+        shut={},
+        damps={12: 0.5, 20: 0.5},
+        nod_degrees=-3,
+    ),
 }
 _ROUNDING = {"ou": 1.0, "oh": 0.8, "CH": 0.4, "RR": 0.4}
-_ROUNDING_WINS = 0.8
+_ROUNDING_WINS = 0.75
 """The share of a smile or a grimace that a full oo takes away."""
 _PARTED_MM = (1.5, 8.0)
 _MOST_IN_ALL = 1.3
@@ -77,13 +104,13 @@ def _weights(units: dict[int, float]) -> Floats:
     return pose({_ACTION_UNITS[unit]: weight for unit, weight in units.items()})
 
 
-_HELD, _PARTED, _SHUT = (
-    np.array([_weights(_EXPRESSIONS[name][part]) for name in EMOTIONS])  # type: ignore[arg-type]
-    for part in range(3)
+_HELD, _PARTED, _SHUT, _DAMPS = (
+    np.array([_weights(getattr(_EXPRESSIONS[name], part)) for name in EMOTIONS])
+    for part in ("held", "parted", "shut", "damps")
 )
-_JAW_GAINS = np.array([_EXPRESSIONS[name].jaw - 1 for name in EMOTIONS], np.float32)
 _POSTURES = np.radians([(_EXPRESSIONS[name].nod_degrees, 0, 0) for name in EMOTIONS], dtype="f")
 _ROUND = np.array([_ROUNDING.get(name, 0) for name in VISEMES], np.float32)
+_LIPS_MEET = [VISEMES.index("PP"), VISEMES.index("FF")]
 _JAW = columns("jawOpen")
 _WIDENERS = columns("mouthSmile", "mouthStretch", "mouthFrown", "mouthUpperUp", "mouthLowerDown")
 
@@ -104,13 +131,12 @@ def express(weights: Floats, visemes: Floats, amounts: Floats, own: Collection[s
     amounts = amounts * np.array([name not in own for name in EMOTIONS], np.float32)
     if not amounts.any():
         return weights
-    parted = ramp(REFERENCE.gap_mm(weights), *_PARTED_MM)[:, None]
+    free = 1 - visemes[:, _LIPS_MEET].sum(axis=1, keepdims=True)
+    parted = ramp(REFERENCE.gap_mm(weights)[:, None] * free, *_PARTED_MM)
     added = amounts @ _HELD + parted * (amounts @ _PARTED) + (1 - parted) * (amounts @ _SHUT)
     added[:, _WIDENERS] *= spreading(visemes)[:, None]
-    # A lip that is under the teeth stays there.
-    added[:, _JAW] *= 1 - visemes[:, [VISEMES.index("FF")]]
-    weights = weights.copy()
-    weights[:, _JAW] *= 1 + (amounts @ _JAW_GAINS)[:, None]
+    added[:, _JAW] *= free
+    weights = weights * (1 - amounts @ _DAMPS).clip(0)
     # Each takes a share of what the other leaves, so speech still moves a shape that emotion holds.
     mixed: Floats = weights + added.clip(0, 1) * (1 - weights.clip(0, 1))
     return mixed

@@ -16,8 +16,9 @@ _LIP_OPENERS = columns(
     "mouthUpperUp",
     "mouthShrugUpper",
     "mouthRollUpper",
-    "noseSneer",
 )
+_SNEER = columns("noseSneer")
+"""It parts the lips too, but gives way last, or the nose would twitch on every closure."""
 _LIP_CLOSERS = columns("mouthClose", "mouthShrugLower", "mouthRollLower", "mouthPress")
 _JAW_SHARE_OF_SEAL = 0.6
 """In a closure the jaw rises this far, and the lips stretch over the rest, as a speaker's do."""
@@ -50,7 +51,8 @@ class Lips:
             weights[:, _CLOSE] += (wanted_mm - self.gap_mm(weights)) / self.gap_effect_mm[_CLOSE]
         # mouthClose undoes jawOpen. Beyond that it rolls most characters' lips into each other.
         weights[:, _CLOSE] = weights[:, _CLOSE].clip(0, weights[:, _JAW])
-        self._ease(weights, [_JAW], self.gap_mm(weights) - wanted_mm, 1)
+        for shapes in ([_JAW], _SNEER):
+            self._ease(weights, shapes, self.gap_mm(weights) - wanted_mm, 1)
         self._ease(weights, _LIP_CLOSERS, -self.gap_mm(weights), -1)
         return weights
 

@@ -50,6 +50,8 @@ _SMALLEST = np.array([_POSES[name].smallest for name in VISEMES])
 _GAPS_MM = REFERENCE.gap_mm(SHAPES_OF_POSES)
 _BROADER = 1.3
 """A vowel's pose opens this many times as far as the performance does."""
+_OPEN_MM, _EXAGGERATION = 5.0, 0.35
+"""A pose that opens this far grows with this power of its strength. A closure cannot."""
 _FRAME_SECONDS = 1 / 24
 _CHANGE_COST = 0.015
 _MUST_SHOW = 10.0
@@ -81,24 +83,35 @@ def can_pose(performance: Performance, times: Times) -> bool:
 
 
 def posed(performance: Performance, times: Times, sliders: Sliders) -> Floats:
-    """(frames, 15) viseme weights that sum to 1. That of PP is 1 wherever the lips must seal."""
-    step = float(np.diff(times).mean())
-    edges = np.r_[times[0] - step / 2, (times[:-1] + times[1:]) / 2, times[-1] + step / 2]
-    lead = sliders.settings.pose_lead * _FRAME_SECONDS
+    """(frames, 15) viseme weights that sum to 1, or to more where a vowel is exaggerated.
+
+    That of PP is 1 wherever the lips must seal.
+    """
+    steps, settings = np.diff(times), sliders.settings
+    step, lead = float(np.median(steps[steps > 0])), settings.pose_lead * _FRAME_SECONDS
+    edges = np.r_[
+        times[0] - step / 2, times[1:] - np.minimum(steps, step) / 2, times[-1] + step / 2
+    ]
     spans = _lingering(viseme_spans(performance.phones), lead + _LINGER_SECONDS)
     earned = earnings(spans, _WORTH[[VISEMES.index(span.name) for span in spans]], edges + lead)
-    for seconds, viseme in _unmissable(performance, lead):
+    bonus, emphasis = np.zeros_like(earned), sliders["style_strength"].clip(1)
+    for seconds, viseme, strength in _unmissable(performance, lead):
         if edges[0] < seconds <= edges[-1]:
-            earned[np.searchsorted(edges, seconds) :, viseme] += _MUST_SHOW
-    frames = np.full(len(VISEMES), sliders.settings.pose_hold)
+            frame = np.searchsorted(edges, seconds) - 1
+            bonus[frame + 1, viseme] = _MUST_SHOW
+            emphasis[frame] *= strength
+    frames = np.full(len(VISEMES), settings.pose_hold)
     frames[_SHUT] = min(frames[_SHUT], 2)  # A longer closure would swallow its vowels.
     holds = (frames * _FRAME_SECONDS / step + 0.25).astype(int)
-    shown = np.array(best_sequence(earned, holds, _CHANGE_COST))
+    shown = np.array(best_sequence(earned + bonus.cumsum(axis=0), holds, _CHANGE_COST))
     starts = np.flatnonzero(np.diff(shown, prepend=-1))
-    sizes = _sizes(
-        performance, edges[starts] + lead, shown[starts], sliders["style_strength"][starts]
+    visemes, strength = shown[starts], sliders["style_strength"][starts]
+    sizes = _sizes(performance, edges[starts] + lead, visemes, strength)
+    stress = np.minimum.reduceat(emphasis, starts).clip(max=1) * np.maximum.reduceat(
+        emphasis, starts
     )
-    return _played(shown[starts], sizes, starts, len(times), step, 1 - sliders.settings.pose_snap)
+    sizes *= np.where(_GAPS_MM[visemes] > _OPEN_MM, stress.clip(max=2) ** _EXAGGERATION, 1)
+    return _played(visemes, sizes, starts, len(times), step, 1 - settings.pose_snap)
 
 
 def _lingering(spans: list[Span], seconds: float) -> list[Span]:
@@ -114,14 +127,19 @@ def _lingering(spans: list[Span], seconds: float) -> list[Span]:
     ]
 
 
-def _unmissable(performance: Performance, lead: float) -> list[tuple[float, int]]:
-    """A moment of each closure and corrected phone. No lead takes it outside the sound itself."""
+def _unmissable(performance: Performance, lead: float) -> list[tuple[float, int, float]]:
+    """The moment, viseme and strength of each closure and corrected phone.
+
+    No lead takes the moment outside the sound itself.
+    """
     closed = np.diff(performance.closure > _CLOSED, prepend=False, append=False)
-    spans = [Span(a, b - 1 / RATE, "PP") for a, b in np.flatnonzero(closed).reshape(-1, 2) / RATE]
-    spans += [viseme_spans([span])[0] for span, strength in performance.corrected if strength > 0]
+    spans = [
+        (Span(a, b - 1 / RATE, "PP"), 1.0) for a, b in np.flatnonzero(closed).reshape(-1, 2) / RATE
+    ]
+    spans += [(viseme_spans([span])[0], strength) for span, strength in performance.corrected]
     return [
-        (max((start + end) / 2 - lead, (2 * start + end) / 3), VISEMES.index(name))
-        for start, end, name in spans
+        (max((start + end) / 2 - lead, (2 * start + end) / 3), VISEMES.index(name), strength)
+        for (start, end, name), strength in spans
     ]
 
 
@@ -163,4 +181,4 @@ def _played(
     share = eases * ramp((length - age) / np.minimum(change, length), 1, 0)
     played += share[:, None] * (keys[after] - played)
     played[:, _REST] += 1 - played.sum(axis=1)
-    return played.clip(0, 1).astype(np.float32)
+    return played.clip(0).astype(np.float32)

@@ -24,21 +24,22 @@ class AddDemoHead(Reporting, bpy.types.Operator):
         return bool(context.mode == "OBJECT")
 
     def act(self, context: Any) -> Iterable[str]:
-        from ..demo.head import FACE_CENTRE, add_head
+        from ..demo.head import FACE_CENTRE
+        from ..demo.stage import add_rigged_head
 
-        head = add_head(context.scene)
+        head = add_rigged_head(context.scene)
         if not sound.heard(sound.sound_scene(context)):
             # Packed, so that the file still plays when the add-on has moved or gone.
             sound.add_sound(context.scene, LINE, context.scene.frame_start).sound.pack()
         context.scene.lipwright.character = None  # The panel follows the active object again.
-        head.location = context.scene.cursor.location
+        head.parent.location = context.scene.cursor.location
         for other in context.selected_objects:
             other.select_set(False)
-        for added in (head, *head.children):
+        for added in (head.parent, head, *head.children):
             added.select_set(True)
         context.view_layer.objects.active = head
         if context.area and context.area.type == "VIEW_3D":
-            _look_at(context.space_data.region_3d, head.location + Vector(FACE_CENTRE))
+            _look_at(context.space_data.region_3d, head.parent.location + Vector(FACE_CENTRE))
         return ()
 
 

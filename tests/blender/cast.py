@@ -55,12 +55,13 @@ def frame_of(moment):
     return 1 + round(MOMENTS[moment] * bpy.context.scene.render.fps)
 
 
-def key(obj, performance, keys="sparse"):
+def key(obj, performance, keys="sparse", settings=None):
     """Key a Performance from frame 1, as Generate does. Returns the notices."""
     scene, seconds = bpy.context.scene, np.array([0, performance.seconds])
     clock = Clock(1 + seconds * scene.render.fps, seconds)
     line = Line("Line", "", "", "", 0, clock, performance.to_bytes())
-    take = takes.key(scene, find_character(obj), [line], (Settings(), Keying(keys)), Licence())
+    options = settings or Settings(), Keying(keys)
+    take = takes.key(scene, find_character(obj), [line], options, Licence())
     store_lines(take, scene, [line])
     return take.notices
 
