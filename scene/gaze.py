@@ -89,6 +89,7 @@ def aim(take: Take, character: Character, frames: Values, head: Floats) -> None:
     turns = np.column_stack([np.interp(measured, frames, each) for each in head.T])
     seen = turned(np.array(directions, np.float32), turns.astype(np.float32))
     seen /= np.linalg.norm(seen, axis=1, keepdims=True).clip(1e-9)
+    take.pop("sight", None)  # Bytes that replace others are cut short at their first zero.
     take["sight"] = np.vstack([measured, seen.T]).astype("<f4").tobytes()
     take.aimed_at = digest(take)
 
@@ -97,7 +98,7 @@ def digest(take: Take) -> str:
     """Changes when the target or the character is moved or animated anew. Empty with no target."""
     if not (target := target_of(take)):
         return ""
-    mark = zlib.crc32(target.name.encode())
+    mark = zlib.crc32(f"{target.name} {take.id_data.frame_start} {take.id_data.frame_end}".encode())
     for obj in (*_family(target), *_family(take.character)):
         own = list(_own_keys(obj))
         parts = [keys for _, keys in own]

@@ -24,6 +24,9 @@ from .sound import fps
 from .timing import Clock
 from .tracks import NOTHING, Tracks, lay_out, live
 
+_LONGEST_SCENE_SECONDS = 3600
+"""Some set a scene's end to the largest number that it takes."""
+
 
 @dataclass(frozen=True, eq=False)
 class Staged:
@@ -85,8 +88,11 @@ def _with_emotion(plan: Schedule, settings: Settings) -> Schedule:
 def _around(take: Take, idle: str) -> list[Stretch]:
     """Where else than in its own lines the character is to stay alive."""
     scene = take.id_data
-    if idle != "conversation":
-        return [(scene.frame_start, scene.frame_end + 1)] if idle == "whole-scene" else []
+    if idle == "off":
+        return []
+    if idle == "whole-scene" or gaze.target_of(take):
+        longest = scene.frame_start + _LONGEST_SCENE_SECONDS * fps(scene)
+        return [(scene.frame_start, min(scene.frame_end + 1, longest))]
     others = (each for each in scene.lipwright.takes if each != take and each.character)
     lines = (line for each in others if each.character.name in scene.objects for line in each.lines)
     frames = (Clock.from_bytes(line["clock"]).frames for line in lines)

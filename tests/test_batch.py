@@ -14,6 +14,7 @@ from audio_forms import convert
 
 from lipwright.cli import main
 from lipwright.files import replacing
+from lipwright.motion import styles
 
 ENDINGS = ("json", "csv", "tsv", "dat")
 LINES = 40
@@ -258,3 +259,21 @@ def test_a_cluster_that_loses_a_worker_ends_as_one_machine(long_sheet, unbroken,
         workers[1].kill()
     assert report(tmp_path)["made"] == LINES
     assert tree(tmp_path / "out") == unbroken
+
+
+def test_a_style_is_found_beside_the_sheet_and_its_row_follows_that_file(folder, tmp_path):
+    def save(name):
+        styles.save(styles.find(name, None), folder / "Styles" / f"Ada{styles.SUFFIX}")
+
+    save("Crisp")
+    rows = f"ah.wav,a.json,Styles\\Ada{styles.SUFFIX}=2+Mumbled", "ah.wav,b.json,Crisp"
+    write_sheet(folder, "\n".join(["audio,out,style", *rows]))
+    assert batch(folder / "jobs.csv", "--engine", "expressive") == 0
+    folder = folder.rename(tmp_path / "moved")
+    batch(folder / "jobs.csv", "--engine", "expressive")
+    assert statuses(folder) == ["kept", "kept"]
+    before = (folder / "a.json").read_bytes()
+    save("Theatrical")
+    batch(folder / "jobs.csv", "--engine", "expressive")
+    assert statuses(folder) == ["made", "kept"]
+    assert (folder / "a.json").read_bytes() != before

@@ -101,6 +101,8 @@ def test_eye_shapes_follow_a_target_however_the_head_is_placed(scene, head, targ
         return [np.median(played(head.data.shape_keys, each, range(1, 130, 4))) for each in paths]
 
     assert looks() == pytest.approx([0.29 / 0.55, 0, 0], abs=0.06)
+    after_the_line = played(head.data.shape_keys, 'key_blocks["eyeLookOutLeft"].value', [240])
+    assert after_the_line > 0.4
     target.location = 3 + 10, 1, 2.3
     assert looks() == pytest.approx([0, 0, 0.2 / 0.55], abs=0.06)
     bpy.data.objects.remove(target)
