@@ -123,6 +123,7 @@ def _flowing(performance: Performance, times: Times, sliders: Sliders) -> _Speec
 def _posed(performance: Performance, times: Times, sliders: Sliders) -> _Speech:
     weights, visemes = _styled(performance, times, sliders), posed(performance, times, sliders)
     weights[:, _MOUTH] = visemes @ SHAPES_OF_POSES[:, _MOUTH]
+    visemes /= visemes.sum(axis=1, keepdims=True).clip(1)  # Only our own poses can be exaggerated.
     return weights, visemes, (visemes[:, _SHUT] == 1).astype(np.float32)
 
 
