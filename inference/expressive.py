@@ -39,7 +39,8 @@ class Expressive:
     windows: Windows = WINDOWS
     steps: int = 6
     sound_guidance: float = 1.15
-    style_guidance: float = 1.15
+    style_guidance: float = 1.0
+    """More than this overshoots the size of a reference's mouth."""
 
     def perform(
         self,

@@ -10,13 +10,17 @@ from typing import cast
 import numpy as np
 
 from ..inference import weights
+from ..inference.articulation import articulate
 from ..inference.decoder import Decoder
+from ..inference.denoiser import LIPS
 from ..inference.devices import choose_device
 from ..inference.encoder import FrontEnd
 from ..inference.listener import Listener
 from ..inference.prosody import prosody
+from ..inference.timing import time_speech
 from ..inference.wav2vec2 import cache_folder
-from . import baum_welch, distil, emotion, expressive, mouth, streaming
+from ..motion.performance import RATE
+from . import baum_welch, distil, emotion, expressive, mouth, streaming, sync
 from .cache import Array, Cache
 from .corpus import Tape, read_index
 from .excerpts import Studio
@@ -85,6 +89,7 @@ class Pipeline:
             "style": (style, expressive.STYLE_SIZE),
             "expressive": (denoiser, expressive.SIZE),
             "streaming": (streaming.train_decoder(run, streamed), streaming.SIZE),
+            "sync": (sync.train_sync(run, self.lessons(run, footage)), sync.SIZE),
             "emotion": (emotion.train_empath(self.speech, self.emotion_voices), {}),
         }
         for name, (network, size) in networks.items():
@@ -180,7 +185,10 @@ class Pipeline:
                 clip.path, len(features[frames]), self.tracker, self.root, clip.audio_late_seconds
             )
             if motion.seen.mean() > 0.5:
-                recordings.append((motion, self._sound(self.video, number), occupancy[frames]))
+                sound, heard = self._sound(self.video, number), np.float32(occupancy[frames])
+                timing = time_speech(self.listener.phone_model(), np.log(heard + 1e-6), "")
+                precise = articulate(sound[:, LIPS], timing, len(sound) / RATE)
+                recordings.append((motion, sound, precise))
         speech = self.run.cache.arrays(
             "speech-prosody",
             lambda: {

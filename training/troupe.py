@@ -9,11 +9,11 @@ from numpy.random import Generator
 from scipy import ndimage
 from torch import Tensor
 
-from ..inference.articulation import LIP_EFFECT_MM, shape
+from ..inference.articulation import LIP_EFFECT_MM
 from ..inference.denoiser import FACE, HEAD, LIPS, UPPER
 from ..motion.arkit import columns
-from ..motion.performance import RATE
-from ..motion.styles import steadied
+from ..motion.performance import RATE, Performance
+from ..motion.styles import measure, steadied
 from .cache import Array
 from .fitting import Motion
 from .manners import FACTORS, TEMPO, Manner, act
@@ -45,10 +45,10 @@ class Troupe:
     """(frames, SOUND) of lines that were not filmed."""
 
     @classmethod
-    def of(cls, recordings: Sequence[tuple[Motion, Array, Array]], speech: Array) -> "Troupe":
-        """Each recording is its motion, its sound and its phones' posteriors."""
+    def of(cls, recordings: Sequence[tuple[Motion, Array, Performance]], speech: Array) -> "Troupe":
+        """Each recording is its motion, its sound, and what `precise` makes of that."""
         faces = [_face(motion) for motion, _, _ in recordings]
-        sizes = np.array([_size(f, *each[1:]) for f, each in zip(faces, recordings, strict=True)])
+        sizes = np.array([_size(f, each[2]) for f, each in zip(faces, recordings, strict=True)])
         sizes[:, 3:] /= np.median(sizes[:, 3:], axis=0)
         for face, size in zip(faces, sizes**_EVENING, strict=True):
             face /= size[FACTORS]
@@ -100,11 +100,10 @@ def _face(motion: Motion) -> Array:
     return face
 
 
-def _size(face: Array, sound: Array, posteriors: Array) -> Manner:
+def _size(face: Array, precise: Performance) -> Manner:
     """The mouth's as a factor on what `precise` makes of the same line; the rest as spreads."""
-    mouth, _, closure = shape(np.array(sound[:, LIPS]), posteriors)
-    ours = mouth @ LIP_EFFECT_MM
-    ours[:, 0] *= 1 - closure
+    ours = measure(precise.neutral + precise.style, precise.head)[:, :2]
+    ours[:, 0] *= 1 - precise.closure
     gap, width = (face[:, LIPS] @ LIP_EFFECT_MM).std(axis=0) / ours.std(axis=0)
     inner, outer, down, nod, turn, tilt = face[:, UPPER].std(axis=0) + 0.005
     return Manner(gap, gap, width, (inner + outer) / 2, down, nod, turn, tilt)
