@@ -42,7 +42,7 @@ def test_a_style_that_is_refused_changes_nothing(take):
 
 def test_hand_keyed_animation_sets_how_wide_the_mouth_opens(scene, head, line):
     for name, widest in (("Tight", 0.12), ("Wide", 0.6)):
-        key_shape(head, "jawOpen", {frame: widest * (frame % 6 == 1) for frame in range(301, 400, 3)})
+        key_shape(head, "jawOpen", {frame: widest * (frame % 6 == 4) for frame in range(301, 400, 3)})
         bpy.ops.lipwright.style_from_animation(first=301, last=397, name=name)
     strip, spreads = api.add_sound(scene, line, 1), []
     for name in ("Tight", "Wide"):
