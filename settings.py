@@ -44,7 +44,7 @@ def _switch(label: str, about: str) -> Any:
 @dataclass(frozen=True)
 class Settings:
     engine: str = _option(
-        "precise",
+        "expressive",
         Option(
             "Engine",
             "The model that makes the motion",

@@ -5,10 +5,12 @@ import numpy as np
 from .chance import Chance
 from .lips import REFERENCE
 from .performance import RATE, Floats, Performance, Times
+from .phones import SILENCE
 from .sampling import blur, ramp
 
 _SWAYS = {2.3: (0.026, 0.04, 0.022), 0.9: (0.01, 0.012, 0.007)}
 """By the seconds from one pose to the next, the most radians of nod, turn and tilt."""
+_LULL_SECONDS = (0.8, 1.8)
 _NOD_RADIANS_PER_MM = 0.006
 _BROW_MM = (1.2, 4.0)
 """The brows start to rise, and are highest, where the mouth is this much wider than of late."""
@@ -25,6 +27,15 @@ def sway(times: Times, chance: Chance) -> Floats:
             pose = poses[0] + (poses[1] - poses[0]) * ramp(share, 0, 1)
             head[:, axis] += radians * (2 * pose - 1)
     return head
+
+
+def lulls(performance: Performance) -> Floats:
+    """(samples,) 1 where speech is so far away that an engine has let the head come to rest."""
+    spoken = [(start + end) / 2 for start, end, name in performance.phones if name != SILENCE]
+    times, edges = performance.times, np.r_[-np.inf, spoken, np.inf]
+    after = np.searchsorted(edges, times)
+    apart = np.minimum(edges[after] - times, times - edges[after - 1])
+    return ramp(apart, *_LULL_SECONDS).astype(np.float32) * bool(spoken)
 
 
 def nods(performance: Performance) -> Floats:

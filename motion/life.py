@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from .arkit import columns
 from .chance import Chance
-from .gestures import brow_raises, nods, sway
+from .gestures import brow_raises, lulls, nods, sway
 from .performance import RATE, Floats, Performance, Times
 from .phones import SILENCE
 from .sampling import blur, ramp, sample
@@ -95,7 +95,10 @@ def lay_life(seconds: Times, parts: Sequence[Part], seed: int) -> Life:
         if _is_capture(performance):
             holds_gaze[rows] = 0
         elif _moves(performance):
-            turns = turns if turns.any() else sway(performance.times, chance) + nods(performance)
+            drift = sway(performance.times, chance)
+            turns = turns + (
+                drift * lulls(performance)[:, None] if turns.any() else drift + nods(performance)
+            )
             if not performance.neutral[:, BROWS].any() and not performance.style[:, BROWS].any():
                 brows[rows] = sample(brow_raises(performance), times)
             cued += [

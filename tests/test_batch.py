@@ -268,12 +268,12 @@ def test_a_style_is_found_beside_the_sheet_and_its_row_follows_that_file(folder,
     save("Crisp")
     rows = f"ah.wav,a.json,Styles\\Ada{styles.SUFFIX}=2+Mumbled", "ah.wav,b.json,Crisp"
     write_sheet(folder, "\n".join(["audio,out,style", *rows]))
-    assert batch(folder / "jobs.csv", "--engine", "expressive") == 0
+    assert batch(folder / "jobs.csv") == 0
     folder = folder.rename(tmp_path / "moved")
-    batch(folder / "jobs.csv", "--engine", "expressive")
+    batch(folder / "jobs.csv")
     assert statuses(folder) == ["kept", "kept"]
     before = (folder / "a.json").read_bytes()
     save("Theatrical")
-    batch(folder / "jobs.csv", "--engine", "expressive")
+    batch(folder / "jobs.csv")
     assert statuses(folder) == ["made", "kept"]
     assert (folder / "a.json").read_bytes() != before

@@ -167,6 +167,12 @@ def test_a_captures_own_blinks_and_gaze_are_not_doubled(speech):
     assert not face.head.any()
 
 
+def test_the_head_drifts_through_a_long_pause_in_which_an_engine_rests_it(speech):
+    head = np.outer(speech.times < 5, (0.1, 0, 0)).astype(np.float32)
+    face = face_of(replace(speech, head=head, phones=(Span(0, 0.5, "AA"), Span(0.5, 60, SILENCE))))
+    assert np.degrees(face.head[200:].std(axis=0)).min() > 0.3
+
+
 def test_silence_moves_nothing(speech):
     nothing = 0 * speech.neutral
     silence = replace(speech, neutral=nothing, style=nothing, phones=(Span(0, 60, SILENCE),))

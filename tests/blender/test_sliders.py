@@ -140,7 +140,7 @@ def test_a_style_beside_the_blend_is_found_and_watched(scene, head, line, tmp_pa
     styles.save(styles.find("Crisp", None), path)
     scene = reopen(tmp_path)
     head = scene.objects["Demo Head"]
-    api.speak_file(scene, head, line, 1, Settings(engine="expressive", style=f"//{path.name}"))
+    api.speak_file(scene, head, line, 1, Settings(style=f"//{path.name}"))
     assert scene.lipwright.takes[0].options.style == f"//{path.name}"
     assert not api.staleness(scene, head)
     styles.save(styles.find("Mumbled", None), path)
