@@ -57,6 +57,7 @@ def main() -> None:
 
 
 def _curves(engine: Engine, samples: Floats) -> Floats:
+    engine.forget()
     performance = engine.perform(samples, Settings())
     return mix(performance, frame_times(performance.seconds, 30), Settings()).weights
 

@@ -23,6 +23,7 @@ from .emotion import HEARD, Empath, suggest
 from .encoder import ENCODER_WINDOWS, Encoder, FrontEnd
 from .expressive import Expressive
 from .listener import Listener
+from .packing import pack
 from .rates import FRAME_SAMPLES, SAMPLE_RATE, frame_count
 from .references import find_style
 from .states import STATE_COUNT
@@ -32,7 +33,6 @@ from .timing import time_speech
 from .weights import Network
 from .windows import Progress
 
-_GPU_BATCH = 32
 _ENCODER_SHARE = 0.8
 """Of the time that a Performance takes."""
 _REMEMBERED_FRAMES = 20 * 60 * RATE
@@ -70,6 +70,7 @@ class Engine:
         self.empath = self._load("emotion", Empath)
         for network in (self.encoder, self.listener, self.decoder, self.empath):
             network.to(self.device.name, self.device.dtype)
+        pack(self.encoder)
         self.actors = Actors(weights_folder, self.device)
         self._remembered: dict[tuple[bytes, Decoder], _Heard] = {}
 
@@ -82,6 +83,7 @@ class Engine:
         networks = self._load("expressive", Denoiser), self._load("style", StyleEncoder)
         for network in networks:
             network.to(self.device.name, self.device.dtype)
+        pack(networks[0])
         return Expressive(*networks)
 
     @cached_property
@@ -152,10 +154,16 @@ class Engine:
         # One frame more than holds the samples, so that the last one lies past the sound's end.
         padding = (frame_count(len(samples)) + 1) * FRAME_SAMPLES - len(samples)
         frames = torch.from_numpy(np.pad(samples, (0, padding))).view(-1, FRAME_SAMPLES)
-        batch = ENCODER_WINDOWS.batch if self.device.name == "cpu" else _GPU_BATCH
-        return replace(ENCODER_WINDOWS, batch=batch).run(
-            lambda part: read(self.encoder(part.flatten(1).to(self.device.name))), frames, progress
-        )
+        silence: list[Tensor] = []
+
+        def network(part: Tensor) -> Tensor:
+            # One actor's track of a dialogue is mostly digital silence, which is heard only once.
+            if not part.is_cpu or part.any():
+                return read(self.encoder(part.flatten(1)))
+            silence[:] = silence or [read(self.encoder(part.flatten(1)))]
+            return silence[0]
+
+        return ENCODER_WINDOWS.run(network, frames.to(self.device.name), progress)
 
     def forget(self) -> None:
         """For timing: the next sound is heard afresh."""

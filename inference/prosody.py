@@ -25,7 +25,7 @@ def prosody(samples: Floats, posteriors: Floats) -> Floats:
 
     Stress is 0 but on the one frame where a vowel stands out, and there it is up to 1.
     """
-    level, octaves, voicing = _analyse(torch.from_numpy(samples).float(), len(posteriors)).T
+    level, octaves, voicing = _analyse(samples, len(posteriors)).T
     speech = torch.from_numpy(1 - posteriors[:, SILENT_STATES].sum(axis=1)).float()
     vowel = torch.from_numpy(posteriors[:, states_of(*VOWELS)].sum(axis=1)).float()
     voiced = vowel * voicing.clamp(min=0).square()
@@ -38,9 +38,10 @@ def prosody(samples: Floats, posteriors: Floats) -> Floats:
     return torch.stack([speech, loudness, pitch, stress], dim=1).numpy()
 
 
-def _analyse(samples: Tensor, frames: int) -> Tensor:
+def _analyse(samples: Floats, frames: int) -> Tensor:
     """(frames, 3): level in tens of decibels, pitch in octaves, and how periodic the sound is."""
-    thin = samples[: len(samples) // _THINNING * _THINNING].view(-1, _THINNING).sum(dim=1)
+    whole = len(samples) // _THINNING * _THINNING
+    thin = torch.from_numpy(np.einsum("ij->i", samples[:whole].reshape(-1, _THINNING)))
     thin = functional.pad(thin, (_HOP, frames * _HOP - len(thin)))
     found = []
     for windows in thin.unfold(0, 2 * _HOP, _HOP).split(_CHUNK):
