@@ -98,14 +98,16 @@ class Engine:
         """`samples` are mono, at 16 kHz and any level. To cancel, raise from `progress`."""
         samples = np.ascontiguousarray(samples, np.float32)
         if settings.engine == "streaming":
-            performance = self.streaming.perform(samples, settings.transcript, progress)
+            take = self.streaming.perform(samples, settings.transcript, progress)
+            heard = self._recall(samples, self.decoder, _part(progress, 1, 1))
         else:
-            performance = self._perform_whole(samples, settings, progress)
-        return replace(performance, notices=(*performance.notices, *_unused(settings)))
+            take, heard = self._perform_whole(samples, settings, progress)
+        emotion = suggest(heard.emotion_scores, take.phones)
+        return replace(take, emotion=emotion, notices=(*take.notices, *_unused(settings)))
 
     def _perform_whole(
         self, samples: Floats, settings: Settings, progress: Progress | None
-    ) -> Performance:
+    ) -> tuple[Performance, _Heard]:
         is_expressive = settings.engine == "expressive"
         style = find_style(settings.style, _part(progress, 0, 0)) if is_expressive else None
         decoder = self.actors.decoder(settings.model) if settings.model else self.decoder
@@ -122,7 +124,7 @@ class Engine:
             )
         else:
             take = articulate(mouth, timing, seconds)
-        return replace(take, emotion=suggest(heard.emotion_scores, timing.phones))
+        return take, heard
 
     def _load(self, name: str, kind: type[Network]) -> Network:
         return weights.load(self.weights_folder / f"{name}.safetensors", kind, self.encoder_id)[0]
@@ -184,8 +186,6 @@ def _unused(settings: Settings) -> list[str]:
         notices.append("The style was not used. It needs the expressive engine.")
     if settings.model and settings.engine == "streaming":
         notices.append("The actor was not used. It needs the precise or the expressive engine.")
-    if settings.emotion == "auto" and settings.engine == "streaming":
-        notices.append("Auto found no emotion. It needs the precise or the expressive engine.")
     return notices
 
 
