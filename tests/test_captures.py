@@ -3,7 +3,6 @@
 import json
 import pickle
 import shutil
-import subprocess
 
 import mesh_sets
 import numpy as np
@@ -26,6 +25,11 @@ def engine():
     return Engine()
 
 
+@pytest.fixture(scope="module")
+def performance(perform, line):
+    return perform(line, engine="precise")
+
+
 @pytest.fixture
 def read(engine, tmp_path):
     def read(*paths, tracker=None, split="train"):
@@ -35,19 +39,15 @@ def read(engine, tmp_path):
     return read
 
 
-def ffmpeg(*arguments):
-    subprocess.run(["ffmpeg", "-v", "error", *map(str, arguments)], check=True)
-
-
 def gaps_mm(capture):
     seen = capture.motion.seen
     return np.flatnonzero(seen) / RATE, REFERENCE.gap_mm(capture.motion.weights[seen])
 
 
-def assert_follows(capture, performance):
+def assert_follows(capture, performance, late_seconds=0):
     times, gap_mm = gaps_mm(capture)
     true_mm = REFERENCE.gap_mm(performance.neutral + performance.style)
-    assert np.abs(gap_mm - np.interp(times, performance.times, true_mm)).mean() < 1
+    assert np.abs(gap_mm - np.interp(times - late_seconds, performance.times, true_mm)).mean() < 1
 
 
 def test_a_live_link_take_is_read_from_its_calibrated_table_and_its_movie(
@@ -63,6 +63,12 @@ def test_a_live_link_take_is_read_from_its_calibrated_table_and_its_movie(
     assert not capture.motion.seen[[5, 110]].any()
     assert capture.motion.seen[[20, 90, 130]].all()
     assert_follows(capture, performance)
+
+
+def test_a_take_whose_sound_is_late_is_put_in_sync(read, tmp_path, line, performance):
+    live_link_take(tmp_path / "late", line, performance, "adelay=200")
+    (capture,), _ = read()
+    assert_follows(capture, performance, late_seconds=0.2)
 
 
 def test_a_real_phones_open_lips_at_rest_are_read_as_shut(read, tmp_path, shared, line):

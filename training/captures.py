@@ -1,6 +1,7 @@
 """Captures with sound, found in folders as studios keep them, and read into one form."""
 
 import logging
+import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -25,6 +26,7 @@ from .corpus import read_index
 from .fitting import FEWEST_FRAMES, Motion, Track, fit, fit_measured
 from .footage import LONGEST_DROPOUT_SECONDS, cached_landmarks, resample
 from .mesh_sets import MeshSet
+from .syncing import sound_lateness
 from .track_files import TRACK_SUFFIX, checked, read_track, video_of
 
 log = logging.getLogger(__name__)
@@ -73,7 +75,7 @@ class Source:
         late_seconds = self.audio_late_seconds
         if late_seconds is None:
             with _ENGINE_IN_USE:
-                late_seconds = 0.0  # SYNC
+                late_seconds = sound_lateness(engine, samples, track)
             if late_seconds:
                 log.info(
                     "%s: its sound is %+.0f ms late. Corrected.", self.name, late_seconds * 1e3
@@ -142,6 +144,9 @@ class Finder:
             yield self._file(path)
 
     def _in_folder(self, folder: Path) -> Iterator[Source]:
+        if not os.access(folder, os.R_OK | os.X_OK):
+            yield _refused(folder, "cannot be opened. Check its permissions.")
+            return
         if (folder / "index.tsv").is_file():
             yield from self._in_index(folder)
             return

@@ -10,7 +10,6 @@ from numpy.random import Generator
 from ..inference import weights
 from ..inference.articulation import LIP_EFFECT_MM, TO_ARKIT
 from ..inference.decoder import MOUTH, Decoder
-from ..inference.encoder import ENCODER_WINDOWS
 from ..inference.engine import Engine
 from ..inference.listener import Listener
 from ..inference.rates import FRAME_SAMPLES
@@ -66,13 +65,11 @@ def fine_tune(run: Run, engine: Engine, captures: Sequence[Capture]) -> Decoder:
 def _lessons(run: Run, engine: Engine, captures: Sequence[Capture]) -> list[mouth.Lesson]:
     """As recorded, and in other voices and rooms, so that the model stays good on those."""
 
-    def encode(frames: torch.Tensor) -> torch.Tensor:
-        features = engine.encoder(frames.flatten(1))
+    def read(features: torch.Tensor) -> torch.Tensor:
         return torch.cat([engine.listener(features)[1], features], dim=2)
 
-    sounds = [_whole_frames(each) for each in captures]
     heard = np.concatenate(
-        [ENCODER_WINDOWS.run(encode, run.tensor(each)).half().cpu() for each in sounds]
+        [engine.encode(x.samples, read)[: len(x.motion.seen)].half().cpu() for x in captures]
     )
     seen = np.concatenate([each.motion.seen for each in captures])
     clean = mouth.Lesson(
@@ -83,7 +80,7 @@ def _lessons(run: Run, engine: Engine, captures: Sequence[Capture]) -> list[mout
         # The likeliest states stand in for a script's.
         np.eye(STATE_COUNT, dtype=np.float32)[heard[:, :STATE_COUNT].argmax(axis=1)],
     )
-    altered = _altered(run, engine, np.concatenate(sounds))
+    altered = _altered(run, engine, np.concatenate([_whole_frames(each) for each in captures]))
     return [clean, replace(clean, source=altered, count=_ALTERED)]
 
 

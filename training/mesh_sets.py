@@ -2,9 +2,12 @@
 
 import pickle
 import tarfile
+import threading
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -42,44 +45,40 @@ class MeshSet:
         self.folder = folder
         layouts = (_vocaset_scans, _biwi_scans, _prepared, _vocaset_arrays)
         self.sentences = next(filter(None, (list(layout(folder)) for layout in layouts)), [])
-        self._triangles = cache(self._find_triangles)
-        self._markings: dict[str, Marking] = {}
+        self._marking, self._lock = cache(self._find_marking), threading.Lock()
 
     def track(self, sentence: Sentence) -> Track:
         vertices, fps = _read(sentence)
-        weights = self._marking(sentence.speaker).weights(vertices)
+        with self._lock:
+            marking = self._marking(sentence.speaker, vertices.shape[1])
+        if isinstance(marking, str):
+            raise LipwrightError(marking)
+        weights = marking.weights(vertices)
         # Both sets have had the head's own movement taken out.
         return Track(np.arange(len(weights)) / fps, weights, np.zeros_like(weights[:, :3]))
 
-    def _marking(self, speaker: str) -> Marking:
-        """From the first of the speaker's sentences in which the mouth is found."""
+    def _find_marking(self, speaker: str, vertex_count: int) -> Marking | str:
+        """From the first of the speaker's sentences in which the mouth is found, or why not."""
+        triangles = self._triangles(vertex_count)
+        if triangles is None:
+            return (
+                f"{self.folder} has no .ply or .obj of {vertex_count} vertices to take the "
+                "triangles from. Copy one of the set's templates into it."
+            )
         for sentence in (each for each in self.sentences if each.speaker == speaker):
-            if speaker in self._markings:
-                break
-            try:
+            with suppress(LipwrightError):  # It is named when its own turn comes.
                 vertices, _ = _read(sentence)
-            except LipwrightError:
-                continue  # It is named when its own turn comes.
-            if marking := mark(vertices, self._triangles(vertices.shape[1])):
-                self._markings[speaker] = marking
-        if speaker not in self._markings:
-            raise LipwrightError(f"No mouth opens in {speaker}'s meshes in {self.folder}.")
-        return self._markings[speaker]
+                if vertices.shape[1] == vertex_count and (marking := mark(vertices, triangles)):
+                    return marking
+        return f"No mouth opens in {speaker}'s meshes in {self.folder}. Check that they are speech."
 
-    def _find_triangles(self, vertex_count: int) -> Indices:
-        for path in (
-            each for kind in ("obj", "ply") for each in self.folder.rglob(f"[!.]*.{kind}")
-        ):
-            try:
+    def _triangles(self, vertex_count: int) -> Indices | None:
+        for path in chain(self.folder.rglob("[!.]*.obj"), self.folder.rglob("[!.]*.ply")):
+            with suppress(*_DAMAGE):
                 mesh = _mesh(path)
-            except _DAMAGE:
-                continue
-            if len(mesh.vertices) == vertex_count and len(getattr(mesh, "faces", ())):
-                return np.asarray(mesh.faces, np.intp)
-        raise LipwrightError(
-            f"{self.folder} has no .ply or .obj of {vertex_count} vertices to take the triangles "
-            "from. Copy one of the set's templates into it."
-        )
+                if len(mesh.vertices) == vertex_count and len(getattr(mesh, "faces", ())):
+                    return np.asarray(mesh.faces, np.intp)
+        return None
 
 
 def _read(sentence: Sentence) -> tuple[Floats, int]:
