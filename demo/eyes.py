@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from ..motion.arkit import SHAPES
+from ..motion.gaze import as_shapes, turned
 from ..motion.sampling import ramp
 from .parts import POSE, Array, Part, Surface, curve, follow, grid, linear, sheet, subdivide, unit
 from .skin import Bust
@@ -31,6 +33,8 @@ _EYE_RINGS = (
 _BROW = ((-18, 14.5, 2.6), (-8, 17.3, 2.7), (3, 19.3, 2.3), (13, 19.3, 1.6), (23, 14.5, 0.3))
 """Its middle line as (outwards, up) from the eye's centre, and half its height there."""
 _BROW_HAIRS = 480
+_FULL_TURNS = 0.55 * np.array([(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)], np.float32)
+"""In radians: what an eyeLook shape at 1 is taken for."""
 
 
 def eyes(human: Human, bust: Bust) -> list[Part]:
@@ -61,11 +65,22 @@ def _eyeball(carrier: Array, centre: Array) -> Part:
     under_lid = 1 - 0.55 * ramp(points[..., 1] - centre[1], 0, 6)
     colours = np.array([linear(each) for each in shades])[:, None] * (fibres * under_lid)[..., None]
     return Part(
-        follow(points, carrier),
+        _turning(points, centre),
         grid(points, closed=True),
         colours.reshape(-1, 3),
         [surface for surface in surfaces[:-1] for _ in turn],
     )
+
+
+def _turning(points: Array, centre: Array) -> Array:
+    """Poses that turn an eyeball as far as speech expects. MakeHuman's turn it half as far."""
+    poses, side = follow(points), "Left" if centre[0] > 0 else "Right"
+    spokes = poses[:, 0] - centre
+    for turn in _FULL_TURNS:
+        named = (SHAPES[column] for column in np.flatnonzero(as_shapes(turn[None, :2])[0]))
+        (name,) = (each for each in named if each.endswith(side))
+        poses[:, POSE[name]] = turned(spokes, np.broadcast_to(turn, spokes.shape)) - spokes
+    return poses
 
 
 def _glint(ball: Array, centre: Array) -> Part:
@@ -82,7 +97,7 @@ def _glint(ball: Array, centre: Array) -> Part:
 def _lashes(human: Human, side: str) -> Part:
     poses, quads = subdivide(*human.piece(human.groups[f"helper-{side}-eyelashes-2"]))
     # A shut lid bulges, and would swallow them.
-    poses[:, POSE["eyeBlinkLeft" if side == "l" else "eyeBlinkRight"], 2] += 1.5
+    poses[:, POSE["eyeBlinkLeft" if side == "l" else "eyeBlinkRight"], 2] += 2
     return Part(
         poses, quads, np.tile(linear(_LASHES.colour), (len(poses), 1)), [_LASHES] * len(quads)
     )

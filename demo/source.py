@@ -37,7 +37,9 @@ _RESTING = {"mouthSmile": 0.17, "cheekSquint": 0.09, "browInnerUp": 0.12, "browO
 """The friendly look that it has with every key at zero."""
 _GAINS: dict[str, float | tuple[float, float, float]] = {
     "cheekSquint": 1.25,
-    "eyeBlink": 1.14,
+    "eyeBlink": (1, 0.95, 0.7),
+    "eyeLookDown": 1.4,
+    "eyeLookUp": 1.6,
     "eyeSquint": 1.15,
     "jawOpen": 0.92,
     "mouthClose": 0.92,

@@ -40,5 +40,5 @@ def add_rigged_head(scene: Any) -> Any:
 
 
 def frame_portrait(scene: Any, pixels: int) -> None:
-    """Light the demo head, and frame it down to the shoulders."""
-    add_studio(scene, Vector(FACE_CENTRE), _PORTRAIT_METRES, pixels)
+    """Light the demo head, and frame it down to the shoulders. It looks into the lens."""
+    add_studio(scene, Vector(FACE_CENTRE), _PORTRAIT_METRES, pixels, turn_degrees=0)

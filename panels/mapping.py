@@ -35,6 +35,7 @@ class LIPWRIGHT_PT_mapping(bpy.types.Panel):
     bl_region_type = "UI"
     bl_category = "Lip Sync"
     bl_parent_id = "LIPWRIGHT_PT_main"
+    bl_order = 80
     bl_options: Any = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:

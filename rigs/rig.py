@@ -226,7 +226,7 @@ class Rig:
         own_rest_mm = resting * (self.rest_gap_mm - REFERENCE.rest_gap_mm)
         felt_mm = (weights[:, _FEELINGS] @ self.gap_effect_mm[_FEELINGS]).clip(0)
         free = (1 - face.closure) * (1 - face.visemes[:, VISEMES.index("FF")])
-        own_rest_mm += felt_mm * free / (1 + reference / _AJAR_MM)
+        own_rest_mm += felt_mm * free * (_AJAR_MM / reference.clip(_AJAR_MM))
         wanted: Floats = (reference + own_rest_mm + face.closure * touching_mm).clip(touching_mm)
         return wanted
 

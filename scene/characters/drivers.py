@@ -37,7 +37,7 @@ def around_drivers(
     blocked = []
     for link in (link for link in links if link.control in driven):
         target = driven[link.control]
-        inputs = dict(_inputs(target, members))
+        inputs = dict(inputs_of(target, members))
         if any((link.source, each) in moved for each in inputs.values()):
             continue
         if link.control not in routes:
@@ -51,7 +51,7 @@ def around_drivers(
     return routed, list(dict.fromkeys(blocked))
 
 
-def _inputs(
+def inputs_of(
     target: Property, members: list[Any], depth: int = 0
 ) -> Iterator[tuple[Control, Property]]:
     """The undriven properties that the driver reads, through any other drivers."""
@@ -61,7 +61,7 @@ def _inputs(
                 if not driver_of(found):
                     yield Control(obj.name, *place), found
                 elif depth < _DEEPEST:
-                    yield from _inputs(found, members, depth + 1)
+                    yield from inputs_of(found, members, depth + 1)
 
 
 def _place(variable: Any, obj: Any) -> tuple[str, int] | None:
