@@ -22,6 +22,7 @@ from . import stage, studio
 _FIELD_MOUTHS, _RISE_MOUTHS = 6.5, 0.9
 """In widths of the mouth: what the camera sees, and how far above the lips it aims."""
 _LENS_MM, _SENSOR_MM = 100, 36
+_CLAY = (0.45, 0.32, 0.26)
 
 _View = tuple[Any, float, Any]
 """What a camera aims at, how wide it sees there, and its rotation."""
@@ -50,6 +51,7 @@ def own_set(path: Path, name: str | None, pixels: int) -> Any:
     scene.camera = scene.camera or _add_camera(scene, character)
     studio.use_workbench(scene)
     scene.display.shading.color_type = _colours(character)
+    scene.display.shading.single_color = _CLAY
     scene.view_settings.view_transform = "Standard"
     return character.root
 
@@ -139,7 +141,7 @@ def _front_view(character: Character) -> _View:
 def _colours(character: Character) -> str:
     """Workbench shows one kind of colour, and a texture that is missing as magenta."""
     images = [each for each in bpy.data.images if each.users and each.type == "IMAGE"]
-    if images and all(each.size[0] for each in images):
-        return "TEXTURE"
+    if images:
+        return "TEXTURE" if all(each.size[0] for each in images) else "SINGLE"
     meshes: Any = (obj.data for obj in character.members if obj.type == "MESH")
-    return "VERTEX" if any(mesh.color_attributes for mesh in meshes) else "MATERIAL"
+    return "VERTEX" if any(mesh.color_attributes for mesh in meshes) else "SINGLE"

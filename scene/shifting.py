@@ -17,7 +17,7 @@ from . import overrides, takes
 from .actions import Place, places
 from .characters import Character
 from .characters.controls import find
-from .characters.drivers import around_drivers
+from .characters.drivers import driver_of, inputs_of
 from .curves import read_keys, write_keys
 from .lines import Take
 from .playback import rigs_of
@@ -88,16 +88,16 @@ def shift_keys(character: Character, frames: int, first: float, last: float) -> 
 
 
 def _mouth_curves(character: Character) -> Iterator[tuple[bpy.types.FCurve, Place]]:
+    targets = [
+        find(control, character.members)
+        for rig, _ in rigs_of(character)
+        for control, gains in zip(rig.controls, rig.gains.T, strict=True)
+        if gains[_MOUTH].any()
+    ]
+    driven = list(filter(driver_of, targets))
+    targets += [found for each in driven for _, found in inputs_of(each, character.members)]
     paths: dict[Any, set[str]] = {}
-    controls = []
-    for rig, view in rigs_of(character):
-        controls += [
-            c for c, gains in zip(rig.controls, rig.gains.T, strict=True) if gains[_MOUTH].any()
-        ]
-        if not view.own.cue_set and not view.flame:
-            links = [link for link in view.mapping.links if link.control in controls]
-            controls += [link.control for link in around_drivers(links, view.members)[0]]
-    for target in (find(control, character.members) for control in controls):
+    for target in targets:
         paths.setdefault(target.owner, set()).add(target.data_path)
     for owner, own in paths.items():
         for place in places(owner):
