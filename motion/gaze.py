@@ -7,7 +7,7 @@ from .performance import Floats
 from .sampling import ramp
 
 _FORWARD = np.array([0, 0, 1], np.float32)
-_MOST_RADIANS = 0.55
+MOST_RADIANS = 0.55
 """How far the eyeLook shapes turn an eye, and about as far as people do without their head."""
 _OUT_OF_SIGHT_RADIANS = (2.4, 1.6)
 _SHAPES = {
@@ -35,7 +35,7 @@ def aimed(head: Floats, sight: Floats | None) -> Floats:
     axis = np.cross(_FORWARD, along)[:, :2]
     sine = np.linalg.norm(axis, axis=1)
     angle = np.arctan2(sine, along[:, 2])
-    angle = np.minimum(angle, _MOST_RADIANS) * ramp(angle, *_OUT_OF_SIGHT_RADIANS)
+    angle = np.minimum(angle, MOST_RADIANS) * ramp(angle, *_OUT_OF_SIGHT_RADIANS)
     eyes: Floats = axis * (angle / np.maximum(sine, 1e-6))[:, None]
     return eyes
 
@@ -44,5 +44,5 @@ def as_shapes(eyes: Floats) -> Floats:
     """(frames, 52) for a rig or a file that has no angles for the eyes."""
     weights = np.zeros((len(eyes), len(SHAPES)), np.float32)
     for name, direction in _SHAPES.items():
-        weights[:, columns(name)] = (eyes @ np.float32(direction) / _MOST_RADIANS).clip(0)[:, None]
+        weights[:, columns(name)] = (eyes @ np.float32(direction) / MOST_RADIANS).clip(0)[:, None]
     return weights
