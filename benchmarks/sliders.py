@@ -52,6 +52,9 @@ def main(sound: Path, engine: str = Settings.engine) -> None:
     ]
     groups = ", ".join(sorted({curve.group.name for curve in curves}))
     print(f"{scene.frame_end / FPS:.0f} s, {len(curves)} curves: {groups}")
+    lid = next(curve for curve in curves if "eyeBlinkLeft" in curve.data_path)
+    blinks = sum(lid.evaluate(frame) > 0.99 for frame in range(scene.frame_end))
+    print(f"{blinks * 60 * FPS / scene.frame_end:.0f} blinks a minute")
     print("| Slider | Median | Worst |")
     options = scene.lipwright.takes[0].options
     for name, option in OPTIONS.items():

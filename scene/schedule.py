@@ -61,6 +61,8 @@ class Schedule:
     """As `presence`, for those."""
     alive: Mask
     """As `spoken`, for those."""
+    feels: bool
+    """Whether there may be an expression outside the speech."""
 
     def parts(self, run: slice) -> list[Part]:
         """Each unbroken turn of speech in a run, as the model heard it."""
@@ -148,10 +150,10 @@ def schedule(
         rows = np.concatenate([inside, *ends])
         living[rows.min() : rows.max() + 1] = True
     liveness, alive = np.zeros(len(frames)), np.zeros(len(frames), np.bool_)
+    feels = settings.emotion != "neutral" or any(
+        n in keyed or getattr(settings, n) for n in EMOTIONS
+    )
     if living.any():
-        feels = settings.emotion != "neutral" or any(
-            n in keyed or getattr(settings, n) for n in EMOTIONS
-        )
         near, _, share = _easing(np.flatnonzero(living), fade if feels else ease)
         alive[near], liveness[near] = True, share
     edges = np.flatnonzero(np.diff(living, prepend=False, append=False)).reshape(-1, 2)
@@ -161,7 +163,9 @@ def schedule(
         if (won := winner[each.wins] == number).any()
     ]
     runs = [slice(*each) for each in edges.tolist()]
-    return Schedule(fps, frames, keyed, showings, presence, winner >= 0, runs, liveness, alive)
+    return Schedule(
+        fps, frames, keyed, showings, presence, winner >= 0, runs, liveness, alive, feels
+    )
 
 
 def nearest_of(rows: Rows, others: Rows) -> Rows:

@@ -98,7 +98,8 @@ def lay_out(
             tracks[key][wins] = channel.values[nearest]
     between = np.flatnonzero(plan.alive & (presence < 1))
     is_drawn, idle = bool(character.own.cue_set), {}
-    if len(between) and not is_drawn:
+    # Without a lull or an emotion, these frames only ease to rest.
+    if not is_drawn and len(between) and (plan.feels or (plan.liveness[between] == 1).any()):
         idle = channels(NOTHING, between, plan.frames[between] / plan.fps)
     carried, moving = set(), []
     for key, channel in (idle | known).items():
