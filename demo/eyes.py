@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..motion.arkit import SHAPES
-from ..motion.gaze import as_shapes, turned
+from ..motion.gaze import MOST_RADIANS, as_shapes, turned
 from ..motion.sampling import ramp
 from .parts import POSE, Array, Part, Surface, curve, follow, grid, linear, sheet, subdivide, unit
 from .skin import Bust
@@ -33,8 +33,7 @@ _EYE_RINGS = (
 _BROW = ((-18, 14.5, 2.6), (-8, 17.3, 2.7), (3, 19.3, 2.3), (13, 19.3, 1.6), (23, 14.5, 0.3))
 """Its middle line as (outwards, up) from the eye's centre, and half its height there."""
 _BROW_HAIRS = 480
-_FULL_TURNS = 0.55 * np.array([(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)], np.float32)
-"""In radians: what an eyeLook shape at 1 is taken for."""
+_FULL_TURNS = MOST_RADIANS * np.array([(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)], np.float32)
 
 
 def eyes(human: Human, bust: Bust) -> list[Part]:

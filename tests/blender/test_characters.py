@@ -20,7 +20,7 @@ from cast import (
     key,
     make_visemes,
 )
-from heads import held_poses
+from heads import STILL, held_poses
 from mathutils import Vector
 from stage import curves, snapshot
 
@@ -163,7 +163,7 @@ def test_a_plain_jaw_bone_speaks_and_leaves_the_other_bones_unkeyed(parts, mode)
     actor = jaw_rig(parts)
     rig = actor.mesh.parent
     rig.rotation_euler.z, rig.pose.bones["Jaw"].rotation_mode = 2, mode
-    assert key(rig, held_poses()) == ""
+    assert key(rig, held_poses(), settings=STILL) == ""
     assert_articulates(actor, rounds=False)
     assert all('"Jaw"' in path for path in curves(rig))
 

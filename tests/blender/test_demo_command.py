@@ -7,6 +7,7 @@ import pytest
 
 from lipwright.cli import main
 from lipwright.demo.head import lip_gap_mm
+from lipwright.scene.characters.measure import coordinates
 from lipwright.scene.sound import heard
 
 
@@ -34,6 +35,30 @@ def test_the_saved_head_speaks_with_its_sound_inside_the_file(made):
     assert gap_at(head, 0.54) > 6  # Ah
     assert bpy.context.scene.camera
     assert heard(bpy.context.scene)[0].strip.sound.packed_file
+
+
+def test_the_saved_head_turns_over_still_shoulders_and_keeps_its_eyes_on_the_lens(made):
+    bpy.ops.wm.open_mainfile(filepath=str(made / "demo.blend"))
+    head, scene = bpy.data.objects["Demo Head"], bpy.context.scene
+    rest, slots = coordinates(head.data.vertices), head.material_slots
+    pupil, white = (
+        np.unique([f.vertices for f in head.data.polygons if slots[f.material_index].name == name])
+        for name in ("Demo Pupil", "Demo Eye White")
+    )
+    rim = white[np.isclose(rest[white, 1], rest[white, 1].max(), atol=1e-4)]
+    turns, sights = [], []
+    for frame in range(1, scene.frame_end, 5):
+        scene.frame_set(frame)
+        points = coordinates(
+            head.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices
+        )
+        np.testing.assert_allclose(points[rest[:, 2] < 0.03], rest[rest[:, 2] < 0.03], atol=1e-5)
+        bone = head.parent.pose.bones["Head"]
+        turns.append((bone.matrix @ bone.bone.matrix_local.inverted()).to_quaternion().angle)
+        left, ahead, up = points[pupil].mean(axis=0) - points[rim].mean(axis=0)
+        sights.append(np.arctan2(np.hypot(left, up), -ahead))
+    assert np.degrees(max(turns)) > 3
+    assert np.degrees(np.median(sights)) < min(2.5, np.degrees(np.median(turns)))
 
 
 def test_the_movie_has_every_frame_and_its_sound_in_sync(made, line):
