@@ -158,11 +158,12 @@ def activity_of(timing: Timing, gap_mm: Floats, closure: Floats) -> Floats:
     since = times - np.maximum.accumulate(np.where(speaking, times, -np.inf))
     until = np.minimum.accumulate(np.where(speaking, times, np.inf)[::-1])[::-1] - times
     free = 1 - ramp(since, *_REST_SECONDS) * ramp(until, *_REST_SECONDS)
-    # On its way to rest and back, it opens little further than for the speech on either side.
-    # Otherwise it would gasp between resting and a p.
-    widest_mm = _BREATH_OPENING * np.interp(
-        times, times[speaking], gap_mm[speaking] * (1 - closure[speaking])
-    )
+    # On its way to rest and back, it opens little further than for the speech on either side,
+    # and not at all between resting and a p.
+    spoken_mm = times[speaking], gap_mm[speaking] * (1 - closure[speaking])
+    shut_next = 1 - ramp(np.interp(times + until, *spoken_mm), 1, 3)
+    is_nearer = ramp(since.clip(max=1) - until.clip(max=1), -0.1, 0.1)
+    widest_mm = _BREATH_OPENING * np.interp(times, *spoken_mm) * (1 - shut_next * is_nearer)
     free *= (widest_mm.clip(1) / gap_mm.clip(1)).clip(max=1)
     activity = 1 - (1 - free) * ramp(since + until, *_BREATH_SECONDS)
     first, last = times[speaking][[0, -1]]
