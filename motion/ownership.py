@@ -52,6 +52,8 @@ class Record:
 
     static: float
     """The property's value before the take keyed it."""
+    pose: float = 0.0
+    """How far from rest the animator had put it then, with no key."""
     new_keys: str = "polish"
     """What a key that is seen for the first time is: "polish", "acting", or "automatic", which is
     acting unless a run of the take's keys was only changed."""
@@ -119,7 +121,7 @@ def sort_out(
         return Sorted(record.covered, np.zeros(len(record.covered), np.bool_), Polish(), keys)
     if moves:
         followed = _followed(record, moves)
-        if np.sum(_match(keys, followed.written) >= 0) > np.sum(_match(keys, record.written) >= 0):
+        if count_intact(keys, followed) > count_intact(keys, record):
             record, moves = followed, ()  # The animator has moved the keys with the strip already.
     keys, frames, match = keys.copy(), keys[:, 0], _match(keys, record.written)
     covered, carried, dropped = _covered(keys, match >= 0, record)
@@ -146,6 +148,11 @@ def sort_out(
     acting = merged(keys[acts], covered[~at(covered[:, 0], frames[acts])])
     is_posed = at(acting[:, 0], frames[acts]) & within(acting[:, 0], record.spans)
     return Sorted(acting, is_posed, polish, keys[ours])
+
+
+def count_intact(keys: Values, record: Record) -> int:
+    """How many of them are as the take wrote them."""
+    return int(np.sum(_match(keys, record.written) >= 0))
 
 
 def _covered(keys: Values, ours: Mask, record: Record) -> tuple[Values, Mask, Values]:

@@ -32,8 +32,8 @@ class _Corrections(Sidebar):
         if chosen is not None:
             self._fields(scene, chart.phones.entries[chosen])
         row = layout.row()
-        row.enabled = chart.corrections > 0
-        text = f"Revert All ({chart.corrections})"
+        row.enabled = bool(chart.phones.corrected)
+        text = f"Revert All ({len(chart.phones.corrected)})"
         row.operator("lipwright.revert", text=text, icon="LOOP_BACK").everything = True
 
     def _list(self, chart: Chart, middle: int, chosen: int | None) -> None:

@@ -15,7 +15,7 @@ from ..scene.chart import Entry
 Colour = tuple[float, float, float, float]
 
 _SPACES = (bpy.types.SpaceDopeSheetEditor, bpy.types.SpaceSequenceEditor)
-_WORD, _SILENT = (0.2, 0.2, 0.22, 0.95), (0.1, 0.1, 0.1, 0.7)
+_WORD, _SILENT = (0.29, 0.29, 0.29, 0.95), (0.1, 0.1, 0.1, 0.7)
 _VOWEL, _CONSONANT, _CLOSED = (
     (0.2, 0.4, 0.48, 0.95),
     (0.3, 0.32, 0.38, 0.95),
@@ -38,9 +38,9 @@ def draw() -> None:
     labels = []
     blf.size(0, 10 * scale)
     for row, lane in enumerate((band.chart.phones, band.chart.words)):
-        entries = [lane.entries[index] for index in lane.between(first, last)]
-        if len(entries) * _FEWEST_PIXELS_EACH > width:
-            entries = [entry for entry in entries if entry.is_corrected]
+        seen = lane.between(first, last)
+        is_crowded = len(seen) * _FEWEST_PIXELS_EACH > width
+        entries = lane.corrected if is_crowded else [lane.entries[index] for index in seen]
         low = band.bottom + row * band.lane_height
         for entry in entries:
             left = (entry.start - first) * pixels

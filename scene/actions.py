@@ -1,7 +1,7 @@
 """The action in which a take's keys lie, and its record of them, which that action carries."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import bpy
@@ -16,7 +16,8 @@ Address = tuple[str, int]
 
 _VERSION = 1
 _TRACK = "Lip Sync"
-_ARRAYS = {each.name: getattr(Record(0), each.name).shape[1] for each in fields(Record)[2:]}
+_SCALARS = ("static", "pose", "new_keys")
+_ARRAYS = {name: each.shape[1] for name, each in vars(Record(0)).items() if name not in _SCALARS}
 
 
 @dataclass(frozen=True)
@@ -77,8 +78,7 @@ class Place:
         self.check_version()
         return {
             (each["path"], each["index"]): Record(
-                each["static"],
-                each["new_keys"],
+                **{name: each[name] for name in _SCALARS},
                 **{
                     name: np.frombuffer(each[name], "<f4").reshape(-1, width).astype(np.float64)
                     for name, width in _ARRAYS.items()
@@ -92,7 +92,8 @@ class Place:
         """With none, whatever was made only for the take goes too."""
         action, stored = self.user.action, self.stored
         stored["curves"] = [
-            {"path": path, "index": index, "static": record.static, "new_keys": record.new_keys}
+            {"path": path, "index": index}
+            | {name: getattr(record, name) for name in _SCALARS}
             | {
                 name: array.astype("<f4").tobytes()
                 for name in _ARRAYS

@@ -47,6 +47,10 @@ class Lane:
     def _edges(self) -> np.ndarray:
         return np.array([entry[:2] for entry in self.entries]).reshape(-1, 2).T.copy()
 
+    @cached_property
+    def corrected(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.is_corrected]
+
     def between(self, first: float, last: float) -> list[int]:
         """Which entries show on any of those frames."""
         starts, ends = self._edges
@@ -69,7 +73,6 @@ class Lane:
 class Chart:
     phones: Lane
     words: Lane
-    corrections: int
 
     def phones_of(self, word: Entry) -> list[Entry]:
         near = (self.phones.entries[index] for index in self.phones.between(word.start, word.end))
@@ -98,8 +101,7 @@ def _draw_up(lines: list[Line]) -> Chart:
         made = [correction or Correction.of(span) for span, correction in laid]
         phones += _entries(line, number, spans, made)
         words += _entries(line, number, said, [None] * len(said))
-    lanes = (Lane(sorted(each, key=lambda entry: entry.start)) for each in (phones, words))
-    return Chart(next(lanes), next(lanes), sum(entry.is_corrected for entry in phones))
+    return Chart(*(Lane(sorted(each, key=lambda entry: entry.start)) for each in (phones, words)))
 
 
 def _entries(

@@ -21,7 +21,7 @@ from ..motion.keys import (
     spare,
     within,
 )
-from ..motion.ownership import Move, Polish, Record, Sorted, sort_out
+from ..motion.ownership import Move, Polish, Record, Sorted, count_intact, sort_out
 from ..motion.reduction import Values
 from .acting import Acting, combined, fingerprint
 from .actions import Address, Place, find_place, new_place, places
@@ -153,9 +153,8 @@ class Writer:
             beside = combined(owner, place, address, frames, channel.rest)
         is_expression = self._layering.is_expression(channel)
         if not record:
-            record = Record(
-                channel.rest if curve or beside is not None else get_value(owner, *address)
-            )
+            static = channel.rest if curve or beside is not None else get_value(owner, *address)
+            record = Record(static, pose=static - channel.rest if static else 0.0)
         new_keys = self._keying.new_keys
         if in_nla or channel.stepped or (new_keys == "automatic" and not is_expression):
             new_keys = "polish"
@@ -179,7 +178,7 @@ class Writer:
         else:
             # A mouth that is not keyed is often still where some deleted key left it.
             is_pose = is_expression or channel.group not in MOUTH_GROUPS
-            under = np.full_like(frames, record.static if is_pose else channel.rest)
+            under = np.full_like(frames, channel.rest + record.pose * is_pose)
         marks = np.column_stack([found.acting[:, 0], found.is_posed])
         return Acting(under, 0 * frames if beside is None else beside, marks)
 
@@ -226,9 +225,8 @@ class Writer:
         polish = found.polish if len(found.polish.edits) else Polish()
         _restore(place, address, curve, record, around(found.acting, polish.keys))
         acted = merged(found.acting, record.replaced)[:, :1]
-        left = Record(
-            record.static, record.new_keys, polish.written, polish.spans, acted, polish.edits[:, :1]
-        )
+        scalars = record.static, record.pose, record.new_keys
+        left = Record(*scalars, polish.written, polish.spans, acted, polish.edits[:, :1])
         return left if len(polish.keys) else None
 
     def _write_curve(
@@ -277,16 +275,14 @@ class Writer:
         self._kept += len(polish.edits) + channel.stepped * int(within(own[:, 0], spans).sum())
         self._doubled += len(covered) * is_speech
         intact = np.r_[keys[:, 0], polish.keys[~polish.is_edit, 0]]
-        return Record(
-            record.static,
-            record.new_keys,
+        return replace(
+            record,
             written=merged(polish.written, keys[:, :SHAPE_WIDTH]),
             spans=np.concatenate([spans, polish.spans]),
             acted=own[:, :1],
             polished=polish.edits[:, :1],
             covered=covered,
             stand_ins=np.where(at(stand_ins, intact), stand_ins, np.nan)[:, None],
-            replaced=record.replaced,
         )
 
 
@@ -294,7 +290,15 @@ def was_edited(owner: bpy.types.ID) -> bool:
     """Whether any key that speech is laid over has changed since it was."""
     place = find_place(owner)
     paths = {each["path"] for each in place.stored["curves"]} if place else set()
-    return bool(place and place.stored.get("seen") != fingerprint(owner, paths))
+    if not place or place.stored.get("seen") == fingerprint(owner, paths):
+        return False
+    # Keys that were dragged all together are going with their strip, and wait for Update.
+    try:
+        curves, records = place.curves(), place.records()
+    except LipwrightError:
+        return False
+    in_place = sum(count_intact(read_keys(curves.get(a)), each) for a, each in records.items())
+    return 2 * in_place > sum(len(each.written) for each in records.values())
 
 
 def lift(place: Place, licence: Licence, keep_edits: bool) -> dict[Address, Polish]:

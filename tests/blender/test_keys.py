@@ -149,6 +149,8 @@ def test_edits_move_with_their_strip(scene, head, strip, take, keys_moved_too):
     for curve in curves(head.data.shape_keys).values() if keys_moved_too else ():
         for key in curve.keyframe_points:
             key.co_ui.x += 20
+    head.data.shape_keys.update_tag()
+    bpy.context.view_layer.update()
     api.update(scene, head)
     assert gaps_mm(head, FRAMES + 20) == pytest.approx(polished, abs=0.6)
     take.options.style_strength = 0.5
