@@ -16,12 +16,14 @@ from hands import (
     install,
     move,
     open_tab,
-    picture,
     play,
     press,
+    raise_timeline,
     release,
     running,
-    sidebar,
+    shoot,
+    sub_panels,
+    toggle,
     until,
     window,
 )
@@ -38,14 +40,6 @@ def head():
 
 def spread():
     return gaps_mm(head(), range(8, 40, 3)).std()
-
-
-def shoot(name, kind="VIEW_3D"):
-    yield from move(5, 5)
-    for each in window().screen.areas:
-        each.tag_redraw()
-    yield 0.5
-    picture(name, kind)
 
 
 def set_up():
@@ -107,12 +101,7 @@ def drag_and_undo():
 
 def move_the_strip():
     bpy.context.scene.frame_set(14)
-    timeline = area("DOPESHEET_EDITOR")
-    edge = timeline.x + 300, timeline.y + timeline.height + 1
-    yield from move(*edge)
-    with bpy.context.temp_override(window=window()):
-        bpy.ops.screen.area_move(x=edge[0], y=edge[1], delta=170)
-    yield 0.5
+    yield from raise_timeline(170)
     area("DOPESHEET_EDITOR").type = "SEQUENCE_EDITOR"
     yield 0.5
     area("SEQUENCE_EDITOR").spaces.active.timeline_overlay.show_strip_source = False
@@ -132,16 +121,11 @@ def unfold_everything():
     with bpy.context.temp_override(window=window(), area=area("VIEW_3D")):
         bpy.ops.screen.screen_full_area()
     yield 1
-    _, y = yield from find("lipwright.generate(")
-    region = sidebar()
-    for header in reversed(range(5)):
-        yield from move(region.x + 70, y - 42 - 27 * header)
-        yield from press("LEFTMOUSE", region.x + 70, y - 42 - 27 * header)
-        yield 0.5
-        if header == 4:
-            yield from press("LEFTMOUSE", region.x + 70, y - 42 - 27 * header)
-            yield 0.5
-    yield from shoot("options")
+    for label in [each.bl_label for each in sub_panels()]:
+        yield from toggle(label)
+        yield from shoot(f"panel-{label.split()[0].strip(',').lower()}", "SIDEBAR")
+        yield from toggle(label)
+    yield from toggle("Keys")
     stored = bpy.context.scene.lipwright.takes[0].lines[0]["performance"]
     place = yield from click("lipwright.redo_range")
     yield 1

@@ -8,7 +8,8 @@ import traceback
 import bpy
 
 PACKAGE = "bl_ext.user_default.lipwright"
-_STEP_PIXELS = 9
+_STEP_PIXELS, _HEADER_PIXELS = 13, 26
+_last_found = {}
 
 
 def window():
@@ -78,14 +79,17 @@ def _under_mouse(kind):
     return operator or ""
 
 
-def find(name, kind="VIEW_3D", across=0.45):
+def find(name, kind="VIEW_3D", across=0.45, below=None):
     """The place of the sidebar's button whose operator or property has `name` in it."""
     region = sidebar(kind)
     x = region.x + int(region.width * across)
-    for y in range(region.y + region.height - 4, region.y, -_STEP_PIXELS):
+    heights = range(below or region.y + region.height - 4, region.y, -_STEP_PIXELS)
+    # Each move costs a redraw, so the search starts where the button last was.
+    for y in sorted(heights, key=lambda y: abs(y - _last_found.get(name, heights[0]))):
         yield from move(x, y)
         if name in _under_mouse(kind):
-            return x, y - 4
+            _last_found[name] = y
+            return x, y
     raise AssertionError(f"no button {name}")
 
 
@@ -109,10 +113,83 @@ def release(x, y):
 
 def picture(name, kind=None):
     """Blender's own screenshots are black under Xvfb, so the test takes one of the display."""
-    shown = area(kind) if kind else window()
+    shown = sidebar() if kind == "SIDEBAR" else area(kind) if kind else window()
     x, y = (shown.x, window().height - shown.y - shown.height) if kind else (0, 0)
     print("Picture:", name, f"{shown.width}x{shown.height}", x, y, flush=True)
-    time.sleep(2)
+    time.sleep(1.5 if "LIPWRIGHT_SCREENSHOTS" in os.environ else 0)
+
+
+def shoot(name, kind="VIEW_3D", away=True):
+    if away:
+        yield from move(5, 5)
+    for each in window().screen.areas:
+        each.tag_redraw()
+    yield 0.5
+    picture(name, kind)
+
+
+def type_in(text, x, y):
+    """Replace what the field under the mouse holds."""
+    yield from press("LEFTMOUSE", x, y)
+    for letter in text:
+        window().event_simulate("A", "PRESS", unicode=letter, x=x, y=y)
+    yield
+    yield from press("RET", x, y)
+    yield 0.3
+
+
+def raise_timeline(pixels):
+    timeline = area("DOPESHEET_EDITOR")
+    edge = timeline.x + 300, timeline.y + timeline.height + 1
+    yield from move(*edge)
+    with bpy.context.temp_override(window=window()):
+        bpy.ops.screen.area_move(x=edge[0], y=edge[1], delta=pixels)
+    yield 0.5
+
+
+def sub_panels():
+    """Those of the 3D View's tab, from the top."""
+    panels = bpy.types.Panel.__subclasses__()
+    ours = [each for each in panels if getattr(each, "bl_parent_id", "") == "LIPWRIGHT_PT_main"]
+    return sorted(ours, key=lambda each: getattr(each, "bl_order", 0))
+
+
+def _unfolded():
+    """Blender does not say which panels are open, but draws only those."""
+    drawn, panels = set(), sub_panels()
+
+    def note(panel, _context):
+        drawn.add(panel.bl_label)
+
+    for each in panels:
+        each.append(note)
+    sidebar().tag_redraw()
+    yield 0.3
+    for each in panels:
+        each.remove(note)
+    return drawn
+
+
+def toggle(label):
+    """Fold or unfold a sub-panel, with those above it folded. Returns its header's height."""
+    labels, x = [each.bl_label for each in sub_panels()], sidebar().x + 70
+    before, changed = (yield from _unfolded()), set()
+    _, y = yield from find("lipwright.generate(")
+    while not changed:
+        y -= 12
+        assert y > sidebar().y, "no sub-panel"
+        yield from move(x, y)
+        if not _under_mouse("VIEW_3D"):
+            yield from press("LEFTMOUSE", x, y)
+            changed = before ^ (yield from _unfolded())
+    if below := labels.index(label) - labels.index(changed.pop()):
+        yield from press("LEFTMOUSE", x, y)
+        yield 0.3
+        y -= 4 + _HEADER_PIXELS * below
+        yield from move(x, y)
+        yield from press("LEFTMOUSE", x, y)
+    assert before ^ (yield from _unfolded()) == {label}
+    return y
 
 
 def open_tab(kind):
@@ -131,6 +208,18 @@ def install(zip_path):
             filepath=zip_path, repo="user_default", enable_on_install=True
         )
     yield from open_tab("VIEW_3D")
+
+
+def timed(method, seconds):
+    """The method, noting in `seconds` how long each call takes."""
+
+    def timed_method(self, context=None):  # Blender counts these.
+        started = time.perf_counter()
+        result = method(self, context) if context else method(self)
+        seconds.append(time.perf_counter() - started)
+        return result
+
+    return timed_method
 
 
 def running():
