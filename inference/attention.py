@@ -41,6 +41,7 @@ def perform_watched(
     if not bands:
         return performance, None
     # Run through the same windows again, they are joined just as the motion was.
-    remaining, frames = iter(bands), torch.empty(len(performance.neutral), 0)
+    remaining = iter(bands)
+    frames = torch.empty(len(performance.neutral), 0, device=engine.device.name)
     joined = DECODER_WINDOWS.run(lambda _: torch.cat([next(remaining) for _ in blocks], 2), frames)
     return performance, joined.unflatten(1, (len(blocks), -1, 2 * REACH + 1)).numpy()
