@@ -52,7 +52,8 @@ def test_ranges_of_one_strip_go_to_two_characters_and_follow_it(scene, head, oth
 
     names, scene = (head.name, other.name), reopen(tmp_path)
     head, other = (scene.objects[name] for name in names)
-    versions.shift(versions.strips(scene.sequence_editor)[0], 100)
+    versions.shift(strip := versions.strips(scene.sequence_editor)[0], 100)
+    strip.split(150, "SOFT")
     api.update(scene, head)
     api.new_take(scene, other)
     assert speaks(other, range(160, 199))
