@@ -24,6 +24,10 @@ class Past:
         self._kept[owner] = joined[..., max(0, end - (span or self.span)) : end, :]
         return joined
 
+    def borrow(self, other: "Past") -> None:
+        """Take what `other` has kept, in place of what this has for the same blocks."""
+        self._kept.update(other._kept)
+
 
 class AttentionBlock(nn.Module):
     """Self-attention and a feed-forward net, each followed by a norm, as wav2vec2 has them."""

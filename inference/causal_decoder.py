@@ -6,8 +6,10 @@ import torch
 from torch import Tensor, nn
 
 from ..motion.performance import RATE
+from . import wav2vec2
 from .blocks import AttentionBlock, ConvolutionBlock, DecoderBlock, Past
 from .codebook import Codebook
+from .hearing import PRIMER_FRAMES
 
 PERIOD = RATE
 """Of the positions and of the temporal bias, in frames."""
@@ -18,6 +20,11 @@ _SPAN = 2 * PERIOD
 
 
 class CausalDecoder(nn.Module):
+    """It carries Hearing's primer too, so that the engine is one file."""
+
+    primer: Tensor
+    positions: Tensor
+
     def __init__(self, sound: int, width: int, layers: int, codebook: Mapping[str, int]) -> None:
         super().__init__()
         self.codebook = Codebook(**codebook)
@@ -31,7 +38,7 @@ class CausalDecoder(nn.Module):
             DecoderBlock(width, 2 * width, len(_SLOPES)) for _ in range(layers)
         )
         self.codes = nn.Linear(width, self.codebook.size)
-        self.positions: Tensor
+        self.register_buffer("primer", torch.zeros(1, PRIMER_FRAMES, wav2vec2.WIDTH))
         self.register_buffer("positions", _periodic_positions(width), persistent=False)
 
     def condense(self, sound: Tensor, bias: Tensor, past: Past | None = None) -> Tensor:

@@ -66,9 +66,11 @@ class Streaming:
 class Stream:
     """One voice. The steps are of one size, so how its sound is cut up makes no difference."""
 
+    @torch.inference_mode()
     def __init__(self, engine: Streaming) -> None:
-        self._device = engine.listener.prior.device
-        self._hearing = Hearing(engine.encoder, engine.listener)
+        primer = engine.decoder.primer.to(engine.listener.prior)
+        self._device = primer.device
+        self._hearing = Hearing(engine.encoder, engine.listener, primer)
         self._decoding = Decoding(engine.decoder)
         self._follower = Follower(engine.phone_model)
         self._samples: Floats = np.zeros(BEHIND_SAMPLES, np.float32)

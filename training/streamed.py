@@ -6,11 +6,13 @@ from collections.abc import Callable
 import numpy as np
 import torch
 from numpy.random import Generator
+from torch import Tensor
 from torch.nn import functional
 
 from ..inference.hearing import (
     AHEAD_SAMPLES,
     BEHIND_SAMPLES,
+    PRIMER_FRAMES,
     STEP_SAMPLES,
     WINDOW_SAMPLES,
     Hearing,
@@ -46,6 +48,14 @@ class Streamer:
             )
 
         return self._bank(name, excerpts, count)
+
+    @torch.inference_mode()
+    def primer(self, tape: Tape, occupancy: Array) -> Tensor:
+        """For Hearing: the opening of a clip, whichever has the most varied phones."""
+        starts = tape.starts[:-1].clip(max=len(tape) - PRIMER_FRAMES)
+        openings = [slice(start, start + PRIMER_FRAMES) for start in starts]
+        chosen = max(openings, key=lambda frames: occupancy[frames].max(axis=0).sum(dtype=float))
+        return self.encoder.front_end(self.run.tensor(tape.sound(chosen))[None])
 
     def _bank(self, name: str, excerpts: Callable[[int, Generator], Excerpts], count: int) -> Bank:
         count = self.run.scaled(count)

@@ -28,7 +28,7 @@ SIZE: dict[str, Any] = {
     "layers": 2,
     "codebook": {"entries": 256, "codes": 16, "depth": 2, "width": 96},
 }
-_CODEBOOK_STEPS, _DECODER_STEPS = 1200, 2400
+_CODEBOOK_STEPS, _DECODER_STEPS = 1200, 1500
 _CODEBOOK_BATCH = (24, 50)
 _COMMITMENT = 0.25
 _CODES_WEIGHT = 0.3
@@ -45,6 +45,19 @@ class _Share(NamedTuple):
 
 _ALTERED, _CLEAN = _Share(960, 11), _Share(576, 10)
 _FOOTAGE = (_Share(96, 2), _Share(48, 1))
+
+
+def train_streaming(
+    streamer: Streamer,
+    studio: Studio,
+    known: tuple[Array, Array, Array],
+    video: Tape,
+    footage: Sequence[Lesson],
+) -> CausalDecoder:
+    """`known` is a Lesson's mouth, seen and occupancy for the studio's tape, from the teachers."""
+    decoder = train_decoder(streamer.run, streamed_lessons(streamer, studio, known, video, footage))
+    decoder.primer.copy_(streamer.primer(studio.tape, known[2]))
+    return decoder
 
 
 def streamed_lessons(
