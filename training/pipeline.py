@@ -75,7 +75,7 @@ class Pipeline:
         run, footage, troupe = self.run, self.footage(), self.troupe()
         style = expressive.train_style_encoder(run, troupe)
         denoiser = expressive.train_denoiser(run, "denoiser", troupe, style, expressive.Recipe())
-        streamed = streaming.streamed_lessons(
+        causal = streaming.train_streaming(
             Streamer(self.features, self.listener),
             self._speech_studio,
             self._speech_labels(run, footage),
@@ -88,7 +88,7 @@ class Pipeline:
             "precise": (self.precise, mouth.STUDENT.size),
             "style": (style, expressive.STYLE_SIZE),
             "expressive": (denoiser, expressive.SIZE),
-            "streaming": (streaming.train_decoder(run, streamed), streaming.SIZE),
+            "streaming": (causal, streaming.SIZE),
             "sync": (sync.train_sync(run, self.lessons(run, footage)), sync.SIZE),
             "emotion": (emotion.train_empath(self.speech, self.emotion_voices), {}),
         }
