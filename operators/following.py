@@ -37,7 +37,8 @@ def _before_saving(*_: object) -> None:
 
 
 def _follow_windows() -> float | None:
-    windows = bpy.context.window_manager.windows
+    manager = bpy.context.window_manager
+    windows = manager.windows if manager else ()
     if bpy.app.is_job_running("RENDER") or any(map(is_dragging, windows)):
         return _WAIT_SECONDS
     for window in windows:

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from test_motion import babble, rates, seeds
 
 from lipwright.motion.arkit import columns
+from lipwright.motion.clips import clip_life, clip_times
 from lipwright.motion.face import mix
 from lipwright.motion.formats import formats
 from lipwright.motion.gaze import turned
@@ -171,6 +172,14 @@ def test_the_head_drifts_through_a_long_pause_in_which_an_engine_rests_it(speech
     head = np.outer(speech.times < 5, (0.1, 0, 0)).astype(np.float32)
     face = face_of(replace(speech, head=head, phones=(Span(0, 0.5, "AA"), Span(0.5, 60, SILENCE))))
     assert np.degrees(face.head[200:].std(axis=0)).min() > 0.3
+
+
+def test_a_clips_head_leaves_rest_and_returns_to_it_gently(speech):
+    posed = replace(speech, head=np.full_like(speech.head, 0.15))
+    times = clip_times(posed, 30, Settings())
+    face = mix(posed, times, Settings(), life=clip_life(posed, times, Settings()))
+    assert not np.hstack([face.head, face.eyes, face.weights[:, LIDS]])[[0, -1]].any()
+    assert np.degrees(np.abs(np.diff(face.head, axis=0))).max() < 1
 
 
 def test_silence_moves_nothing(speech):
