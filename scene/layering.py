@@ -10,6 +10,7 @@ import numpy as np
 
 from ..keying import Keying
 from ..motion.reduction import Values
+from ..motion.sampling import ramp
 from ..rigs.rotations import in_mode
 from ..rigs.sealing import Wiring, reseal
 from ..rigs.sources import COLUMN, MOUTH, starting
@@ -33,6 +34,7 @@ _ACTED_GROUPS = ("Brows", "Cheeks", "Emotion", "Head")
 _EXPRESSIONS = starting("mouthSmile", "mouthFrown", "mouthDimple")
 _SPEECH = sorted({COLUMN[name] for name in MOUTH} - set(_EXPRESSIONS))
 _FULLY_SEALED_INFLUENCE = 0.25
+_USUAL_FRAMES, _PASSING_FRAMES = np.arange(-30, 31, 2), 10
 _NUDGE = 0.02
 """Small enough that a rotation's channels are linear in it."""
 _NO_TURN = {"rotation_quaternion": (1, 0, 0, 0), "rotation_axis_angle": (0, 0, 1, 0)}
@@ -229,13 +231,23 @@ def _limits(channel: Channel) -> tuple[float, float]:
 
 
 def _held_speech(layered: Layered, frames: Values, high: float = np.inf) -> Values:
-    """The speech that is in their curve already, since they set keys while it showed."""
+    """The speech that is in their curve already, since they set keys while it showed.
+
+    What is usual around such a key lasts to the next one. A passing syllable or nod counts only
+    near it, or the whole pose would depend on the frame that they happened to key.
+    """
     keyed, is_posed = layered.acting.keys.T
     if not is_posed.any():
         return np.zeros_like(frames)
-    shown = np.interp(keyed, frames, layered.values - layered.acting.under)
-    is_full = np.interp(keyed, frames, layered.acting.under) >= high - 1e-3
-    return np.interp(frames, keyed, shown * is_posed * ~is_full)
+    speech = layered.values - layered.acting.under
+    counts = is_posed * (np.interp(keyed, frames, layered.acting.under) < high - 1e-3)
+    usual = np.median(np.interp(keyed[:, None] + _USUAL_FRAMES, frames, speech), axis=1)
+    passing = np.interp(keyed, frames, speech) - usual
+    place = np.interp(frames, keyed, np.arange(len(keyed)))
+    apart = np.abs(frames - keyed[np.rint(place).astype(np.intp)])
+    lasting, fading = (np.interp(frames, keyed, each * counts) for each in (usual, passing))
+    held: Values = lasting + fading * ramp(apart, _PASSING_FRAMES, 0)
+    return held
 
 
 def _turns(layers: dict[Name, Layered]) -> Iterator[list[Channel]]:

@@ -102,6 +102,7 @@ def test_keys_set_after_generating_ramp_and_hold_as_on_a_bare_curve(scene, head,
     assert shown == pytest.approx(
         (expected + speech).clip(0, 1), abs=speech[[5, 41, 129]].max() + 0.03
     )
+    assert np.median(shown[42:130]) == pytest.approx(0.8, abs=0.06)
     assert shown[[5, 41, 129]] == pytest.approx([0, 0.8, 0.8])
     assert api.remove(scene, head) == []
     left = read_keys(curves(head.data.shape_keys)[f'key_blocks["{name}"].value'])
