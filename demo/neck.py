@@ -41,7 +41,8 @@ def add_neck(head: Any) -> Any:
 
 
 def _add_bones(armature: Any) -> None:
-    bpy.context.view_layer.objects.active = armature
+    context: Any = bpy.context
+    context.view_layer.objects.active = armature
     bpy.ops.object.mode_set(mode="EDIT")
     joints, parent = to_object(np.array([*_JOINTS_MM.values(), _CROWN_MM])), None
     for name, start, end in zip(_JOINTS_MM, joints, joints[1:], strict=False):

@@ -145,14 +145,14 @@ class Rig:
             mm_per_unit=to_mm,
         )
 
-    def values(self, face: Face) -> Floats:
-        """(frames, controls)"""
+    def values(self, face: Face, in_full: bool = False) -> Floats:
+        """(frames, controls). Unless played `in_full`, a gaping ah is brought nearer to life."""
         weights = source_weights(face, self.linked)
         if self.rounds_by_funnel and self.follows_gap:
             weights[:, COLUMN["mouthFunnel"]] += face.weights[:, _PUCKER]
         weights = np.minimum(weights, self._ceiling)
         widest_mm = self.gap_effect_mm[_VISEMES].max()
-        if widest_mm > _WIDEST_VISEME_MM:
+        if widest_mm > _WIDEST_VISEME_MM and not in_full:
             weights[:, COLUMN["aa"]] *= max(_LEAST_SHARE, _WIDEST_VISEME_MM / widest_mm)
         opening_mm = self.gap_effect_mm[_FEELINGS].clip(_WIDEST_EMOTION_MM)
         weights[:, _FEELINGS] *= (_WIDEST_EMOTION_MM / opening_mm).clip(_LEAST_SHARE)

@@ -75,6 +75,10 @@ def own_emotions(linked: Collection[str]) -> list[str]:
     return [name for name in EMOTIONS if name in linked or f"{name}Mouth" in linked]
 
 
+def shows_emotion(linked: frozenset[str]) -> bool:
+    return not linked.isdisjoint({*FEELINGS, *CORNERS, "browInnerUp", "browDownLeft"})
+
+
 def _emotions(amounts: Floats, linked: frozenset[str]) -> Floats:
     amounts, own = amounts.copy(), own_emotions(linked)
     for name, mixture in _MIXED_EMOTIONS.items() if "browInnerUp" not in linked else ():

@@ -22,8 +22,8 @@ from ...rigs.drawings import drawn_values
 from ...rigs.families import recognise
 from ...rigs.mapping import Link, Mapping
 from ...rigs.rig import SHUT_MM, Rig
-from ...rigs.sources import HEAD, MOUTH, own_emotions
-from ...settings import Settings
+from ...rigs.sources import HEAD, MOUTH, own_emotions, shows_emotion
+from ...settings import EMOTIONS, Settings
 from ..channel import Channel
 from .bones import read_bones, skeleton_of
 from .controls import Track, channels, find
@@ -63,6 +63,7 @@ class Character:
     emotions: tuple[Link, ...] = ()
     """Poses that the animator captured on a character that is otherwise as it was recognised."""
     is_posed: bool = False
+    has_feelings: bool = False
 
     @property
     def root(self) -> bpy.types.Object:
@@ -74,7 +75,13 @@ class Character:
 
     @property
     def notices(self) -> tuple[str, ...]:
-        return () if self.own.cue_set else self._fit().notices
+        notices = () if self.own.cue_set else self._fit().notices
+        if self.has_feelings and (self.own.cue_set or not shows_emotion(self.rig.linked)):
+            remedy = "" if self.own.cue_set else " Capture poses for it in the Emotion panel."
+            notices += (
+                f'The face of "{self.root.name}" has nothing to show emotion with.{remedy}',
+            )
+        return notices
 
     @property
     def mapping(self) -> Mapping:
@@ -94,10 +101,12 @@ class Character:
 
     def for_settings(self, settings: Settings) -> "Character":
         """In pose-to-pose, one that has visemes beside its other shapes speaks by those."""
+        feels = settings.emotion != "neutral" or any(getattr(settings, name) for name in EMOTIONS)
+        character = replace(self, has_feelings=feels)
         if not settings.pose_to_pose or self.is_posed or self.is_edited or not self.own.links:
-            return self
+            return character
         links = () if self.own.cue_set else recognise(holders(self.members), posed=True)[1]
-        return replace(self, own=Mapping(links), is_posed=True) if links else self
+        return replace(character, own=Mapping(links), is_posed=True) if links else character
 
     def channels(
         self,
@@ -116,7 +125,7 @@ class Character:
             settings = replace(settings, head_motion="off")
         own = own_emotions(rig.linked)
         face = mix(performance, times, settings, keyed, life=life, own_emotions=own)
-        values = dict(zip(rig.controls, rig.values(face).T, strict=True))
+        values = dict(zip(rig.controls, rig.values(face, settings.pose_to_pose).T, strict=True))
         about = zip(rig.rest.tolist(), rig.groups, rig.tolerances.tolist(), strict=True)
         tracks = [
             Track(find(control, self.members), column, *rest)

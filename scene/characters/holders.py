@@ -51,7 +51,7 @@ def _vrm_addon_expressions(root: Any) -> tuple[Holder, set[tuple[str, str]]]:
         return {}, set()
     if vrm.spec_version == "1.0":
         table = vrm.vrm1.expressions
-        presets = [(n, getattr(table.preset, n)) for n in _VRM_PRESETS if hasattr(table.preset, n)]
+        presets = [(name, getattr(table.preset, name)) for name in _VRM_PRESETS]
         named = [*presets, *((each.custom_name, each) for each in table.custom)]
         groups = [
             (name, each, [(bind.node, bind.index) for bind in each.morph_target_binds])

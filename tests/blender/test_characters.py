@@ -271,7 +271,7 @@ def vrm_addon():
     text, slider = props.StringProperty(), props.FloatProperty()
     mesh = one(mesh_object_name=text)
     new = {"preview": slider, "morph_target_binds": many(node=mesh, index=text)}
-    presets = dict.fromkeys("aa ih ou ee oh blink".split(), one(**new))
+    presets = dict.fromkeys("aa ih ou ee oh blink happy angry sad surprised".split(), one(**new))
     old = many(preview=slider, preset_name=text, binds=many(mesh=mesh, index=text))
     bpy.types.Armature.vrm_addon_extension = one(
         spec_version=text,

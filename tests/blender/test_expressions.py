@@ -164,3 +164,9 @@ def test_a_flame_head_refuses_a_captured_emotion_and_stays_as_it_was(shared):
     with pytest.raises(RuntimeError, match="takes no captured emotions"):
         capture(actor, "joy", Exp1=1)
     assert find_character(actor.mesh).flame
+
+
+def test_a_face_with_nothing_to_show_emotion_says_so_only_when_it_is_asked_to(parts):
+    actor = face(parts, {"mouthOpen": parts[2]["jawOpen"]})
+    assert key(actor.mesh, held_poses(), settings=STILL) == ""
+    assert "nothing to show emotion" in key(actor.mesh, held_poses(), settings=JOY)
