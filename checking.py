@@ -117,9 +117,7 @@ def _summary(verdict: Verdict, frames_late: int | None, fps: float) -> str:
         return f"Cannot tell: {verdict.doubt}."
     if not frames_late:
         return "The mouth is in sync."
-    summary = (
-        f"The mouth is {off_by(frames_late)} ({abs(verdict.correction_seconds) * 1000:.0f} ms)."
-    )
+    summary = f"The mouth is {off_by(frames_late)}."
     if 0 < -frames_late / fps <= _USUAL_LEAD_SECONDS:
         summary += " Many animators lead the sound by this much on purpose."
     return summary

@@ -7,7 +7,6 @@ A trial that it cannot tell counts as a miss.
 
 import argparse
 import itertools
-import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ import numpy as np
 from lipwright.inference.audio import read_audio
 from lipwright.inference.checking import Checker, Speech
 from lipwright.inference.engine import Engine
-from lipwright.inference.rates import SAMPLE_RATE, frame_count
+from lipwright.inference.rates import frame_count
 from lipwright.inference.wav2vec2 import cache_folder
 from lipwright.motion.arkit import SHAPES
 from lipwright.motion.cues import CUE_SETS, cues
@@ -24,7 +23,7 @@ from lipwright.motion.face import mix
 from lipwright.motion.formats._capture import captured
 from lipwright.motion.lips import REFERENCE
 from lipwright.motion.looks import LOOKS
-from lipwright.motion.performance import RATE, Floats
+from lipwright.motion.performance import RATE, Floats, Performance
 from lipwright.motion.sampling import sample
 from lipwright.motion.sync import Verdict, judge, lip_measures, weak_stretches
 from lipwright.rigs.mapping import Control, Link, Mapping
@@ -61,7 +60,7 @@ def jaw_only(weights: Floats) -> Floats:
     return (REFERENCE.gap_mm(weights)[:, None].clip(0) / 33 * jaw).astype(np.float32)
 
 
-def as_capture(weights: Floats):  # noqa: ANN201
+def as_capture(weights: Floats) -> Performance:
     still = np.zeros((len(weights), 5))
     return captured(Path(), np.arange(len(weights)) / RATE, weights, still[:, :3], still[:, 3:])
 
@@ -98,17 +97,13 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, default=cache_folder() / "training")
     parser.add_argument("--tracker", type=Path)
     options = parser.parse_args()
-    checker, clips, sounds = Checker(Engine()), [], []
+    checker, clips = Checker(Engine()), []
     for row in read_index(options.corpus / "video", "dev"):
-        sounds.append(read_audio(row.path))
-        frames, cache = frame_count(len(sounds[-1])), Cache(options.cache)
+        sound = read_audio(row.path)
+        frames, cache = frame_count(len(sound)), Cache(options.cache)
         motion = tracked_motion(row.path, frames, options.tracker, cache, row.audio_late_seconds)
-        clips.append(Clip(row.path.stem, checker.hear(sounds[-1]), motion.weights, motion.seen))
+        clips.append(Clip(row.path.stem, checker.hear(sound), motion.weights, motion.seen))
     report(checker, clips)
-    started, sound = time.perf_counter(), np.concatenate(sounds)
-    measures = lip_measures(np.concatenate([clip.weights for clip in clips]))
-    judge(checker.compare(checker.hear(sound), measures))
-    print(f"{len(sound) / SAMPLE_RATE:.0f} s checked in {time.perf_counter() - started:.2f} s")
 
 
 def report(checker: Checker, clips: list[Clip]) -> None:

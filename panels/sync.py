@@ -27,7 +27,7 @@ class _Sync(Sidebar):
             return
         if report:
             row.operator("lipwright.clear_sync", text="", icon="X")
-            self._report(report, is_shown=bool(now.character) and report.character in now.character)
+            self._report(report, is_shown=report.character in (now.character or ()))
 
     def _report(self, report: SyncReport, is_shown: bool) -> None:
         layout, late = self.layout, report.frames_late

@@ -19,10 +19,11 @@ from .characters import Character
 from .characters.controls import find
 from .characters.drivers import driver_of, inputs_of
 from .curves import read_keys, write_keys
-from .lines import Take
+from .lines import Take, channel_of, spoken_strips
 from .playback import rigs_of
 from .properties import read_options
 from .sound import fps
+from .timing import placement
 from .writer import EVERYWHERE, Licence
 
 _MOUTH = [group_of(source) in ("Jaw", "Lips", "Tongue") for source in SOURCES]
@@ -34,6 +35,9 @@ _FRAMES, _VALUES = slice(0, 6, 2), slice(1, 6, 2)
 
 def shift_take(take: Take, frames: int) -> None:
     """The animator's edits of its keys go with it."""
+    for heard, index in spoken_strips(take, channel_of(take)):
+        if index is not None and take.lines[index].placement != placement(heard, take.id_data):
+            raise LipwrightError(f'"{heard.strip.name}" has moved. Click Update instead.')
     settings, keying = read_options(take.options)
     seconds, address = frames / fps(take.id_data), (take.options.path_from_id("time_offset"), 0)
     found = (place.curves().get(address) for place in places(take.id_data))

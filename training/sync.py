@@ -64,7 +64,7 @@ def train_sync(run: Run, lessons: Sequence[Lesson], name: str = "sync") -> SyncM
 
 def _draw(lesson: Lesson, count: int, random: Generator) -> list[tuple[Array, ...]]:
     """Features, lips that reach beyond them, where each window starts there, and if it counts."""
-    drawn = []
+    drawn: list[tuple[Array, ...]] = []
     for features, position in zip(*lesson.source.draw(count, _LIP_FRAMES, random), strict=True):
         voiced, before = position != NO_VOICE, np.floor(position).astype(np.intp)
         share, nearest = (position - before)[:, None], np.rint(position).astype(np.intp)

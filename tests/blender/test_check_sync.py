@@ -15,7 +15,7 @@ from lipwright.errors import LipwrightError
 from lipwright.keying import Keying
 from lipwright.motion.face import mix
 from lipwright.motion.lips import REFERENCE
-from lipwright.scene import takes
+from lipwright.scene import takes, versions
 from lipwright.scene.curves import read_keys
 from lipwright.scene.playback import read_animation
 from lipwright.scene.sync_report import read_report
@@ -170,6 +170,9 @@ def test_a_take_is_shifted_by_its_slider_and_edits_go_with_it(scene, head, line)
     assert api.check_sync(scene, head).frames_late == 0
     with pytest.raises(RuntimeError, match="reaches only"):
         OPS.shift_mouth(frames=20)
+    versions.shift(versions.find_strip(scene, "line"), 3)
+    with pytest.raises(RuntimeError, match="Click Update instead"):
+        OPS.shift_mouth(frames=3)
 
 
 def test_a_keyed_time_offset_is_shifted_as_a_whole(scene, head, performance):
