@@ -48,6 +48,7 @@ def run(options: argparse.Namespace) -> int:
         f"{name}, {model}" if model else name: replace(shared, engine=name, model=model)
         for name in options.engine or OPTIONS["engine"].choices
         for model in ["", *options.model]
+        if not (model and name == "streaming")  # It has no use for an actor's model.
     }
     for model in options.model:
         find_actor(model)
