@@ -119,9 +119,8 @@ def picture(name, kind=None):
     time.sleep(1.5 if "LIPWRIGHT_SCREENSHOTS" in os.environ else 0)
 
 
-def shoot(name, kind="VIEW_3D", away=True):
-    if away:
-        yield from move(5, 5)
+def shoot(name, kind="VIEW_3D"):
+    yield from move(5, 5)
     for each in window().screen.areas:
         each.tag_redraw()
     yield 0.5

@@ -66,11 +66,11 @@ def pick(field, name):
     yield from until(lambda: not running())
 
 
-def show(name, away=True):
+def show(name):
     """The heads are drawn only for pictures, since that is slow without a graphics card."""
     space = area("VIEW_3D").spaces.active
     space.show_object_viewport_mesh = "LIPWRIGHT_SCREENSHOTS" in os.environ
-    yield from shoot(name, None, away)
+    yield from shoot(name, None)
     space.show_object_viewport_mesh = False
 
 
@@ -190,8 +190,12 @@ def stress_a_word():
     yield from move(x, y + 21)
     yield from press("LEFTMOUSE", x, y + 21)
     yield 1
-    yield from show("phones", away=False)
-    yield from press("ESC", x, y)
+    yield from press("M", x, y)
+    yield 1
+    assert gaps_mm(face("Guest"), [72]) < SHUT_MM
+    yield from click("lipwright.revert", below=y, across=0.7)
+    yield 1
+    assert not phone_at("Guest", 72).is_corrected
     yield from toggle("Corrections")
 
 
