@@ -119,7 +119,8 @@ def test_named_clips_play_their_own_line_from_rest_to_rest(folder, ending, first
     write_wav(folder / "hush.wav", np.zeros(8000), 8000)
     out = f"a.{ending},ada.blend"
     rows = [f"ah.wav,{out}", f"none.wav,{out}", f"cut.wav,{out},挨拶", f"hush.wav,{out}"]
-    told = batch(folder, "audio,out,scene,clip", *rows, "cut.wav,c.json,ada.blend", options=GAME)
+    options = (*GAME, "--head-motion", "off")  # A nod would move the lip too.
+    told = batch(folder, "audio,out,scene,clip", *rows, "cut.wav,c.json,ada.blend", options=options)
     assert [each == "made" for each in told] == [True, False, True, True, True]
     clip = json.loads((folder / "c.json").read_bytes())
     channel = max(clip["channels"], key=lambda each: np.ptp(each["values"]))
