@@ -7,7 +7,7 @@ from ..scene import takes, versions
 from ..scene.chart import Chart, Entry, chart_of
 from ..scene.lines import Take
 
-_LANE_PIXELS, _SCROLLER_PIXELS, _MARKER_PIXELS = 17, 15, 42
+_LANE_PIXELS, _SCROLLER_PIXELS, _MARKER_PIXELS, _RULER_PIXELS = 17, 15, 42, 29
 
 EXAMPLES = {
     "Closed": {"P": "pop", "B": "bob", "M": "mum", "F": "fan", "V": "van", "SIL": "silence"},
@@ -56,7 +56,7 @@ def panel_take(scene: Any) -> Take | None:
 
 
 class Band(NamedTuple):
-    """Along the bottom of a timeline's region: a lane of phones, under one of words."""
+    """Along an edge of a timeline's region: a lane of phones, under one of words."""
 
     take: Take
     chart: Chart
@@ -78,6 +78,8 @@ class Band(NamedTuple):
         below = (
             _MARKER_PIXELS if space.show_markers and scene.timeline_markers else _SCROLLER_PIXELS
         )
+        if space.type == "SEQUENCE_EDITOR":  # Its strips lie at the bottom, and must stay in reach.
+            below = context.region.height / scale - _RULER_PIXELS - 2 * _LANE_PIXELS
         return cls(take, chart, context.region.view2d, below * scale, _LANE_PIXELS * scale)
 
     def frame_at(self, x: float) -> float:

@@ -57,7 +57,8 @@ def timeline(kind="DOPESHEET_EDITOR"):
 def in_band(frame, lane=0, kind="DOPESHEET_EDITOR"):
     region = timeline(kind)
     x = region.view2d.view_to_region(frame, 0, clip=False)[0]
-    return region.x + x, region.y + 23 + 17 * lane
+    y = 23 if kind == "DOPESHEET_EDITOR" else region.height - 55
+    return region.x + x, region.y + y + 17 * lane
 
 
 def pick(field, name):
@@ -202,7 +203,13 @@ def stress_a_word():
 def act_over_it():
     for side in ("Left", "Right"):
         key_shape(face("Guest"), f"mouthSmile{side}", {85: 0, 98: 0.8})
+    with bpy.context.temp_override(window=window()):
+        bpy.ops.ed.undo_push(message="Insert Keyframes")
     yield 1.5
+    assert_smiles()
+
+
+def assert_smiles():
     assert shape_values(face("Guest"), "mouthSmileLeft", range(98, END, 3)).min() > 0.55
     assert gaps_mm(face("Guest"), [P]) < SHUT_MM
 
@@ -219,7 +226,8 @@ def drag_in_the_sequencer():
     bpy.context.scene.frame_set(119)
     yield from show("sequencer")
     yield from press("Z", x, y, ctrl=True)
-    yield 1
+    yield 1.5
+    assert_smiles()
 
 
 def render_the_movie():
