@@ -36,6 +36,7 @@ sys.path += [str(_ROOT / "tests"), str(_ROOT / "tests" / "blender")]
 import cast  # noqa: E402
 
 _FPS = 30
+_LIPS_ALONE = Settings(engine="precise", head_motion="off")
 _SHUT_MM, _OVERLAP_MM, _SLACK_SECONDS = 1.5, -2.0, 0.02
 """The judge's own."""
 _PIXELS = 200
@@ -55,14 +56,14 @@ _DRAWINGS = {
 
 def play(actor: Any, performance: Performance, keys: str = "sparse") -> Any:
     """(2, frames) the gap and the width of the evaluated lips."""
-    cast.key(actor.mesh, performance, keys)
+    cast.key(actor.mesh, performance, keys, _LIPS_ALONE)
     return actor.lips_mm(range(1, 1 + int(performance.seconds * _FPS)))
 
 
 def lips(shared: Path, every: int) -> None:
     clips = json.loads((shared / "judge" / "dev.json").read_bytes()).values()
     clips = [clip for clip in clips if clip["group"] == "adults"][::every]
-    takes = [finish(WORKER.perform(shared / "corpus" / c["path"], Settings())) for c in clips]
+    takes = [finish(WORKER.perform(shared / "corpus" / c["path"], _LIPS_ALONE)) for c in clips]
     print(f"{len(clips)} clips, {sum(take.seconds for take in takes):.0f} s, at {_FPS} fps")
     print("| Character | Sealed | Overlapping | Opening r | Width r | Sparse keys' error |")
     reference = None

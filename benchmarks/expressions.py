@@ -106,11 +106,11 @@ def auto(data: Path) -> None:
     phones = [Span(n / 10, (n + 1) / 10, SILENCE if n % 30 > 24 else "AA") for n in range(600)]
     taken = []
     for _ in range(20):
-        started = time.perf_counter()
+        started = time.process_time()
         with torch.inference_mode():
             suggest(engine.empath.condense(features).float().cpu().numpy(), phones)
-        taken.append(time.perf_counter() - started)
-    print(f"A minute of sound takes {1000 * np.median(taken):.1f} ms")
+        taken.append(time.process_time() - started)
+    print(f"A minute of sound takes {1000 * np.median(taken):.1f} ms of CPU time")
 
 
 def actors(data: Path, cache: Path | None) -> None:

@@ -55,7 +55,7 @@ _GAINS: dict[str, float | tuple[float, float, float]] = {
 _BROW_GAINS = {
     "browInnerUp": (1.8, 0.9, 0.4),
     "browDown": (1.5, 1.0, 0.6),
-    "browOuterUp": (1.3, 1.9, 1.7),
+    "browOuterUp": (1.8, 1.6, 1.25),
 }
 _BROW_MM = (12, 30, 48)
 """At these distances from the middle. MakeHuman's brows move level, and an emotion slants them."""

@@ -50,7 +50,7 @@ class _Expression(NamedTuple):
 _NO_SMILE = {12: 0.8}
 _EXPRESSIONS = {
     "joy": _Expression(
-        held={2: 0.2, 6: 0.75, 7: 0.3, 12: 0.68},
+        held={1: 0.15, 2: 0.15, 6: 0.75, 7: 0.3, 12: 0.68},
         parted={10: 0.15, 16: 0.1},
         shut={},
         damps={15: 1, 20: 0.5},
@@ -85,7 +85,7 @@ _EXPRESSIONS = {
         nod_degrees=-3,
     ),
     "surprise": _Expression(
-        held={1: 0.75, 2: 1, 5: 0.75, 26: 0.13},
+        held={1: 0.85, 2: 1, 5: 0.75, 15: 0.15, 26: 0.13},
         parted={22: 0.1},
         shut={},
         damps={12: 0.5, 20: 0.5},

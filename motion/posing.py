@@ -165,7 +165,7 @@ def _played(
     step: float,
     softness: float,
 ) -> Floats:
-    """Each pose in full on its first frame. Lips pop open from a closure, with no in-between."""
+    """Each pose in full on its first frame. Lips pop open from a p or an f, with no in-between."""
     lengths = np.diff(starts, append=frames)
     now = np.arange(len(starts)).repeat(lengths)
     age, length = (np.arange(frames) - starts[now]) * step, lengths[now] * step
@@ -177,7 +177,11 @@ def _played(
     settled = ramp((age + step) / np.minimum(_SETTLING * change, length), 0, 1)
     played += (settles * (1 - settled))[:, None] * played[starts[now] - 1]
     after = np.minimum(now + 1, len(starts) - 1)
-    eases = (visemes[now] != _SHUT) & (visemes[after] != _REST) & (after > now)
+    eases = (
+        ~np.isin(visemes[now], (_SHUT, _LIP_UNDER_TEETH))
+        & (visemes[after] != _REST)
+        & (after > now)
+    )
     share = eases * ramp((length - age) / np.minimum(change, length), 1, 0)
     played += share[:, None] * (keys[after] - played)
     played[:, _REST] += 1 - played.sum(axis=1)

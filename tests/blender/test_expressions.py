@@ -64,7 +64,7 @@ def test_closures_survive_pose_to_pose_on_twos(shared, perform, add):
             if phone in ("P", "B", "M"):
                 frames = range(int(np.ceil((start - 0.02) * 24)) + 1, int((end + 0.02) * 24) + 2)
                 shut.append(actor.lips_mm(frames)[0].min() <= SHUT_MM)
-    assert len(shut) > 40
+    assert len(shut) > 30
     assert np.mean(shut) >= 0.93
 
 

@@ -14,7 +14,7 @@ from cast import (
     key,
     make_visemes,
 )
-from heads import held_poses
+from heads import STILL, held_poses
 from stage import curves, reopen
 from test_linked import instance, link
 
@@ -129,7 +129,7 @@ def test_a_captured_bone_survives_a_change_of_rotation_mode(head, how):
 
 def test_gain_and_offset_change_the_keys_at_once_and_a_p_stays_shut(head, scene):
     actor = Actor(add_mesh("Face", *(parts := bare_head(head))[:3]), parts[3])
-    key(actor.mesh, held_poses())
+    key(actor.mesh, held_poses(), settings=STILL)
     OPS.edit_mapping(object="Face")
     before = actor.held()[0]
     rows = {row.source: row for row in actor.mesh.lipwright_mapping.rows}
