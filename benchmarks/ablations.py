@@ -9,7 +9,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
-from expressive import EXPRESSIVE, arguments, halves, head_speed, in_style_of, natural_captures
+from expressive import (
+    EXPRESSIVE,
+    arguments,
+    halves,
+    head_speed,
+    in_style_of,
+    natural_captures,
+    style_of,
+)
 from torch import Tensor, nn
 
 from lipwright.inference.blocks import DecoderBlock
@@ -84,7 +92,8 @@ def main() -> None:
 def _figures(engine: Engine, pairs: list[tuple[Capture, Capture]]) -> list[str]:
     scores, speeds, jerks, repeats = [], [], [], []
     for first, second in pairs:
-        takes = [in_style_of(first, engine, second.samples, seed) for seed in _SEEDS]
+        style = style_of(engine, first)
+        takes = [in_style_of(style, engine, second.samples, seed) for seed in _SEEDS]
         scores += [score(take, second.motion, EXPRESSIVE) for take in takes]
         heads = np.array([take.head for take in takes])
         speeds += [head_speed(head).mean() for head in heads]

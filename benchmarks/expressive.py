@@ -18,6 +18,7 @@ from lipwright.inference.denoiser import TOKEN
 from lipwright.inference.engine import Engine
 from lipwright.inference.expressive import WINDOWS
 from lipwright.inference.rates import FRAME_SAMPLES, frame_count
+from lipwright.inference.references import of_footage
 from lipwright.inference.style_encoder import LEARNED
 from lipwright.inference.wav2vec2 import cache_folder
 from lipwright.motion import styles
@@ -42,8 +43,11 @@ def main() -> None:
     speakers = natural_captures(options, "train") + natural_captures(options, "dev")
     with torch.inference_mode():
         _matching(engine, captures)
-    _amplitude(engine, captures)
+    for with_sound in (True, False):
+        print("The reference has", "its sound:" if with_sound else "no sound:")
+        _amplitude(engine, captures, with_sound)
     _head(engine, captures, speakers)
+    _joins(engine, captures)
     _presets(engine, captures)
 
 
@@ -78,14 +82,14 @@ def halves(capture: Capture) -> tuple[Capture, Capture]:
     return cut(0, frames // 2), cut(frames // 2, frames)
 
 
-def style_of(capture: Capture) -> styles.Style:
-    motion = capture.motion
-    return styles.of_motion(motion.weights[motion.seen], motion.head[motion.seen], capture.name)
+def style_of(engine: Engine, capture: Capture, with_sound: bool = True) -> styles.Style:
+    samples = capture.samples if with_sound else capture.samples[:0]
+    return of_footage(engine, capture.motion, samples, capture.name)
 
 
-def in_style_of(reference: Capture, engine: Engine, samples: Floats, seed: int = 0) -> Performance:
+def in_style_of(style: styles.Style, engine: Engine, samples: Floats, seed: int = 0) -> Performance:
     with tempfile.TemporaryDirectory() as folder:
-        styles.save(style_of(reference), path := Path(folder) / f"reference{styles.SUFFIX}")
+        styles.save(style, path := Path(folder) / f"reference{styles.SUFFIX}")
         return engine.perform(samples, replace(EXPRESSIVE, style=str(path), seed=seed))
 
 
@@ -110,7 +114,9 @@ def _head_range(head: Floats) -> float:
 def _matching(engine: Engine, captures: list[Capture]) -> None:
     pairs = [halves(each) for each in captures if len(each.motion.seen) > 3 * RATE]
     first, second = (
-        torch.stack([engine.expressive.encode(style_of(half)) for half in side])[:, :LEARNED]
+        torch.stack([engine.expressive.encode(style_of(engine, half, False)) for half in side])[
+            :, :LEARNED
+        ]
         for side in zip(*pairs, strict=True)
     )
     likeness, own = (
@@ -121,10 +127,10 @@ def _matching(engine: Engine, captures: list[Capture]) -> None:
     print(f"Halves matched: {right} of {2 * len(own)}, which is {right / 2:.1f}x chance")
 
 
-def _amplitude(engine: Engine, captures: list[Capture]) -> None:
+def _amplitude(engine: Engine, captures: list[Capture], with_sound: bool) -> None:
     rows, strengths = [], (0, 0.5, 1, 1.5, 2)
     for first, second in (halves(each) for each in captures if len(each.motion.seen) > 3 * RATE):
-        styled = in_style_of(first, engine, second.samples)
+        styled = in_style_of(style_of(engine, first, with_sound), engine, second.samples)
         plain = opening_spread_mm(engine.perform(second.samples, EXPRESSIVE))
         rows.append([real_spread_mm(second), plain])
         rows[-1] += [opening_spread_mm(styled, strength) for strength in strengths]
@@ -157,16 +163,28 @@ def _head(engine: Engine, captures: list[Capture], speakers: list[Capture]) -> N
         for shift in random.integers(RATE // 2, len(head) - RATE // 2, 20)
     ]
     print(f"Beat alignment {np.nanmean(aligned):.3f}; shifted in time {np.nanmean(shuffled):.3f}")
-    speech = np.concatenate([each.samples for each in captures])
-    heads = [engine.perform(speech, replace(EXPRESSIVE, seed=seed)).head for seed in range(20)]
-    speed = np.mean([np.linalg.norm(np.diff(head, axis=0), axis=1) for head in heads], axis=0)
-    number = itertools.count()
-    window = replace(WINDOWS, batch=1).run(
-        lambda part: part + next(number), torch.zeros(-(-len(heads[0]) // TOKEN), 1)
+
+
+def _joins(engine: Engine, captures: list[Capture]) -> None:
+    speech, speeds = np.concatenate([each.samples for each in captures]), []
+    # Each take starts elsewhere in the speech, so that the joins fall on other words.
+    for seed in range(24):
+        take = engine.perform(speech[seed * 7 * FRAME_SAMPLES :], replace(EXPRESSIVE, seed=seed))
+        speed = np.degrees(np.linalg.norm(np.diff(take.head, axis=0), axis=1)) * RATE
+        joins = _shared(-(-len(take.head) // TOKEN)).repeat(TOKEN)[: len(speed)]
+        speeds.append((speed[joins].mean(), speed[~joins].mean()))
+    (at_joins, elsewhere), error = (
+        np.mean(speeds, axis=0),
+        np.diff(speeds).std() / len(speeds) ** 0.5,
     )
-    joins = (window[:, 0] % 1 > 0).numpy().repeat(TOKEN)[: len(speed)]
-    at_joins, elsewhere = (np.degrees(speed[where].mean()) * RATE for where in (joins, ~joins))
-    print(f"Head speed at window joins {at_joins:.1f} degrees a second, elsewhere {elsewhere:.1f}")
+    print(f"Head speed at window joins {at_joins:.2f}, elsewhere {elsewhere:.2f} (± {error:.2f})")
+
+
+def _shared(tokens: int) -> np.ndarray:
+    """Where two windows are cross-faded."""
+    number = itertools.count()
+    window = replace(WINDOWS, batch=1).run(lambda part: part + next(number), torch.zeros(tokens, 1))
+    return ((window - window.round()).abs() > 1e-3).numpy()[:, 0]
 
 
 def _presets(engine: Engine, captures: list[Capture]) -> None:

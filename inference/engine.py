@@ -109,7 +109,7 @@ class Engine:
         self, samples: Floats, settings: Settings, progress: Progress | None
     ) -> tuple[Performance, _Heard]:
         is_expressive = settings.engine == "expressive"
-        style = find_style(settings.style, _part(progress, 0, 0)) if is_expressive else None
+        style = find_style(self, settings.style, _part(progress, 0, 0)) if is_expressive else None
         decoder = self.actors.decoder(settings.model) if settings.model else self.decoder
         heard = self._recall(samples, decoder, _part(progress, 0, _ENCODER_SHARE))
         timing = time_speech(self.phone_model, heard.log_posteriors, settings.transcript)

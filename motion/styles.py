@@ -115,6 +115,13 @@ def of_motion(weights: Floats, head: Floats, name: object) -> Style:
     return Style(((1.0, windows - windows.mean(axis=1, keepdims=True)),))
 
 
+def opening_by(reference: Style, spread_mm: float) -> Style:
+    """The same reference, with its mouth scaled to this spread of the gap in a window."""
+    windows = np.array(reference.parts[0][1])
+    windows[..., :3] *= spread_mm / windows[..., 0].std(axis=1).mean()
+    return Style(((1.0, windows),))
+
+
 def of_performance(performance: Performance, name: object) -> Style:
     return of_motion(performance.neutral + performance.style, performance.head, name)
 

@@ -37,12 +37,12 @@ class Manner(NamedTuple):
 
 
 _PRESETS = {
-    "Natural": Manner(brows_up=1.3, brows_down=0.5, nod=1.1, turn=1.25, tilt=1.2),
+    "Natural": Manner(brows_up=1.3, brows_down=0.5, nod=1.1, turn=1.25, tilt=1.2, stress_brows=1.6),
     "Mumbled": Manner(0.56, 0.52, 0.5, 0.4, 0.6, 0.5, 0.5, 0.6, 0.8, 0.4, 0.3, 0.2),
     "Crisp": Manner(0.95, 1.6, 1.45, 0.7, 0.3, 0.4, 0.4, 0.25, 1.1, 2.4, 1.0, 1.0),
-    "Theatrical": Manner(1.5, 1.4, 1.4, 2.6, 1.0, 1.7, 2.5, 2.3, 0.85, 1.3, 2.2, 2.6),
+    "Theatrical": Manner(1.5, 1.4, 1.4, 2.6, 1.0, 1.7, 2.5, 2.3, 0.85, 1.3, 2.2, 2.9),
     "Deadpan": Manner(0.8, 0.8, 0.7, 0.05, 0.05, 0.08, 0.08, 0.08, 0.7, 1.0, 0.05, 0.05),
-    "Chatty": Manner(1.05, 1.15, 1.3, 2.0, 0.4, 1.3, 1.5, 1.4, 1.45, 1.5, 1.5, 2.0),
+    "Chatty": Manner(1.05, 1.15, 1.3, 2.0, 0.4, 1.3, 1.5, 1.4, 1.45, 1.5, 1.5, 2.3),
     "Stern": Manner(0.6, 1.6, 0.85, 0.1, 3.0, 0.4, 0.45, 0.2, 0.9, 1.8, 2.4, 0.05),
     "Gentle": Manner(0.8, 0.7, 0.95, 1.4, 0.05, 0.7, 0.8, 2.4, 0.55, 0.6, 0.35, 0.6),
 }
@@ -69,6 +69,7 @@ _KNIT = 0.07
 def random_manners(count: int, random: Generator) -> Array:
     """(count, len(Manner)). Parts of the face vary together, and some speakers hold one still."""
     mouth, brows, head = random.normal(size=(3, count, 1)) * np.reshape([0.3, 0.6, 0.55], (3, 1, 1))
+    mouth -= 0.1  # Then the mean factor is that of the filmed speakers.
     shared = np.hstack([mouth] * 3 + [brows] * 2 + [head] * 3 + [0 * head] * 2 + [head, brows])
     own = random.normal(size=shared.shape) * Manner(
         0.12, 0.22, 0.22, 0.3, 0.5, 0.3, 0.4, 0.4, 0.2, 0.35, 0.5, 0.5
@@ -89,9 +90,11 @@ def act(face: Tensor, stress: Tensor, manners: Tensor) -> Tensor:
     mouth = face[..., LIPS]
     mouth += (mouth - blur(mouth, 3)) * (manners[:, None, [TEMPO + 1]] + 1e-3).log()
     # Which stresses are marked is the speaker's choice, and so differs from take to take.
-    nods, lifts = (stress * (1.6 * torch.rand_like(stress) - miss).clamp(0, 1) for miss in (0, 0.5))
+    nods, lifts = (
+        stress * (1.6 * torch.rand_like(stress) - miss).clamp(0, 1) for miss in (0, 0.25)
+    )
     nod = _gesture(nods, 0.04, 0.09, 0.17) - 0.4 * _gesture(nods, -0.2, 0.12, 0.08)
-    lift = _gesture(lifts * stress, -0.02, 0.1, 0.3).clamp(max=1)
+    lift = _gesture(lifts * stress, -0.02, 0.075, 0.24).clamp(max=1)
     face[..., FACE.index("nod")] += _NOD_RADIANS * manner.stress_nods * nod
     for name, share in (("browInnerUp", 0.9), ("browOuterUp", 1.0)):
         face[..., FACE.index(name)] += _LIFT * share * manner.stress_brows * lift

@@ -7,4 +7,5 @@ from . import Job
 
 
 def run(job: Job) -> bytes:
-    return find_style(job.settings.style, partial(job.report, "Watching the reference")).to_bytes()
+    progress = partial(job.report, "Watching the reference")
+    return find_style(job.engine, job.settings.style, progress).to_bytes()
