@@ -10,7 +10,7 @@ from ._training import add_tracker, quiet_tracker, training_packages
 
 if TYPE_CHECKING:
     from ..inference.engine import Engine
-    from ..training.fitting import Track
+    from ..inference.tracking.fitting import Track
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,9 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     with training_packages():
         from ..inference.engine import Engine
-        from ..training.fitting import FEWEST_FRAMES, fit
-        from ..training.landmarks import find_landmarks, published_model
-        from ..training.track_files import TRACK_SUFFIX, write_track
+        from ..inference.tracking.fitting import FEWEST_FRAMES, fit
+        from ..inference.tracking.landmarks import find_landmarks, published_model
+        from ..inference.tracking.track_files import TRACK_SUFFIX, write_track
 
     outputs = {options.out / f"{video.stem}{TRACK_SUFFIX}": video for video in options.videos}
     if len(outputs) < len(set(options.videos)):

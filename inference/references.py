@@ -21,8 +21,8 @@ from .rates import FRAME_SAMPLES
 from .windows import Progress
 
 if TYPE_CHECKING:
-    from ..training.fitting import Motion
     from .engine import Engine
+    from .tracking.fitting import Motion
 
 _LONGEST_VIDEO_SECONDS = 40
 """More of a face than this adds little to its style, and tracking is slow."""
@@ -63,7 +63,7 @@ def of_footage(engine: "Engine", motion: "Motion", samples: Floats, name: object
 def _measure(engine: "Engine", path: Path, progress: Progress | None) -> Style:
     if decode := importer(path):
         return styles.of_performance(decode(path), path)
-    from ..training import fitting, footage, landmarks, track_files  # MediaPipe is slow to import.
+    from .tracking import fitting, landmarks, track_files  # MediaPipe is slow to import.
 
     samples = np.zeros(0, np.float32)
     if path.name.lower().endswith(track_files.TRACK_SUFFIX):
@@ -76,5 +76,5 @@ def _measure(engine: "Engine", path: Path, progress: Progress | None) -> Style:
         track = fitting.fit(found)
         with suppress(LipwrightError):  # A silent video will do.
             samples = read_audio(path)
-    motion = footage.resample(track, frame_times(track.seconds[-1], RATE))
+    motion = fitting.resample(track, frame_times(track.seconds[-1], RATE))
     return of_footage(engine, motion, samples, path)

@@ -15,7 +15,7 @@ MAY_IMPORT = {
     "motion": set(),
     "rigs": {"motion"},
     "runtime": {"motion"},
-    "inference": {"motion"},
+    "inference": {"motion", "rigs"},
     "training": {"motion", "rigs", "inference"},
     "scene": {"motion", "rigs", "runtime.task"},
     "generation": {"motion", "runtime", "scene"},

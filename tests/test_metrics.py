@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lipwright.inference.tracking.fitting import Motion
 from lipwright.motion.arkit import SHAPES, columns
 from lipwright.motion.lips import REFERENCE
 from lipwright.motion.performance import RATE
-from lipwright.training.fitting import Motion
 from lipwright.training.metrics import Scores, pooled, score_motion, score_still
 
 TIMES = np.arange(8 * RATE) / RATE

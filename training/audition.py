@@ -10,13 +10,13 @@ import numpy as np
 from ..errors import LipwrightError
 from ..inference.engine import Engine
 from ..inference.rates import FRAME_SAMPLES
+from ..inference.tracking.fitting import Motion
 from ..motion.face import mix
 from ..motion.lips import REFERENCE
 from ..motion.performance import RATE, Floats
 from ..motion.phones import BILABIALS
 from ..settings import Settings
 from .captures import Capture
-from .fitting import Motion
 from .metrics import pooled, score_motion
 
 LEAST_SECONDS = 20

@@ -17,17 +17,25 @@ from ..errors import LipwrightError
 from ..inference.audio import read_audio
 from ..inference.engine import Engine
 from ..inference.rates import frame_count
+from ..inference.tracking.fitting import (
+    FEWEST_FRAMES,
+    LONGEST_DROPOUT_SECONDS,
+    Motion,
+    Track,
+    fit,
+    fit_measured,
+    resample,
+)
+from ..inference.tracking.track_files import TRACK_SUFFIX, checked, read_track, video_of
 from ..motion.arkit import SHAPES
 from ..motion.formats.live_link_csv import read_frames
 from ..motion.performance import RATE, Floats
 from ..rigs.reference import LANDMARKS, reference_face
 from .cache import Cache
 from .corpus import read_index
-from .fitting import FEWEST_FRAMES, Motion, Track, fit, fit_measured
-from .footage import LONGEST_DROPOUT_SECONDS, cached_landmarks, resample
+from .footage import cached_landmarks
 from .mesh_sets import MeshSet
 from .syncing import sound_lateness
-from .track_files import TRACK_SUFFIX, checked, read_track, video_of
 
 log = logging.getLogger(__name__)
 

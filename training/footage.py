@@ -7,20 +7,18 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
 
 from ..inference.decoder import MOUTH
+from ..inference.tracking.fitting import FEWEST_FRAMES, Motion, fit, resample
+from ..inference.tracking.landmarks import Landmarks, find_landmarks, published_model
 from ..motion.arkit import SHAPES, columns
 from ..motion.lips import REFERENCE
 from ..motion.performance import RATE
 from .cache import Array, Cache
 from .corpus import Tape
-from .fitting import FEWEST_FRAMES, Motion, Track, fit
-from .landmarks import Landmarks, find_landmarks, published_model
 
 log = logging.getLogger(__name__)
 
-LONGEST_DROPOUT_SECONDS = 0.05
 _FIRST_COLUMNS = [columns(name)[0] for name in MOUTH]
 _LOCKS: dict[str, threading.Lock] = {}
 
@@ -76,13 +74,3 @@ def cached_landmarks(video: Path, tracker: Path | None, cache: Cache) -> Landmar
     # Two copies of one video may be read at once, and have one entry.
     with _LOCKS.setdefault(name, threading.Lock()):
         return Landmarks(**cache.arrays(name, track))
-
-
-def resample(track: Track, times: Array) -> Motion:
-    after = np.searchsorted(track.seconds, times).clip(1, len(track.seconds) - 1)
-    inside = (times >= track.seconds[0]) & (times <= track.seconds[-1])
-    unbroken = track.seconds[after] - track.seconds[after - 1] < LONGEST_DROPOUT_SECONDS
-    # This interpolation keeps a closure's depth, and never overshoots it.
-    curves = PchipInterpolator(track.seconds, np.hstack([track.weights, track.head]))
-    values = curves(times.clip(*track.seconds[[0, -1]])).astype(np.float32)
-    return Motion(values[:, : len(SHAPES)], values[:, len(SHAPES) :], inside & unbroken)

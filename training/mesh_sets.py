@@ -17,10 +17,10 @@ import numpy as np
 from ..errors import LipwrightError
 from ..inference.audio import read_audio
 from ..inference.rates import SAMPLE_RATE
+from ..inference.tracking.fitting import FEWEST_FRAMES, Track
 from ..motion.performance import Floats
 from ..rigs.flame.model import ArrayUnpickler
 from ..rigs.mouth import Indices
-from .fitting import FEWEST_FRAMES, Track
 from .meshes import Marking, mark
 
 _VOCASET_FPS, _BIWI_FPS = 60, 25

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..inference.tracking.fitting import align, fit_measured
 from ..motion.arkit import SHAPES
 from ..motion.performance import Floats
 from ..rigs.flame.solve import warp
 from ..rigs.mouth import Indices, Mouth, Points, find_mouth, nearest
 from ..rigs.reference import LANDMARKS, MARKS, reference_face
-from .fitting import align, fit_measured
 
 _INNER_LIPS = [62, 66]
 _MOST_FRAMES = 200

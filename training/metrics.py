@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage, signal
 
+from ..inference.tracking.fitting import Motion
 from ..motion.face import mix
 from ..motion.lips import REFERENCE
 from ..motion.performance import RATE, Floats, Performance
 from ..rigs.reference import MARKS, reference_face
 from ..settings import Settings
 from .cache import Array
-from .fitting import Motion
 
 _LIPS = slice(48, MARKS.stop)
 _ABOVE_EYES_MM = -15.0

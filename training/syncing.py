@@ -4,10 +4,9 @@ import numpy as np
 
 from ..inference.checking import Checker
 from ..inference.engine import Engine
+from ..inference.tracking.fitting import Track, resample
 from ..motion.performance import RATE, Floats
 from ..motion.sync import Verdict, judge, lip_measures
-from .fitting import Track
-from .footage import resample
 
 
 def check_track(engine: Engine, samples: Floats, track: Track) -> Verdict:

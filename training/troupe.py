@@ -11,11 +11,11 @@ from torch import Tensor
 
 from ..inference.articulation import LIP_EFFECT_MM
 from ..inference.denoiser import FACE, HEAD, LIPS, UPPER
+from ..inference.tracking.fitting import Motion
 from ..motion.arkit import columns
 from ..motion.performance import RATE, Performance
 from ..motion.styles import measure, steadied
 from .cache import Array
-from .fitting import Motion
 from .manners import FACTORS, TEMPO, Manner, act
 
 _POSTURE_FRAMES = 2 * RATE

@@ -13,9 +13,9 @@ import torch
 from mediapipe.tasks.python import BaseOptions, vision
 from numpy.typing import NDArray
 
-from ..errors import LipwrightError
-from ..inference.wav2vec2 import cache_folder
-from ..inference.windows import Progress
+from ...errors import LipwrightError
+from ..wav2vec2 import cache_folder
+from ..windows import Progress
 
 LANDMARK_COUNT = 478
 _PATIENCE = 10

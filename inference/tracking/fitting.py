@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.interpolate import PchipInterpolator
 from scipy.spatial.transform import Rotation
 
-from ..motion.arkit import SHAPES, columns
-from ..motion.lips import REFERENCE
-from ..motion.performance import Floats, Times
-from ..rigs.reference import LANDMARKS, reference_face
+from ...motion.arkit import SHAPES, columns
+from ...motion.lips import REFERENCE
+from ...motion.performance import Floats, Times
+from ...rigs.reference import LANDMARKS, reference_face
 from .landmarks import Landmarks
 
 Points = NDArray[np.float64]
@@ -64,6 +65,7 @@ _SMOOTHNESS = 15.0
 _SWEEPS = 150
 _BROKEN_FRAME_MM = 3.0
 FEWEST_FRAMES = 10
+LONGEST_DROPOUT_SECONDS = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +89,16 @@ class Motion:
     """(frames, 3)"""
     seen: NDArray[np.bool_]
     """(frames,) whether the face was in sight. Elsewhere the others only bridge the gap."""
+
+
+def resample(track: Track, times: Times) -> Motion:
+    after = np.searchsorted(track.seconds, times).clip(1, len(track.seconds) - 1)
+    inside = (times >= track.seconds[0]) & (times <= track.seconds[-1])
+    unbroken = track.seconds[after] - track.seconds[after - 1] < LONGEST_DROPOUT_SECONDS
+    # This interpolation keeps a closure's depth, and never overshoots it.
+    curves = PchipInterpolator(track.seconds, np.hstack([track.weights, track.head]))
+    values = curves(times.clip(*track.seconds[[0, -1]])).astype(np.float32)
+    return Motion(values[:, : len(SHAPES)], values[:, len(SHAPES) :], inside & unbroken)
 
 
 def fit(landmarks: Landmarks) -> Track:

@@ -2,13 +2,14 @@
 
 import zipfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..errors import LipwrightError
-from ..files import replacing
-from ..motion.arkit import SHAPES
-from .cache import Array
+from ...errors import LipwrightError
+from ...files import replacing
+from ...motion.arkit import SHAPES
 from .fitting import FEWEST_FRAMES, Track
 
 TRACK_SUFFIX = ".track.npz"
@@ -54,7 +55,7 @@ def checked(path: Path, track: Track) -> Track:
     return track
 
 
-def _stored(path: Path) -> dict[str, Array]:
+def _stored(path: Path) -> dict[str, NDArray[Any]]:
     try:
         with np.load(path) as file:
             stored = {name: file[name] for name in ("version", "seconds", "weights", "head")}

@@ -1,0 +1,1 @@
+"""A face in a video, to ARKit weights and head rotation."""
