@@ -1,6 +1,6 @@
 """Render the demo head's pictures into docs/images, with the weights as they are now.
 
-python benchmarks/demo_pictures.py [mouths] [movie] [emotions] [poses]
+python benchmarks/demo_pictures.py [mouths] [movie] [emotions] [styles] [poses]
 """
 
 import sys
@@ -18,6 +18,7 @@ from lipwright.demo import LINE
 from lipwright.demo.head import FACE_CENTRE
 from lipwright.demo.stage import add_rigged_head, frame_portrait, stage
 from lipwright.demo.studio import add_studio, use_workbench
+from lipwright.motion.styles import PRESETS
 from lipwright.settings import EMOTIONS, Settings
 
 _IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
@@ -54,6 +55,17 @@ def emotions() -> None:
     _save(list(zip(*columns, strict=True)), "emotions")
 
 
+def styles() -> None:
+    """Each on the vowels of "ah", "pop" and "speak"."""
+    scene, _ = _close_up(replace(_SETTINGS, blinks="off"), _FPS, -0.005, 0.24, 180)
+    columns = []
+    for name in PRESETS:
+        bpy.ops.lipwright.set_style(style=name)
+        columns.append([still(scene, 1 + round(at * _FPS)) for at in (0.56, 2.2, 4.92)])
+        ImageDraw.Draw(columns[-1][0]).text((6, 158), name, "white", font_size=16)
+    _save(list(zip(*columns, strict=True)), "styles")
+
+
 def poses() -> None:
     """Twelve frames of "found me", flowing and then pose to pose."""
     scene, options = _close_up(replace(_SETTINGS, head_motion="off"), 24, -0.045, 0.09, 110)
@@ -86,6 +98,6 @@ def _save(rows: list[Any], name: str) -> None:
 
 if __name__ == "__main__":
     lipwright.register()
-    for picture in (mouths, movie, emotions, poses):
+    for picture in (mouths, movie, emotions, styles, poses):
         if picture.__name__ in sys.argv or len(sys.argv) == 1:
             picture()
