@@ -92,27 +92,35 @@ def plan(
     return Plan(frames, values, slope, free, fixed, tolerance)
 
 
-def spare(wanted: Plan, former: Values) -> Plan | None:
-    """The plan that leaves the curve of the `former` keys as it is wherever it is near enough.
-
-    None if those keys will do.
-    """
+def mend(wanted: Plan, former: Values, neighbours: Values) -> Values:
+    """Sparse keys that play just as the `former` ones wherever those are near enough."""
     frames, (x, y) = wanted.frames, former[:, :2].T
     rise, run = (former[:, [5, 4]] - former[:, [3, 2]]).T
     segment = (np.searchsorted(x, frames + SAME_FRAME) - 1).clip(0)
     played, slope = cubic(x, y, rise / run.clip(1e-9), segment, (frames - x[segment]).clip(0))
     wrong = wanted.free & (np.abs(played - wanted.values) > 1.01 * wanted.tolerance)
     keyed = at(frames, x)
-    lacking = wanted.fixed & wanted.free & ~keyed
-    if not (wrong | lacking).any() and np.sum(keyed & wanted.free) == len(x):
-        return None
+    are_allowed = np.sum(keyed & wanted.free) == len(x)
+    due = np.flatnonzero(wrong | (wanted.fixed & wanted.free & ~keyed))
+    if are_allowed and not len(due):
+        return former
+    first, end = 0, len(frames)
+    if are_allowed:  # Only the stretch between two former keys is worked on.
+        rows = np.flatnonzero(keyed)
+        first, end = (
+            rows[rows < due[0] - 1].max(initial=0),
+            1 + rows[rows > due[-1] + 1].min(initial=end - 1),
+        )
     changes = widened(wrong)
-    return wanted._replace(
+    mended = wanted._replace(
         values=np.where(changes, wanted.values, played),
         slope=np.where(changes, wanted.slope, slope),
         # A key with a cubic's own value and slope splits it, and leaves it as it was.
         fixed=wanted.fixed | (~changes & (keyed | widened(changes))),
     )
+    kept = former[are_allowed & ~within(x, frames[None, [first, end - 1]])]
+    stretch = Plan._make(each[first:end] for each in mended)
+    return merged(kept, make_keys(stretch, True, False, np.r_[neighbours, kept[:, 0]]))
 
 
 def make_keys(wanted: Plan, sparse: bool, held: bool, neighbours: Values) -> Values:

@@ -41,12 +41,14 @@ class _Corrections(Sidebar):
         entries, column = chart.phones.entries, self.layout.box().column(align=True)
         first, former = max(0, min(middle - _ROWS // 2, len(entries) - _ROWS)), None
         for index, entry in enumerate(entries[first : first + _ROWS], first):
-            word, row = chart.words.at(entry.middle), column.split(factor=0.36, align=True)
-            row.label(text=word.name if word and word != former else "", translate=False)
+            word, row = chart.words.at(entry.middle), column
+            if chart.words.entries:
+                row = column.split(factor=0.36, align=True)
+                row.label(text=word.name if word and word != former else "", translate=False)
             row, former = row.split(factor=0.7, align=True), word
             row.operator(
                 "lipwright.go_to_phone",
-                text=entry.name,
+                text=entry.name if chart.words.entries else LABELS[entry.name],
                 translate=False,
                 icon=_icon(entry),
                 emboss=index == chosen,

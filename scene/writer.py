@@ -16,9 +16,9 @@ from ..motion.keys import (
     around,
     at,
     make_keys,
+    mend,
     merged,
     plan,
-    spare,
     within,
 )
 from ..motion.ownership import Move, Polish, Record, Sorted, count_intact, sort_out
@@ -248,24 +248,20 @@ class Writer:
             layered.values[rows],
             free=~within(frames, polish.spans) & ~within(frames, own[:, :1] + [-0.47, 0.47]),
             ends=part.ends,
-            end_slope=np.gradient(layered.acting.under[rows], frames),
+            end_slope=np.gradient(layered.acting.under[rows], frames)
+            if len(acting)
+            else 0 * frames,
             tolerance=tolerance * (1 - (1 - _CLOSURE_TOLERANCE) * part.closure),
         )
         wanted = wanted._replace(fixed=wanted.fixed | at(frames, stand_ins))
         theirs = around(own, polish.keys)
-        sparse, held = (
-            self._keying.keys == "sparse",
-            channel.stepped or self._keying.keys == "on-twos",
-        )
-        keys = ours
-        spared = (
-            spare(wanted, ours)
-            if self._licence.sparing and sparse and not held and len(ours)
-            else wanted
-        )
-        if spared:
-            keys = make_keys(spared, sparse, held, theirs[:, 0])
-            _join(keys, acting, spans, held)
+        held = channel.stepped or self._keying.keys == "on-twos"
+        sparse = self._keying.keys == "sparse" and not held
+        if self._licence.sparing and sparse and len(ours):
+            keys = mend(wanted, ours.copy(), theirs[:, 0])
+        else:
+            keys = make_keys(wanted, sparse, held, theirs[:, 0])
+        _join(keys, acting, spans, held)
         shown = np.searchsorted(keys[:, 0], stand_ins)[is_shown := at(stand_ins, keys[:, 0])]
         keys[shown, TYPE] = covered[is_shown, TYPE]
         after = merged(theirs, keys)

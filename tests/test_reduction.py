@@ -1,10 +1,11 @@
 """Key reduction, and the sorting of a take's keys from the animator's."""
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lipwright.motion.keys import SHAPE_WIDTH, make_keys, plan, spare
+from lipwright.motion.keys import SHAPE_WIDTH, make_keys, mend, plan
 from lipwright.motion.ownership import Move, Record, sort_out
 from lipwright.motion.reduction import evaluate, reduce, slopes
 
@@ -71,12 +72,13 @@ def test_a_change_in_one_place_leaves_the_rest_of_a_sparse_curve_exactly_as_it_w
     values = np.convolve(values, np.ones(9) / 9)
     wanted, changed = planned(values), data.draw(st.integers(0, len(values) - 1))
     former = make_keys(wanted, sparse=True, held=False, neighbours=[])
-    assert spare(wanted, former) is None
+    assert mend(wanted, former, []) is former
     wanted = planned(values + (np.arange(len(values)) == changed))
-    keys = make_keys(spare(wanted, former), sparse=True, held=False, neighbours=[])
+    keys = mend(wanted, former, [])
     before, after = (played(each, wanted.frames) for each in (former, keys))
     far = np.abs(np.arange(len(values)) - changed) > 1
     assert np.abs(after - before)[far].max() < 1e-9
+    assert np.diff(keys[:, 0]) / 3 == pytest.approx(keys[:-1, 4] - keys[:-1, 0])
     assert np.abs(after - wanted.values).max() < 0.0102
 
 
