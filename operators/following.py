@@ -1,5 +1,6 @@
 """The handlers that keep takes in step with keyed sliders, gaze targets and each other."""
 
+from collections import deque
 from typing import Any
 
 import bpy
@@ -10,6 +11,7 @@ from ..scene.sliders import readdress
 from ._running import is_dragging
 
 _WAIT_SECONDS = 0.05
+_frames = deque([0, 0, 0], maxlen=3)
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
@@ -26,7 +28,9 @@ def _on_update(scene: Any, _graph: object = None) -> None:
 def _before_frame(scene: Any, _graph: object = None) -> None:
     """A script may have reordered the takes, and their keys are about to be played."""
     if bpy.app.background:
-        _on_update(scene)
+        # A bake or a render steps evenly, and must not read every key of the take on each frame.
+        _frames.append(scene.frame_current)
+        follow(scene, curves_too=not 0 < _frames[2] - _frames[1] == _frames[1] - _frames[0])
     elif scene.animation_data and scene.is_editable and not takes.is_keying():
         readdress(scene)
 

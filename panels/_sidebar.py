@@ -34,7 +34,8 @@ class Sidebar:
 def draw_option(layout: Any, take: Take, name: str) -> None:
     """One that can be keyed has Blender's button for that beside it."""
     option, row = (OPTIONS | KEYING_OPTIONS)[name], layout.row(align=True)
-    row.prop(take.options, name, slider=option.keyframeable)
+    is_amount = option.keyframeable and option.limits is not None and option.limits[0] == 0
+    row.prop(take.options, name, slider=is_amount)
     if option.keyframeable and take.character:
         row.prop_decorator(take.options, name)
 

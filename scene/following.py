@@ -12,14 +12,15 @@ from .sliders import readdress
 from .writer import Licence, was_edited
 
 
-def follow(scene: Any) -> None:
+def follow(scene: Any, curves_too: bool = True) -> None:
+    """Looking for edits of a character's curves reads every key, so it can be left out."""
     if takes.is_keying() or not scene.is_editable:
         return
     readdress(scene)
     for take in (take for take in takes.cast(scene) if take.lines):
         if take.surroundings != staging.surroundings(take) or gaze.is_due(take):
             refresh(take)
-        elif any(map(was_edited, takes.owners(take))):
+        elif curves_too and any(map(was_edited, takes.owners(take))):
             refresh(take, Licence(sparing=True))
 
 

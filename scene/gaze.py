@@ -117,7 +117,7 @@ def is_due(take: Take) -> bool:
     """Following what is animated means playing the whole scene, which waits for Update."""
     if not target_of(take):
         return bool(take.aimed_at)
-    return not take.aimed_at or (has_moved(take) and _is_still(take))
+    return not take.aimed_at or (_is_still(take) and has_moved(take))
 
 
 def _is_still(take: Take) -> bool:

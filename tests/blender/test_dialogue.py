@@ -56,6 +56,7 @@ def test_ranges_of_one_strip_go_to_two_characters_and_follow_it(scene, head, oth
     strip.split(150, "SOFT")
     api.update(scene, head)
     api.new_take(scene, other)
+    api.generate(scene, head, list(versions.strips(scene.sequence_editor)))
     assert speaks(other, range(160, 199))
     assert_rests(head, range(162, 198, 3))
     assert_rests(other, [*range(1, 158, 5), 203, 207])
