@@ -1,10 +1,9 @@
 """Where the models of a studio's own actors are kept, and finding one by name or path."""
 
-import os
 from pathlib import Path
 
 from .errors import LipwrightError
-from .files import library
+from .files import is_file, library
 
 SUFFIX = ".safetensors"
 
@@ -28,7 +27,7 @@ def actor_path(model: str) -> Path:
 
 def find_actor(model: str) -> Path:
     path = actor_path(model)
-    if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a very long name.
+    if not is_file(path):
         known = f"Choose from {', '.join(names)}, or copy" if (names := actor_names()) else "Copy"
         raise LipwrightError(f"There is no actor {model!r}. {known} its model to {path}.")
     return path

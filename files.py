@@ -1,4 +1,4 @@
-"""Reading users' text files, and writing outputs whole or not at all."""
+"""Finding and reading users' files, and writing outputs whole or not at all."""
 
 import codecs
 import os
@@ -9,6 +9,20 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .errors import LipwrightError
+
+
+def is_file(path: str | Path) -> bool:
+    """For any text that a user gives. `Path.is_file` raises on a very long one."""
+    return os.path.isfile(path)  # noqa: PTH113
+
+
+def file_version(path: Path) -> tuple[int, ...]:
+    """It changes when the file does, and is empty if there is none."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return status.st_size, status.st_mtime_ns
 
 
 def read_text(path: Path) -> str:

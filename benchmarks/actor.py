@@ -6,12 +6,13 @@ The decoder that ships has seen him. So this first trains one that has not, and 
 teachers. That shares training's cache. The fine-tuning does not: its time includes the tracking.
 """
 
-import argparse
 import shutil
 import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
+
+from corpus_options import corpus_parser
 
 from lipwright.cli._training import quiet_tracker
 from lipwright.inference import weights
@@ -30,13 +31,10 @@ _EXCERPTS = (12, 4)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("--tracker", type=Path)
-    parser.add_argument("--cache", type=Path)
+    parser = corpus_parser(__doc__)
     parser.add_argument("--minutes", type=float, default=5)
     options = parser.parse_args()
-    pipeline = Pipeline(options.corpus, options.tracker, options.cache, "auto", 0, 1, False)
+    pipeline = Pipeline(options.corpus, options.tracker, options.cache)
     videos = [x.path for x in read_index(options.corpus / "video") if x.collection == _COLLECTION]
     unseen = videos[5::10]
     others = [each for each in videos if each not in unseen]

@@ -5,12 +5,11 @@ python benchmarks/cross_validation.py CORPUS [--tracker FILE] [--cache DIR]
 Models are chosen this way, so that the judge's clips stay a test. It shares training's cache.
 """
 
-import argparse
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
+from corpus_options import corpus_parser
 
 from lipwright.inference.articulation import LIP_EFFECT_MM
 from lipwright.inference.decoder import Decoder
@@ -28,12 +27,8 @@ _DECODERS = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("--tracker", type=Path)
-    parser.add_argument("--cache", type=Path)
-    options = parser.parse_args()
-    pipeline = Pipeline(options.corpus, options.tracker, options.cache, "auto", 0, 1, False)
+    options = corpus_parser(__doc__).parse_args()
+    pipeline = Pipeline(options.corpus, options.tracker, options.cache)
     for name, layers in _DECODERS.items():
         recipe = replace(mouth.TEACHER, size={**mouth.TEACHER.size, "layers": layers})
         gap_r, width_r = np.mean(list(_correlations(pipeline, name, recipe)), axis=0)

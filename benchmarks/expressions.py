@@ -114,7 +114,7 @@ def auto(data: Path) -> None:
 
 
 def actors(data: Path, cache: Path | None) -> None:
-    pipeline = Pipeline(data / "corpus", None, cache, "auto", 0, 1, False)
+    pipeline = Pipeline(data / "corpus", None, cache)
     tape, heard, calls = pipeline.speech, pipeline.emotion_voices, []
     numbers, as_recorded = np.unique(heard["clip"], return_index=True)
     for actor in sorted({tape.clips[number].speaker for number in numbers}):

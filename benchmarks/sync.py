@@ -5,18 +5,17 @@ python benchmarks/sync.py CORPUS [--cache DIR] [--tracker FILE]
 A trial that it cannot tell counts as a miss.
 """
 
-import argparse
 import itertools
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from corpus_options import corpus_parser
 
 from lipwright.inference.audio import read_audio
 from lipwright.inference.checking import Checker, Speech
 from lipwright.inference.engine import Engine
 from lipwright.inference.rates import frame_count
-from lipwright.inference.wav2vec2 import cache_folder
 from lipwright.motion.arkit import SHAPES
 from lipwright.motion.cues import CUE_SETS, cues
 from lipwright.motion.face import mix
@@ -92,15 +91,11 @@ MANNERS = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("--cache", type=Path, default=cache_folder() / "training")
-    parser.add_argument("--tracker", type=Path)
-    options = parser.parse_args()
+    options = corpus_parser(__doc__).parse_args()
     checker, clips = Checker(Engine()), []
     for row in read_index(options.corpus / "video", "dev"):
         sound = read_audio(row.path)
-        frames, cache = frame_count(len(sound)), Cache(options.cache)
+        frames, cache = frame_count(len(sound)), Cache.at(options.cache)
         motion = tracked_motion(row.path, frames, options.tracker, cache, row.audio_late_seconds)
         clips.append(Clip(row.path.stem, checker.hear(sound), motion.weights, motion.seen))
     report(checker, clips)

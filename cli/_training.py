@@ -45,11 +45,10 @@ def add_captures(parser: argparse.ArgumentParser) -> None:
 
 
 def find_captures(options: argparse.Namespace, split: str) -> list["Source"]:
-    from ..inference.wav2vec2 import cache_folder
     from ..training.cache import Cache
     from ..training.captures import Finder
 
-    cache = Cache(options.cache or cache_folder() / "training")
+    cache = Cache.at(options.cache)
     return Finder(options.tracker, cache, split).find(options.captures, options.speaker)
 
 

@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     with training_packages():
         from ..inference.engine import Engine
-        from ..inference.tracking.fitting import FEWEST_FRAMES, fit
+        from ..inference.tracking.fitting import fit
         from ..inference.tracking.landmarks import find_landmarks, published_model
         from ..inference.tracking.track_files import TRACK_SUFFIX, write_track
 
@@ -48,11 +48,7 @@ def run(options: argparse.Namespace) -> int:
         try:
             with quiet_tracker():
                 landmarks = find_landmarks(video, tracker)
-            if len(landmarks.seconds) < FEWEST_FRAMES:
-                raise LipwrightError(
-                    f"{video} shows no face. Use footage of a face from the front."
-                )
-            track = fit(landmarks)
+            track = fit(landmarks, video)
             write_track(output, track, video, _lateness(engine, video, track) if engine else 0)
             print(output)
         except LipwrightError as error:

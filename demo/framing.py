@@ -9,10 +9,10 @@ from mathutils import Euler, Matrix, Vector
 from ..scene.characters import Character
 from ..scene.characters.controls import find, holder_of
 from ..scene.characters.measure import coordinates, key_moves
+from .studio import LENS_MM, SENSOR_MM
 
 _FIELD_MOUTHS, _RISE_MOUTHS = 6.5, 0.9
 """In widths of the mouth: what the camera sees, and how far above the lips it aims."""
-_LENS_MM, _SENSOR_MM = 100, 36
 
 _View = tuple[Any, float, Any]
 """What a camera aims at, how wide it sees there, and its rotation."""
@@ -21,8 +21,8 @@ _View = tuple[Any, float, Any]
 def add_camera(scene: Any, character: Character) -> Any:
     scene.frame_set(scene.frame_start)
     centre, field, turn = _face_view(scene, character) or _front_view(character)
-    lens, distance = bpy.data.cameras.new("Camera"), field * _LENS_MM / _SENSOR_MM
-    lens.lens, lens.sensor_width = _LENS_MM, _SENSOR_MM
+    lens, distance = bpy.data.cameras.new("Camera"), field * LENS_MM / SENSOR_MM
+    lens.lens, lens.sensor_width = LENS_MM, SENSOR_MM
     lens.clip_start, lens.clip_end = distance / 2, distance * 100
     camera = bpy.data.objects.new("Camera", lens)
     camera.location, camera.rotation_euler = centre + turn.col[2] * distance, turn.to_euler()

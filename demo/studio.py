@@ -19,7 +19,7 @@ _LAMPS = (
     ("Rim", 135, 30, 15, 0.5, "dce8ff"),
 )
 _LAMP_METRES = 1.2
-_LENS_MM, _SENSOR_MM = 100, 36
+LENS_MM, SENSOR_MM = 100, 36
 
 
 def add_studio(
@@ -31,9 +31,9 @@ def add_studio(
         lamp.energy, lamp.size, lamp.color = watts, size, linear(colour)
         _aim(scene, lamp, target, turn, rise, _LAMP_METRES)
     camera = bpy.data.cameras.new("Camera")
-    camera.lens, camera.sensor_width, camera.clip_start = _LENS_MM, _SENSOR_MM, 0.01
+    camera.lens, camera.sensor_width, camera.clip_start = LENS_MM, SENSOR_MM, 0.01
     camera.display_size = 0.1
-    distance = field_metres * _LENS_MM / _SENSOR_MM
+    distance = field_metres * LENS_MM / SENSOR_MM
     scene.camera = _aim(scene, camera, target, turn_degrees, 0, distance)
     scene.render.resolution_x = scene.render.resolution_y = pixels
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..actors import find_actor
 from ..errors import LipwrightError
+from ..files import file_version
 from . import weights
 from .decoder import Decoder
 from .devices import Device
@@ -25,8 +26,7 @@ class Actors:
     def decoder(self, model: str) -> Decoder:
         """The same object until the file changes."""
         path = find_actor(model)
-        status = path.stat()
-        version = (path, status.st_mtime_ns, status.st_size)
+        version = (path, file_version(path))
         if not self._last or self._last[0] != version:
             self._last = version, self._load(path).to(self._device.name, self._device.dtype)
         return self._last[1]

@@ -11,6 +11,7 @@ from ..settings import Settings
 from .blocks import AttentionBlock
 from .decoder import DECODER_WINDOWS
 from .engine import Engine
+from .references import find_style
 
 REACH = 15
 """Samples on each side of a frame whose attention is kept."""
@@ -32,6 +33,8 @@ def perform_watched(
         near = padded.unfold(3, 2 * REACH + 1, 1).diagonal(dim1=2, dim2=3)
         bands.append(near.permute(0, 3, 1, 2).flatten(2).half().cpu())
 
+    if settings.engine == "expressive":
+        find_style(engine, settings.style)  # Measuring a filmed reference runs the decoder too.
     hooks = [block.weigh.register_forward_hook(keep) for block in blocks]
     try:
         performance = engine.perform(samples, settings)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..errors import LipwrightError
+from ..files import file_version
 from ..motion import styles
 from ..motion.face import mix
 from ..motion.formats import importer
@@ -36,8 +37,7 @@ _measured: dict[object, Style] = {}
 
 def find_style(engine: "Engine", text: str, progress: Progress | None = None) -> Style:
     def remembered(path: Path) -> Style:
-        status = path.stat()
-        key = (path.resolve(), status.st_mtime_ns, status.st_size)
+        key = (path.resolve(), file_version(path))
         if key not in _measured:
             _measured[key] = _measure(engine, path, progress)
         return _measured[key]
@@ -71,9 +71,7 @@ def _measure(engine: "Engine", path: Path, progress: Progress | None) -> Style:
     else:
         model = landmarks.published_model()
         found = landmarks.find_landmarks(path, model, _LONGEST_VIDEO_SECONDS, progress)
-        if len(found.seconds) < fitting.FEWEST_FRAMES:
-            raise LipwrightError(f"{path} shows no face. Use footage of a face from the front.")
-        track = fitting.fit(found)
+        track = fitting.fit(found, path)
         with suppress(LipwrightError):  # A silent video will do.
             samples = read_audio(path)
     motion = fitting.resample(track, frame_times(track.seconds[-1], RATE))

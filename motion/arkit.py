@@ -1,6 +1,6 @@
 """The 52 ARKit shapes, in the order that every array of weights uses."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,3 +36,8 @@ def pose(weights: Mapping[str, float]) -> NDArray[np.float32]:
     for name, weight in weights.items():
         row[columns(name)] = weight
     return row
+
+
+def to_shapes(names: Iterable[str]) -> NDArray[np.float32]:
+    """(names, 52), which spreads weights that are named as for `columns` over the shapes."""
+    return np.array([pose({name: 1}) for name in names])

@@ -1,16 +1,13 @@
 """The Performance: what every engine makes, and what every rig and file format takes."""
 
-import io
-import json
-import zipfile
-import zlib
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import LipwrightError
 from ..settings import EMOTIONS
+from .archives import archive, opened
 from .phones import Span
 
 Floats = NDArray[np.float32]
@@ -61,7 +58,6 @@ class Performance:
 
     def to_bytes(self) -> bytes:
         header = {
-            "version": FORMAT_VERSION,
             "seconds": self.seconds,
             "phones": self.phones,
             "words": self.words,
@@ -73,29 +69,17 @@ class Performance:
             name: np.ascontiguousarray(np.rint(getattr(self, name).T * _STEPS), np.int16)
             for name in _LAYERS
         }
-        file = io.BytesIO()
-        np.savez_compressed(file, header=np.bytes_(json.dumps(header)), **layers)
-        return file.getvalue()
+        return archive(FORMAT_VERSION, header, layers)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Performance":
-        try:
-            with np.load(io.BytesIO(data)) as stored:
-                header = json.loads(stored["header"].item())
-                if header["version"] > FORMAT_VERSION:
-                    raise LipwrightError(
-                        "This take was saved by a newer Lipwright. Update the add-on to edit it."
-                    )
-                layers = {name: stored[name].T / np.float32(_STEPS) for name in _LAYERS}
-        except (ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-            raise LipwrightError(
-                "This take's stored data is damaged. Generate it again."
-            ) from error
-        return cls(
-            seconds=header["seconds"],
-            phones=tuple(Span(*span) for span in header["phones"]),
-            words=tuple(Span(*span) for span in header["words"]),
-            notices=tuple(header["notices"]),
-            confidence=header["confidence"],
-            **layers,
-        )
+        with opened(data, "This take", FORMAT_VERSION, "Generate it again.") as (header, arrays):
+            layers: dict[str, Any] = {name: arrays[name].T / np.float32(_STEPS) for name in _LAYERS}
+            return cls(
+                seconds=header["seconds"],
+                phones=tuple(Span(*span) for span in header["phones"]),
+                words=tuple(Span(*span) for span in header["words"]),
+                notices=tuple(header["notices"]),
+                confidence=header["confidence"],
+                **layers,
+            )

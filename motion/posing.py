@@ -78,7 +78,7 @@ _WORTH = _stand_ins()
 
 
 def can_pose(performance: Performance, times: Times) -> bool:
-    """A capture has no phones to choose poses by, and silence needs none."""
+    """Silence needs no poses, and a single moment cannot hold one."""
     return times[-1] > times[0] and any(span.name != SILENCE for span in performance.phones)
 
 

@@ -4,13 +4,8 @@ A reference is stored as motion and not as the style encoder's numbers, so that 
 outlives any model.
 """
 
-import io
 import itertools
-import json
-import os
 import re
-import zipfile
-import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +14,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..errors import LipwrightError
-from ..files import library, replacing
+from ..files import is_file, library, replacing
+from .archives import archive, opened
 from .arkit import SHAPES, columns
 from .lips import REFERENCE
 from .performance import RATE, Floats, Performance
@@ -54,31 +50,22 @@ class Style:
 
     def to_bytes(self) -> bytes:
         parts = [(share, part if isinstance(part, str) else None) for share, part in self.parts]
-        header = json.dumps({"version": FORMAT_VERSION, "parts": parts})
         references = {
             f"part{number}": part.astype(np.float16)
             for number, (_, part) in enumerate(self.parts)
             if not isinstance(part, str)
         }
-        file = io.BytesIO()
-        np.savez_compressed(file, allow_pickle=False, header=np.bytes_(header), **references)
-        return file.getvalue()
+        return archive(FORMAT_VERSION, {"parts": parts}, references)
 
     @classmethod
     def from_bytes(cls, data: bytes, name: object = "The style") -> "Style":
-        try:
-            with np.load(io.BytesIO(data)) as stored:
-                header = json.loads(stored["header"].item())
-                if header["version"] > FORMAT_VERSION:
-                    raise LipwrightError(f"{name} was saved by a newer Lipwright. Update it.")
-                return cls(
-                    tuple(
-                        (share, preset or stored[f"part{number}"].astype(np.float32))
-                        for number, (share, preset) in enumerate(header["parts"])
-                    )
+        with opened(data, name, FORMAT_VERSION, "Make it again.") as (header, arrays):
+            return cls(
+                tuple(
+                    (share, preset or arrays[f"part{number}"].astype(np.float32))
+                    for number, (share, preset) in enumerate(header["parts"])
                 )
-        except (ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-            raise LipwrightError(f"{name} is damaged. Make it again.") from error
+            )
 
 
 def steadied(values: Floats) -> Floats:
@@ -167,12 +154,12 @@ def keep(style: Style, name: str) -> str:
 
 def terms(text: str) -> list[tuple[float, str]]:
     """`Crisp=2+Deadpan` as amounts and names. A file's own path may hold + and =."""
-    if _is_file(text):
+    if is_file(text):
         return [(1.0, text)]
     pieces, found = text.split("+", 4 * _MOST_PARTS), []
     while pieces:
         joined = [_term("+".join(pieces[:count])) for count in range(1, len(pieces) + 1)]
-        last = max((n for n, (_, name) in enumerate(joined) if _is_file(name)), default=0)
+        last = max((n for n, (_, name) in enumerate(joined) if is_file(name)), default=0)
         found.append(joined[last])
         del pieces[: last + 1]
     return found
@@ -194,7 +181,7 @@ def _one(name: str, from_reference: Callable[[Path], Style]) -> Style:
         return Style(((1.0, preset),))
     own = saved()
     path = own.get(_named(name, list(own)), Path(name))
-    if not _is_file(str(path)):
+    if not is_file(path):
         raise LipwrightError(
             f'There is no style or reference file "{name}". '
             f"Choose from: {', '.join([*PRESETS, *own])}."
@@ -206,7 +193,3 @@ def _one(name: str, from_reference: Callable[[Path], Style]) -> Style:
 
 def _named(name: str, names: list[str]) -> str:
     return next((each for each in names if each.casefold() == name.casefold()), "")
-
-
-def _is_file(text: str) -> bool:
-    return os.path.isfile(text)  # noqa: PTH113 - Path.is_file raises on a long name.

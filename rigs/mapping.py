@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..errors import LipwrightError
+from ..errors import LipwrightError, refuse_newer
 from ..motion.cues import CUE_SETS
 from .sources import FEELINGS, SOURCES
 
@@ -85,7 +85,4 @@ def sources_of(cue_set: str) -> tuple[str, ...]:
 
 
 def check_version(version: int) -> None:
-    if version > VERSION:
-        raise LipwrightError(
-            "This mapping was saved by a newer Lipwright. Update the add-on to use it."
-        )
+    refuse_newer("This mapping", version, VERSION)

@@ -10,14 +10,13 @@ from ..motion.visemes import VISEMES
 from .drawings import drawn_values
 from .mapping import Control, Mapping, sources_of
 from .rig import Rig
-from .sources import COLUMN, EYES, HEAD, SOURCES
+from .sources import COLUMN, EYES, HEAD, SOURCES, VISEME_COLUMNS
 
 _CUE_VISEMES = {
     "rhubarb": "PP SS E aa oh ou FF nn sil".split(),
     "preston-blair": "aa oh E RR SS nn ou PP FF sil".split(),
 }
 """What each cue looks like, in the order of `sources_of`."""
-_VISEMES = [COLUMN[name] for name in VISEMES]
 _TURNS = [COLUMN[name] for name in (*HEAD, *EYES)]
 _JAW, _CLOSE = columns("jawOpen", "mouthClose")
 _SWEEPS, _PULL, _COST = 40, 0.05, 0.005
@@ -29,13 +28,13 @@ def source_values(rig: Rig, values: Floats, lips: Rig) -> Floats:
     The reference head's lips then part as far as those of `lips`, a calibrated rig, do.
     """
     exact, weights = _unmix(rig, values - rig.rest)
-    shapes = (weights[:, : len(SHAPES)] + weights[:, _VISEMES] @ LOOKS).clip(0, 1)
-    if lips.gap_effect_mm[_VISEMES].any() or rig.linked.isdisjoint(VISEMES):
+    shapes = (weights[:, : len(SHAPES)] + weights[:, VISEME_COLUMNS] @ LOOKS).clip(0, 1)
+    if lips.gap_effect_mm[VISEME_COLUMNS].any() or rig.linked.isdisjoint(VISEMES):
         wanted_mm = lips.rest_gap_mm + exact @ lips.gap_effect_mm
         # Lips that are modelled ajar and never meet count as shut when they are nearest.
         wanted_mm -= max(min(lips.rest_gap_mm - REFERENCE.rest_gap_mm, wanted_mm.min()), 0)
         _part_lips(shapes, wanted_mm.clip(0))
-    weights[:, : len(SHAPES)], weights[:, _VISEMES] = shapes, 0
+    weights[:, : len(SHAPES)], weights[:, VISEME_COLUMNS] = shapes, 0
     return weights
 
 

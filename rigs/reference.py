@@ -20,6 +20,8 @@ LANDMARKS = slice(0, 68)
 """The usual 68, whose numbers start at the right ear."""
 MARKS = slice(68, 72)
 """A Mouth's four points."""
+LIPS = slice(48, MARKS.stop)
+"""The landmarks of the lips, and those four."""
 
 _TABLE = Path(__file__).with_name("reference_face.npz")
 _SKIN_POINTS = 150

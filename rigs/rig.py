@@ -21,6 +21,7 @@ from .sources import (
     HEAD,
     MOUTH,
     SOURCES,
+    VISEME_COLUMNS,
     group_of,
     source_weights,
     starting,
@@ -34,7 +35,6 @@ _REFERENCE_GAP_MM = np.pad(
     REFERENCE.gap_effect_mm, (0, len(SOURCES) - len(REFERENCE.gap_effect_mm))
 )
 _JAW, _SHUT, _PUCKER = COLUMN["jawOpen"], COLUMN["PP"], COLUMN["mouthPucker"]
-_VISEMES = [COLUMN[name] for name in VISEMES]
 _OPENERS = starting("mouthFunnel", "mouthLowerDown", "mouthUpperUp", "mouthShrugUpper", "noseSneer")
 _CLOSERS = starting("mouthClose", "mouthShrugLower", "mouthRoll", "mouthPress")
 _EMOTIONS, _EMOTION_MOUTHS = (
@@ -95,7 +95,7 @@ class Rig:
             np.array([rest[control] for control in column], np.float32),
             gains,
             np.array([[-np.inf], [np.inf]], np.float32).repeat(len(column), axis=1),
-            follows_gap and not gains[_VISEMES].any(),
+            follows_gap and not gains[VISEME_COLUMNS].any(),
             REFERENCE.rest_gap_mm,
             _REFERENCE_GAP_MM * gains.any(axis=1),
             not gains[_PUCKER].any(),
@@ -151,7 +151,7 @@ class Rig:
         if self.rounds_by_funnel and self.follows_gap:
             weights[:, COLUMN["mouthFunnel"]] += face.weights[:, _PUCKER]
         weights = np.minimum(weights, self._ceiling)
-        widest_mm = self.gap_effect_mm[_VISEMES].max()
+        widest_mm = self.gap_effect_mm[VISEME_COLUMNS].max()
         if widest_mm > _WIDEST_VISEME_MM and not in_full:
             weights[:, COLUMN["aa"]] *= max(_LEAST_SHARE, _WIDEST_VISEME_MM / widest_mm)
         opening_mm = self.gap_effect_mm[_FEELINGS].clip(_WIDEST_EMOTION_MM)
@@ -198,7 +198,7 @@ class Rig:
         shapes = len(REFERENCE.width_effect_mm)
         reach[:shapes] = np.maximum(reach[:shapes], np.abs(REFERENCE.width_effect_mm))
         reach[starting(*HEAD, *EYES)] = _TURN_REACH_MM
-        reach[_VISEMES] = np.maximum(reach[_VISEMES], _VISEME_REACH_MM)
+        reach[VISEME_COLUMNS] = np.maximum(reach[VISEME_COLUMNS], _VISEME_REACH_MM)
         return reach
 
     @cached_property
@@ -235,7 +235,7 @@ class Rig:
         effect, ceiling = self.gap_effect_mm, self._ceiling
         closers = [column for column in (*_CLOSERS, _SHUT) if effect[column] < -0.5]
         pressers = [column for column in closers if column != COLUMN["mouthClose"]]
-        openers = [column for column in (*_OPENERS, *_VISEMES) if effect[column] > 0.5]
+        openers = [column for column in (*_OPENERS, *VISEME_COLUMNS) if effect[column] > 0.5]
         grins, faces = (
             [n for n in each if effect[n] > 0.5] for each in (_EMOTION_MOUTHS, _EMOTIONS)
         )

@@ -19,6 +19,7 @@ EMOTION_MOUTHS = tuple(f"{name}Mouth" for name in EMOTIONS)
 """The part of an emotion's pose that gives way to speech."""
 SOURCES = (*SHAPES, "tongueUp", *VISEMES, *HEAD, *EYES, *EMOTIONS, *EMOTION_MOUTHS)
 COLUMN = {name: column for column, name in enumerate(SOURCES)}
+VISEME_COLUMNS = [COLUMN[name] for name in VISEMES]
 MOUTH = frozenset(name for name in SOURCES if name in VISEMES or name.startswith(("jaw", "mouth")))
 FEELINGS = frozenset((*EMOTIONS, *EMOTION_MOUTHS))
 CORNERS = tuple(name for name in SHAPES if name.startswith(("mouthSmile", "mouthFrown")))

@@ -111,6 +111,15 @@ def test_watching_the_attention_changes_nothing_and_spans_the_windows(engine, li
     assert not attention[0, ..., :ATTENTION_REACH].any()
 
 
+def test_the_attention_is_that_on_the_sound_and_not_on_a_filmed_style(
+    engine, line, shared, monkeypatch
+):
+    monkeypatch.setenv("LIPWRIGHT_TRACKER", str(shared / "tracker/face_landmarker.task"))
+    samples, video = read_audio(line), str(shared / "corpus/video/grid_s1/bbaf2n.mp4")
+    filmed, plain = (perform_watched(engine, samples, Settings(style=x))[1] for x in (video, ""))
+    assert np.array_equal(filmed, plain)
+
+
 def test_inspect_draws_the_words_and_every_head_of_a_stretch(line, tmp_path):
     from matplotlib import rc_context
 

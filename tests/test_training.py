@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,10 +11,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lipwright.cli import main
+from lipwright.errors import LipwrightError
 from lipwright.inference.audio import read_audio
 from lipwright.inference.devices import choose_device
 from lipwright.inference.engine import Engine
 from lipwright.inference.rates import FRAME_SAMPLES
+from lipwright.inference.tracking.fitting import fit
+from lipwright.inference.tracking.landmarks import LANDMARK_COUNT, Landmarks
 from lipwright.motion.lips import REFERENCE
 from lipwright.settings import Settings
 from lipwright.training import acoustics, loop, voices
@@ -62,6 +66,19 @@ def test_a_file_with_no_face_or_no_picture_is_named(track, tmp_path, line, capsy
     told = capsys.readouterr().err
     assert "bars.mp4 shows no face" in told
     assert "line.flac has no readable picture" in told
+
+
+def test_a_video_whose_title_is_not_unicode_is_tracked(track, shared, tmp_path):
+    video, titled = shared / "corpus/video/grid_s1/bbaf2n.mp4", tmp_path / "titled.mkv"
+    ffmpeg("-i", video, "-t", 1, "-metadata", "title=Cafe take", titled)
+    titled.write_bytes(titled.read_bytes().replace(b"Cafe take", "Café take".encode("latin-1")))
+    assert len(track(titled)["seconds"]) == 25
+
+
+def test_landmarks_that_never_hold_together_as_one_face_count_as_no_face():
+    points = np.random.default_rng(0).normal(0, 100, (30, LANDMARK_COUNT, 3)).astype(np.float32)
+    with pytest.raises(LipwrightError, match=r"blur\.mp4 shows no face"):
+        fit(Landmarks(np.arange(30) / 25, points), Path("blur.mp4"))
 
 
 def test_a_corpus_becomes_weights_that_the_engine_loads_and_a_rerun_gives_the_same(

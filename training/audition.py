@@ -9,8 +9,6 @@ import numpy as np
 
 from ..errors import LipwrightError
 from ..inference.engine import Engine
-from ..inference.rates import FRAME_SAMPLES
-from ..inference.tracking.fitting import Motion
 from ..motion.face import mix
 from ..motion.lips import REFERENCE
 from ..motion.performance import RATE, Floats
@@ -91,7 +89,7 @@ def try_model(engine: Engine, captures: Sequence[Capture], model: str) -> Trial:
     settings = Settings(engine="precise", model=model)
     scores, gaps_mm, nearest_mm = [], [], []
     for capture in captures:
-        performance, times = engine.perform(capture.samples, settings), _times(capture)
+        performance, times = engine.perform(capture.samples, settings), capture.motion.times
         face = mix(performance, times, settings)
         gap_mm = REFERENCE.gap_mm(face.weights)
         scores.append(score_motion(face.weights, face.head, capture.motion))
@@ -113,16 +111,10 @@ def _opening_mm(gaps_mm: list[Floats]) -> float:
     return float(np.percentile(np.concatenate(gaps_mm), _WIDE_PERCENTILE))
 
 
-def _times(capture: Capture) -> np.ndarray:
-    return np.arange(len(capture.motion.seen)) / RATE
-
-
 def _pieces(capture: Capture) -> Iterator[tuple[float, Capture]]:
     frames = len(capture.motion.seen)
     for start, end in pairwise(np.linspace(0, frames, -(-frames // _PIECE_FRAMES) + 1, dtype=int)):
-        motion = Motion(**{name: each[start:end] for name, each in vars(capture.motion).items()})
-        samples = capture.samples[start * FRAME_SAMPLES : end * FRAME_SAMPLES]
-        yield start / RATE, Capture(capture.name, samples, motion)
+        yield start / RATE, capture.cut(start, end)
 
 
 def _agrees(engine: Engine, piece: Capture) -> bool:
@@ -130,6 +122,6 @@ def _agrees(engine: Engine, piece: Capture) -> bool:
     settings, seen = Settings(engine="precise"), piece.motion.seen
     if seen.sum() < RATE / 2:
         return False
-    face = mix(engine.perform(piece.samples, settings), _times(piece), settings)
+    face = mix(engine.perform(piece.samples, settings), piece.motion.times, settings)
     gaps_mm = [REFERENCE.gap_mm(each[seen]) for each in (face.weights, piece.motion.weights)]
     return bool(np.ptp(gaps_mm, axis=1).all() and np.corrcoef(gaps_mm)[0, 1] > _LEAST_AGREEMENT)

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..inference.wav2vec2 import cache_folder
+
 log = logging.getLogger(__name__)
 
 Array = NDArray[Any]
@@ -18,6 +20,11 @@ Array = NDArray[Any]
 @dataclass(frozen=True)
 class Cache:
     folder: Path
+
+    @classmethod
+    def at(cls, folder: Path | None) -> "Cache":
+        """In `folder`, or else in the user's cache folder."""
+        return cls(folder or cache_folder() / "training")
 
     def inside(self, name: str) -> "Cache":
         return Cache(self.folder / name)

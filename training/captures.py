@@ -16,9 +16,8 @@ import torch
 from ..errors import LipwrightError
 from ..inference.audio import read_audio
 from ..inference.engine import Engine
-from ..inference.rates import frame_count
+from ..inference.rates import FRAME_SAMPLES, frame_count
 from ..inference.tracking.fitting import (
-    FEWEST_FRAMES,
     LONGEST_DROPOUT_SECONDS,
     Motion,
     Track,
@@ -35,7 +34,7 @@ from .cache import Cache
 from .corpus import read_index
 from .footage import cached_landmarks
 from .mesh_sets import MeshSet
-from .syncing import sound_lateness
+from .syncing import check_track
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +55,11 @@ class Capture:
     samples: Floats
     motion: Motion
     """A row for each frame of the samples."""
+
+    def cut(self, start: int, end: int) -> "Capture":
+        """From one frame to another."""
+        motion = Motion(**{name: each[start:end] for name, each in vars(self.motion).items()})
+        return Capture(self.name, self.samples[start * FRAME_SAMPLES : end * FRAME_SAMPLES], motion)
 
 
 @dataclass(frozen=True)
@@ -83,7 +87,7 @@ class Source:
         late_seconds = self.audio_late_seconds
         if late_seconds is None:
             with _ENGINE_IN_USE:
-                late_seconds = sound_lateness(engine, samples, track)
+                late_seconds = check_track(engine, samples, track).correction_seconds
             if late_seconds:
                 log.info(
                     "%s: its sound is %+.0f ms late. Corrected.", self.name, late_seconds * 1e3
@@ -198,12 +202,7 @@ class Finder:
         return Source(str(path), partial(_sound_of_video, path), partial(self._video_track, path))
 
     def _video_track(self, path: Path) -> Track:
-        landmarks = cached_landmarks(path, self.tracker, self.cache)
-        if len(landmarks.seconds) >= FEWEST_FRAMES:
-            track = fit(landmarks)
-            if len(track.seconds) >= FEWEST_FRAMES:
-                return track
-        raise LipwrightError(f"{path} shows no face. Use footage of a face from the front.")
+        return fit(cached_landmarks(path, self.tracker, self.cache), path)
 
 
 def speakers(sources: Sequence[Source]) -> list[str]:

@@ -23,7 +23,7 @@ from ..inference.denoiser import (
 )
 from ..inference.expressive import WINDOWS
 from ..inference.style_encoder import LEARNED, StyleEncoder
-from ..motion.arkit import SHAPES, columns
+from ..motion.arkit import to_shapes
 from ..motion.styles import WINDOW, measure
 from .cache import Array
 from .loop import Losses, Run
@@ -42,7 +42,7 @@ _OWN_SHARE, _PRESET_SHARE, _BLEND_SHARE = 0.3, 0.35, 0.25
 _NO_STYLE, _NOTHING = 0.25, 0.08
 _SPEED_WEIGHT, _SMOOTHNESS_WEIGHT = 40.0, 200.0
 
-_TO_ARKIT = np.array([np.isin(range(len(SHAPES)), columns(name)) for name in FACE[:-3]], "f4")
+_TO_ARKIT = to_shapes(FACE[:-3])
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from ..motion.performance import RATE, Floats
 from ..motion.phones import BILABIALS
 from . import acoustics, mouth, voices
 from .captures import Capture
-from .features import EXCERPT_FRAMES, Bank, Stretches, drop_channels
+from .features import EXCERPT_FRAMES, Bank, Stretches
 from .loop import Losses, Run
 
 _JAW, _CLOSE = columns("jawOpen", "mouthClose")
@@ -29,7 +29,7 @@ _SHUT_MM = 2.0
 """On a p, b or m the decoder's lips come this near, whatever the capture shows."""
 _SEAL_WEIGHT = 0.5
 _RATE = 5e-4
-_FEATURE_DROPOUT, _LISTENER_DROPOUT = 0.3, 0.2
+_RECIPE = replace(mouth.STUDENT, feature_dropout=0.3, listener_dropout=0.2)
 _CLEAN, _ALTERED = 10, 6
 """Excerpts in a batch."""
 _STEPS_PER_SECOND, _STEP_LIMITS = 1.2, (100, 3000)
@@ -44,16 +44,12 @@ def fine_tune(run: Run, engine: Engine, captures: Sequence[Capture]) -> Decoder:
     listener.to(run.device.name)
 
     def losses(random: Generator) -> Losses:
-        drawn = zip(*(mouth.draw(lesson, random) for lesson in lessons), strict=True)
-        features, wanted, seen, script, _ = (run.tensor(np.concatenate(each)) for each in drawn)
-        heard, posteriors = mouth.listen(listener, features, script)
-        sound = decoder.condense(
-            drop_channels(features, _FEATURE_DROPOUT), drop_channels(heard, _LISTENER_DROPOUT)
-        )
-        made = decoder(sound, posteriors).float()
+        batch = mouth.draw_batch(run, lessons, random)
+        made, posteriors = mouth.attempt(decoder, listener, batch, _RECIPE)
         gap_mm = REFERENCE.rest_gap_mm + (made * run.tensor(LIP_EFFECT_MM[:, 0])).sum(dim=2)
         ajar = posteriors[..., _SHUT_STATES].sum(dim=2) * (gap_mm - _SHUT_MM).relu().square()
-        return mouth.lip_losses(made, wanted, seen, 0) | {"seal": _SEAL_WEIGHT * ajar.mean()}
+        lips = mouth.lip_losses(made, batch.wanted, batch.seen, 0)
+        return lips | {"seal": _SEAL_WEIGHT * ajar.mean()}
 
     seconds = lessons[0].seen.sum() / RATE
     steps = int(np.clip(seconds * _STEPS_PER_SECOND, *_STEP_LIMITS))

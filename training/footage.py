@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from ..errors import LipwrightError
 from ..inference.decoder import MOUTH
-from ..inference.tracking.fitting import FEWEST_FRAMES, Motion, fit, resample
+from ..inference.tracking.fitting import Motion, fit, resample
 from ..inference.tracking.landmarks import Landmarks, find_landmarks, published_model
 from ..motion.arkit import SHAPES, columns
 from ..motion.lips import REFERENCE
@@ -26,12 +27,17 @@ _LOCKS: dict[str, threading.Lock] = {}
 def tracked_motion(
     video: Path, frames: int, tracker: Path | None, cache: Cache, audio_late_seconds: float = 0
 ) -> Motion:
-    """The face during the first `frames` of the video's sound, at its own size of movement."""
+    """The face during the first `frames` of the video's sound, at its own size of movement.
+
+    In a video with no face, none of them is seen.
+    """
     landmarks = cached_landmarks(video, tracker, cache)
-    if len(landmarks.seconds) < FEWEST_FRAMES:
+    try:
+        track = fit(landmarks, video)
+    except LipwrightError:
         nothing = np.zeros((frames, len(SHAPES)), np.float32)
         return Motion(nothing, np.zeros((frames, 3), np.float32), np.zeros(frames, bool))
-    return resample(fit(landmarks), np.arange(frames) / RATE - audio_late_seconds)
+    return resample(track, np.arange(frames) / RATE - audio_late_seconds)
 
 
 def tracked_mouths(tape: Tape, tracker: Path | None, cache: Cache) -> dict[str, Array]:

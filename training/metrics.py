@@ -10,11 +10,10 @@ from ..inference.tracking.fitting import Motion
 from ..motion.face import mix
 from ..motion.lips import REFERENCE
 from ..motion.performance import RATE, Floats, Performance
-from ..rigs.reference import MARKS, reference_face
+from ..rigs.reference import LIPS, reference_face
 from ..settings import Settings
 from .cache import Array
 
-_LIPS = slice(48, MARKS.stop)
 _ABOVE_EYES_MM = -15.0
 """The upper face starts this far from the eyes' centres: the lids, the brows and the forehead."""
 _HEAD_BLUR_SECONDS = 0.06
@@ -36,7 +35,7 @@ class Scores(NamedTuple):
 
 def score(performance: Performance, real: Motion, settings: Settings) -> Scores:
     """Of the face that a character is given, with its blinks and its sealed lips."""
-    face = mix(performance, np.arange(len(real.seen)) / RATE, settings)
+    face = mix(performance, real.times, settings)
     return score_motion(face.weights, face.head, real)
 
 
@@ -65,7 +64,7 @@ def pooled(scores: Sequence[Scores]) -> Scores:
 
 def lip_vertex_error(made: Floats, real: Floats) -> float:
     """Both are (frames, 52), as for the next two."""
-    return float(_travel_mm(made - real, _LIPS).max(axis=1).mean())
+    return float(_travel_mm(made - real, LIPS).max(axis=1).mean())
 
 
 def upper_face_deviation(made: Floats, real: Floats) -> float:

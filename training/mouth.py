@@ -7,7 +7,7 @@ sound, but they hear the stock model's features beside ours, which that decoder 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -80,6 +80,23 @@ class Lesson:
     seen: Array
     occupancy: Array
 
+    def mouth_at(self, position: Array) -> Array:
+        """Between frames of the tape, and at rest where there is no voice."""
+        before, after = np.floor(position).astype(np.intp), np.ceil(position).astype(np.intp)
+        share, voiced = (position - before)[..., None], (position != NO_VOICE)[..., None]
+        return (self.mouth[before] * (1 - share) + self.mouth[after] * share) * voiced
+
+
+class Batch(NamedTuple):
+    """Excerpts of some lessons. Each member is (excerpts, frames, ...)."""
+
+    features: Tensor
+    wanted: Tensor
+    seen: Tensor
+    script: Tensor
+    """The occupancy for an excerpt that comes with its script, and zeros for the others."""
+    forgiven: Tensor
+
 
 def train_decoder(
     run: Run, name: str, listener: Listener, lessons: Sequence[Lesson], recipe: Recipe
@@ -88,19 +105,24 @@ def train_decoder(
     decoder = Decoder(**recipe.size)
 
     def losses(random: Generator) -> Losses:
-        drawn = zip(*(draw(lesson, random) for lesson in lessons), strict=True)
-        features, wanted, seen, script, forgiven = (
-            run.tensor(np.concatenate(each)) for each in drawn
-        )
-        heard, posteriors = listen(listener, features, script)
-        sound = decoder.condense(
-            drop_channels(features, recipe.feature_dropout),
-            drop_channels(heard, recipe.listener_dropout),
-        )
-        return lip_losses(decoder(sound, posteriors), wanted, seen, forgiven)
+        batch = draw_batch(run, lessons, random)
+        mouth, _ = attempt(decoder, listener, batch, recipe)
+        return lip_losses(mouth, batch.wanted, batch.seen, batch.forgiven)
 
     run.optimise(name, decoder, losses, recipe.steps, rate=2e-3, decay=0.1)
     return decoder
+
+
+def attempt(
+    decoder: Decoder, listener: Listener, batch: Batch, recipe: Recipe
+) -> tuple[Tensor, Tensor]:
+    """The decoder's mouth under the recipe's dropout, and the posteriors that it was given."""
+    heard, posteriors = _listen(listener, batch.features, batch.script)
+    sound = decoder.condense(
+        drop_channels(batch.features, recipe.feature_dropout),
+        drop_channels(heard, recipe.listener_dropout),
+    )
+    return decoder(sound, posteriors).float(), posteriors
 
 
 def lip_losses(mouth: Tensor, wanted: Tensor, seen: Tensor, forgiven: Tensor | float) -> Losses:
@@ -130,7 +152,7 @@ def predict(
     def network(inputs: Tensor) -> Tensor:
         features = inputs[..., STATE_COUNT:]
         with run.autocast():
-            heard, posteriors = listen(listener, features, inputs[..., :STATE_COUNT])
+            heard, posteriors = _listen(listener, features, inputs[..., :STATE_COUNT])
             mouths = [each(each.condense(features, heard), posteriors) for each in decoders]
         return torch.stack(mouths).float().mean(dim=0)
 
@@ -138,18 +160,21 @@ def predict(
 
 
 @torch.no_grad()
-def listen(listener: Listener, features: Tensor, script: Tensor) -> tuple[Tensor, Tensor]:
+def _listen(listener: Listener, features: Tensor, script: Tensor) -> tuple[Tensor, Tensor]:
     heard, logits = listener(features[..., : wav2vec2.WIDTH])
     trust = SCRIPT_TRUST * script.sum(dim=2, keepdim=True)
     return heard, logits.float().softmax(dim=2).lerp(script, trust)
 
 
+def draw_batch(run: Run, lessons: Sequence[Lesson], random: Generator) -> Batch:
+    drawn = zip(*(draw(lesson, random) for lesson in lessons), strict=True)
+    return Batch._make(run.tensor(np.concatenate(each)) for each in drawn)
+
+
 def draw(lesson: Lesson, random: Generator) -> tuple[Array, ...]:
     features, position = lesson.source.draw(lesson.count, _FRAMES, random)
     voiced = (position != NO_VOICE)[..., None]
-    before, after = np.floor(position).astype(np.intp), np.ceil(position).astype(np.intp)
-    share = (position - before)[..., None]
-    wanted = (lesson.mouth[before] * (1 - share) + lesson.mouth[after] * share) * voiced
+    before = np.floor(position).astype(np.intp)
     # A voice that is cut off in the middle of a word has no true mouth for a moment.
     seen = np.where(
         voiced, lesson.seen[before, None], ~ndimage.maximum_filter1d(voiced, 21, axis=1)
@@ -158,7 +183,7 @@ def draw(lesson: Lesson, random: Generator) -> tuple[Array, ...]:
     script = lesson.occupancy[np.rint(position).astype(np.intp)] * (voiced & scripted)
     return (
         features,
-        wanted,
+        lesson.mouth_at(position),
         seen.astype(np.float32),
         script,
         _OWN_MEAN * voiced.all(axis=1, keepdims=True),

@@ -66,10 +66,8 @@ def _draw(lesson: Lesson, count: int, random: Generator) -> list[tuple[Array, ..
     """Features, lips that reach beyond them, where each window starts there, and if it counts."""
     drawn: list[tuple[Array, ...]] = []
     for features, position in zip(*lesson.source.draw(count, _LIP_FRAMES, random), strict=True):
-        voiced, before = position != NO_VOICE, np.floor(position).astype(np.intp)
-        share, nearest = (position - before)[:, None], np.rint(position).astype(np.intp)
-        after = np.ceil(position).astype(np.intp)
-        mouth = (lesson.mouth[before] * (1 - share) + lesson.mouth[after] * share) * voiced[:, None]
+        voiced, nearest = position != NO_VOICE, np.rint(position).astype(np.intp)
+        mouth = lesson.mouth_at(position)
         occupancy = lesson.occupancy[nearest]
         states = np.where(voiced, occupancy.argmax(axis=1), SILENT_STATES[0])
         is_known = (occupancy.any(axis=1) | ~voiced).all()

@@ -13,8 +13,3 @@ def check_track(engine: Engine, samples: Floats, track: Track) -> Verdict:
     motion = resample(track, np.arange(int(track.seconds[-1] * RATE) + 2) / RATE)
     checker = Checker(engine)
     return judge(checker.compare(checker.hear(samples), lip_measures(motion.weights), motion.seen))
-
-
-def sound_lateness(engine: Engine, samples: Floats, track: Track) -> float:
-    """The seconds to add to the track's times. It is 0 unless they are surely out of sync."""
-    return check_track(engine, samples, track).correction_seconds

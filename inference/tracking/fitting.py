@@ -1,15 +1,17 @@
 """Landmarks to ARKit weights and head rotation, by fitting the reference head's shapes."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.interpolate import PchipInterpolator
 from scipy.spatial.transform import Rotation
 
-from ...motion.arkit import SHAPES, columns
+from ...errors import LipwrightError
+from ...motion.arkit import SHAPES, to_shapes
 from ...motion.lips import REFERENCE
-from ...motion.performance import Floats, Times
+from ...motion.performance import RATE, Floats, Times
 from ...rigs.reference import LANDMARKS, reference_face
 from .landmarks import Landmarks
 
@@ -90,6 +92,10 @@ class Motion:
     seen: NDArray[np.bool_]
     """(frames,) whether the face was in sight. Elsewhere the others only bridge the gap."""
 
+    @property
+    def times(self) -> Times:
+        return np.arange(len(self.seen), dtype=np.float64) / RATE
+
 
 def resample(track: Track, times: Times) -> Motion:
     after = np.searchsorted(track.seconds, times).clip(1, len(track.seconds) - 1)
@@ -101,11 +107,16 @@ def resample(track: Track, times: Times) -> Motion:
     return Motion(values[:, : len(SHAPES)], values[:, len(SHAPES) :], inside & unbroken)
 
 
-def fit(landmarks: Landmarks) -> Track:
+def fit(landmarks: Landmarks, video: Path) -> Track:
+    no_face = LipwrightError(f"{video} shows no face. Use footage of a face from the front.")
+    if len(landmarks.seconds) < FEWEST_FRAMES:
+        raise no_face
     rest_mm = reference_face().points[LANDMARKS]
     faces, rotations = _remove_pose(landmarks.points.astype(np.float64), rest_mm)
     skull = faces[:, _SKULL]
     clear = np.linalg.norm(skull - np.median(skull, axis=0), axis=2).mean(axis=1) < _BROKEN_FRAME_MM
+    if clear.sum() < FEWEST_FRAMES:
+        raise no_face
     movement_mm = _remove_identity(faces[clear][:, _COMMON_68])
     head = Rotation.from_matrix(rotations[clear]).as_euler("xyz").astype(np.float32)
     return Track(landmarks.seconds[clear], _solve(movement_mm, _JAW_TRUST), head)
@@ -163,9 +174,7 @@ def _observed(movement_mm: Points) -> Points:
 
 def _solve(movement_mm: Points, jaw_trust: float) -> Floats:
     """Bounded, sparse and smooth least squares, by coordinate descent on all frames at once."""
-    groups = np.zeros((len(_COSTS), len(SHAPES)))
-    for row, name in enumerate(_COSTS):
-        groups[row, columns(name)] = 1
+    groups = to_shapes(_COSTS).astype(np.float64)
     basis = _observed(np.tensordot(groups, reference_face().moves[:, LANDMARKS], 1))
     costs = np.array(list(_COSTS.values()), float)
     opens_mm = groups @ REFERENCE.gap_effect_mm

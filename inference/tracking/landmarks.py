@@ -98,7 +98,7 @@ def _landmarker(model: Path) -> vision.FaceLandmarker:
 def _pictures(video: Path) -> Iterator[tuple[float, float, NDArray[np.uint8]]]:
     """Upright RGB frames, with their times from the start: in seconds, and as a share."""
     try:
-        with video.open("rb") as file, av.open(file, "r") as container:
+        with video.open("rb") as file, av.open(file, "r", metadata_errors="replace") as container:
             start = (container.start_time or 0) / av.time_base
             length = (container.duration or math.inf) / av.time_base
             for frame in container.decode(video=0):

@@ -1,14 +1,14 @@
 """The files that `lipwright track` writes."""
 
-import zipfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...errors import LipwrightError
+from ...errors import LipwrightError, refuse_newer
 from ...files import replacing
+from ...motion.archives import DAMAGE
 from ...motion.arkit import SHAPES
 from .fitting import FEWEST_FRAMES, Track
 
@@ -60,8 +60,7 @@ def _stored(path: Path) -> dict[str, NDArray[Any]]:
         with np.load(path) as file:
             stored = {name: file[name] for name in ("version", "seconds", "weights", "head")}
             stored["source"] = file.get("source", np.array(""))
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+    except (OSError, *DAMAGE) as error:
         raise LipwrightError(f"{path} is not a whole track file. Track the video again.") from error
-    if stored["version"] > FORMAT_VERSION:
-        raise LipwrightError(f"{path} was made by a newer Lipwright. Update Lipwright to use it.")
+    refuse_newer(path, int(stored["version"]), FORMAT_VERSION)
     return stored

@@ -11,13 +11,12 @@ from ...motion.arkit import SHAPES
 from ...motion.performance import Floats
 from ..mapping import Control, Link
 from ..mouth import Indices, Points, find_mouth, nearest
-from ..reference import LANDMARKS, MARKS, reference_face
+from ..reference import LANDMARKS, LIPS, MARKS, reference_face
 from ..rig import Rig
 from ..rotations import cross_matrices
 
 _JAW = SHAPES.index("jawOpen")
 _OPEN_RADIANS = 0.3
-_LIPS = slice(48, MARKS.stop)
 _NOISE_MM = 1.5
 """A coefficient is one standard deviation of real faces. It is spent to gain this much fit."""
 _LANDMARK_WEIGHT, _LIP_WEIGHT, _MEASURE_WEIGHT = 1.5, 2.5, 20.0
@@ -136,7 +135,7 @@ def _measures(points: Points) -> Points:
 def _rows(moves: Points) -> Points:
     """Each shape's moves as one row, weighted by how much each is seen."""
     weights = np.ones((moves.shape[1], 1))
-    weights[LANDMARKS], weights[_LIPS] = _LANDMARK_WEIGHT, _LIP_WEIGHT
+    weights[LANDMARKS], weights[LIPS] = _LANDMARK_WEIGHT, _LIP_WEIGHT
     flat = (moves * weights).reshape(len(moves), -1)
     return np.hstack([flat, _MEASURE_WEIGHT * _measures(moves)])
 
