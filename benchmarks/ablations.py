@@ -65,7 +65,7 @@ def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--steps", type=int, default=2000)
     options = parser.parse_args()
-    pipeline = Pipeline(options.corpus, options.tracker, options.cache, "auto", 0, 1, False)
+    pipeline = Pipeline(options.corpus, options.tracker, options.cache)
     run, troupe = pipeline.run, pipeline.troupe()
     encoder = train_style_encoder(run, troupe)
 

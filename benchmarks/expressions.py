@@ -25,7 +25,7 @@ from lipwright.inference.engine import Engine
 from lipwright.motion.arkit import SHAPES
 from lipwright.motion.face import mix
 from lipwright.motion.performance import RATE, Floats, Performance
-from lipwright.motion.phones import SILENCE, Span, index_at
+from lipwright.motion.phones import SILENCE, Span, is_speech
 from lipwright.motion.sampling import frame_times
 from lipwright.settings import EMOTIONS, Settings
 from lipwright.training import emotion
@@ -91,8 +91,7 @@ def auto(data: Path) -> None:
     engine, calls = Engine(), defaultdict(list)
     for clip in read_index(data / "corpus/speech", "dev"):
         take = engine.perform(read_audio(clip.path), Settings(engine="precise"))
-        speaking = np.array([span.name != SILENCE for span in take.phones] + [False])
-        calm = ~take.emotion[speaking[index_at(take.phones, take.times)]].any(axis=1)
+        calm = ~take.emotion[is_speech(take.phones, take.times)].any(axis=1)
         calls[clip.collection].append((clip, called(take.emotion), calm))
     acted = calls.pop("emodb")
     _report([(clip.speaker, clip.emotion, call) for clip, call, _ in acted])

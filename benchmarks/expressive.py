@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from corpus_options import corpus_parser
 
 from lipwright.inference import weights
 from lipwright.inference.audio import read_audio
@@ -20,7 +21,6 @@ from lipwright.inference.expressive import WINDOWS
 from lipwright.inference.rates import FRAME_SAMPLES, frame_count
 from lipwright.inference.references import of_footage
 from lipwright.inference.style_encoder import LEARNED
-from lipwright.inference.wav2vec2 import cache_folder
 from lipwright.motion import styles
 from lipwright.motion.face import mix
 from lipwright.motion.lips import REFERENCE
@@ -52,11 +52,8 @@ def main() -> None:
 
 
 def arguments(description: str) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("corpus", type=Path)
+    parser = corpus_parser(description)
     parser.add_argument("--split", default="dev")
-    parser.add_argument("--tracker", type=Path)
-    parser.add_argument("--cache", type=Path, default=cache_folder() / "training")
     parser.add_argument("--weights", type=Path, default=weights.FOLDER)
     return parser
 
@@ -65,7 +62,7 @@ def natural_captures(options: argparse.Namespace, split: str) -> list[Capture]:
     captures = []
     for clip in read_index(options.corpus / "video", split):
         if clip.collection == "hdtf":
-            samples, cache = read_audio(clip.path), Cache(options.cache)
+            samples, cache = read_audio(clip.path), Cache.at(options.cache)
             frames, late = frame_count(len(samples)), clip.audio_late_seconds
             motion = tracked_motion(clip.path, frames, options.tracker, cache, late)
             captures.append(Capture(clip.path.stem, samples, motion))
@@ -73,13 +70,8 @@ def natural_captures(options: argparse.Namespace, split: str) -> list[Capture]:
 
 
 def halves(capture: Capture) -> tuple[Capture, Capture]:
-    def cut(start: int, end: int) -> Capture:
-        layers = {name: layer[start:end] for name, layer in vars(capture.motion).items()}
-        samples = capture.samples[start * FRAME_SAMPLES : end * FRAME_SAMPLES]
-        return Capture(capture.name, samples, replace(capture.motion, **layers))
-
     frames = len(capture.motion.seen)
-    return cut(0, frames // 2), cut(frames // 2, frames)
+    return capture.cut(0, frames // 2), capture.cut(frames // 2, frames)
 
 
 def style_of(engine: Engine, capture: Capture, with_sound: bool = True) -> styles.Style:

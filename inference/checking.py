@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ..motion.performance import RATE, Floats, Times
-from ..motion.phones import SILENCE, index_at
+from ..motion.phones import is_speech
 from ..motion.sampling import sample
 from ..motion.sync import DELAYS, REACH, Evidence
 from . import weights
@@ -49,8 +49,7 @@ class Checker:
         log_posteriors = outputs[:, :STATE_COUNT].log_softmax(dim=1).numpy()
         phones = time_speech(engine.phone_model, log_posteriors, "").phones
         seconds = np.arange(len(outputs)) / RATE
-        spoken = np.array([each.name != SILENCE for each in phones] + [False])
-        speaking = _around(spoken[index_at(phones, seconds)], _RUN_UP).any(axis=-1)
+        speaking = _around(is_speech(phones, seconds), _RUN_UP).any(axis=-1)
         return Speech(seconds[speaking], outputs[:, STATE_COUNT:].numpy()[speaking])
 
     @torch.inference_mode()

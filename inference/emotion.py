@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ..motion.performance import RATE, Floats
-from ..motion.phones import SILENCE, Span, index_at
+from ..motion.phones import Span, is_speech
 from ..motion.sampling import ramp
 from ..settings import EMOTIONS
 from . import wav2vec2
@@ -42,10 +42,9 @@ class Empath(nn.Module):
 def suggest(scores: Floats, phones: Sequence[Span]) -> Floats:
     """A Performance's `emotion` layer, from the Empath's scores for each of its samples."""
     frames = np.arange(len(scores))
-    speaking = np.array([phone.name != SILENCE for phone in phones] + [False])
     calm = np.zeros(len(EMOTIONS), np.float32)
     keys: list[tuple[float, Floats]] = [(-_ONSET_FRAMES - _LINGER_FRAMES - _FADE_FRAMES, calm)]
-    for phrase in _phrases(np.flatnonzero(speaking[index_at(phones, frames / RATE)])):
+    for phrase in _phrases(np.flatnonzero(is_speech(phones, frames / RATE))):
         amounts, (ended, before) = _amounts(scores[phrase]), keys[-1]
         onset = phrase[0] - _ONSET_FRAMES
         if onset > ended + _LINGER_FRAMES + _FADE_FRAMES:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import LipwrightError
+from ..errors import refuse_newer
 from .arkit import SHAPES
 from .looks import LOOKS
 from .performance import RATE, STYLE_SHARE, Floats, Performance, Times
@@ -92,10 +92,7 @@ def to_json(corrections: Sequence[Correction]) -> str:
 
 def from_json(text: str) -> tuple[Correction, ...]:
     stored = json.loads(text)
-    if stored["version"] > VERSION:
-        raise LipwrightError(
-            "These corrections were saved by a newer Lipwright. Update the add-on to edit the take."
-        )
+    refuse_newer("This take", stored["version"], VERSION)
     return tuple(Correction(Span(*heard), *rest) for heard, *rest in stored["corrections"])
 
 

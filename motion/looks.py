@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arkit import SHAPES, columns
+from .arkit import pose
 from .visemes import VISEMES
 
 _LOOKS: dict[str, dict[str, float]] = {
@@ -22,8 +22,5 @@ _LOOKS: dict[str, dict[str, float]] = {
     "ou": {"jawOpen": 0.04, "mouthFunnel": 0.22, "mouthPucker": 0.85},
 }
 
-LOOKS = np.zeros((len(VISEMES), len(SHAPES)), np.float32)
+LOOKS = np.array([pose(_LOOKS.get(name, {})) for name in VISEMES])
 """(visemes, 52) ARKit weights."""
-for _viseme, _look in _LOOKS.items():
-    for _shape, _weight in _look.items():
-        LOOKS[VISEMES.index(_viseme), columns(_shape)] = _weight

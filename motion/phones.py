@@ -26,3 +26,12 @@ def index_at(spans: Sequence[Span], times: NDArray[np.float64]) -> NDArray[np.in
     index = np.searchsorted([span.end for span in spans], times, side="right")
     starts = np.array([span.start for span in spans] + [np.inf])
     return np.where(starts[index] <= times, index, len(spans))
+
+
+def has_speech(phones: Sequence[Span]) -> bool:
+    return any(phone.name != SILENCE for phone in phones)
+
+
+def is_speech(phones: Sequence[Span], times: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Whether someone speaks at each time."""
+    return np.array([phone.name != SILENCE for phone in phones] + [False])[index_at(phones, times)]

@@ -9,7 +9,7 @@ from .arkit import pose
 from .holds import best_sequence, earnings
 from .lips import REFERENCE
 from .performance import RATE, Floats, Performance, Times
-from .phones import SILENCE, Span
+from .phones import Span, has_speech
 from .sampling import ramp
 from .sliders import Sliders
 from .visemes import VISEMES, viseme_spans
@@ -79,7 +79,7 @@ _WORTH = _stand_ins()
 
 def can_pose(performance: Performance, times: Times) -> bool:
     """Silence needs no poses, and a single moment cannot hold one."""
-    return times[-1] > times[0] and any(span.name != SILENCE for span in performance.phones)
+    return times[-1] > times[0] and has_speech(performance.phones)
 
 
 def posed(performance: Performance, times: Times, sliders: Sliders) -> Floats:
