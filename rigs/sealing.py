@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..motion.performance import Floats
 from ..motion.reduction import Mask, Values
@@ -18,6 +19,8 @@ class Wiring(NamedTuple):
 
     gains: Values
     """(sources, curves)"""
+    vectors: NDArray[np.intp]
+    """(curves,) the same number for the parts of one location or rotation."""
     shows_lips: Mask
     """(curves,) False for one that moves only another mesh, such as the teeth."""
     is_free: Mask
@@ -37,9 +40,12 @@ def reseal(
         return (poses[0] - poses[2]) * closure[:, None] * wiring.is_free, 0 * closure
     rows = [COLUMN[name] for name in rig.lip_sources]
     gains = wiring.gains[rows] * wiring.shows_lips
-    scale = np.abs(gains).max(axis=0, initial=0).clip(1e-6)  # Curves are in any unit.
+    # Curves are in any unit. An axis that the rig hardly uses must not count as much as the rest.
+    reach = np.full(len(wiring.vectors), 1e-6)
+    np.maximum.at(reach, wiring.vectors, np.abs(gains).max(axis=0, initial=0))
+    scale = reach[wiring.vectors]
     weights: Floats = np.zeros((*poses.shape[:2], len(rig.gains)), np.float32)
-    weights[..., rows] = poses / scale @ np.linalg.pinv(gains / scale, 1e-3)
+    weights[..., rows] = poses / scale @ np.linalg.pinv(gains / scale, 1e-2)
     speech_mm, acting_mm, shown_mm = rig.gap_mm(weights) + np.outer([0, 1, 1], foreign_mm)
     wanted_mm = shown_mm - closure * (shown_mm - speech_mm).clip(0)
     wanted_mm = np.maximum(wanted_mm, np.minimum(speech_mm, acting_mm).clip(max=0))

@@ -151,8 +151,10 @@ class Layering:
             bool(mesh) and isinstance(each.owner, bpy.types.Key) and each.owner != shapes
             for each in self._wired
         ]
+        paths = [name_of(channel)[:2] for channel in self._wired]
         wiring = Wiring(
             np.column_stack([(each.values - each.rest) / _NUDGE for each in self._wired]),
+            np.array([paths.index(path) for path in paths]),
             ~np.array(is_elsewhere),
             np.array([each.group not in self._masked for each in self._wired]),
         )

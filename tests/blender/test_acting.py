@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 import pytest
-from cast import Actor, add_mesh, bare_head, jaw_rig, key, make_visemes
+from cast import Actor, add_mesh, bare_head, jaw_rig, key, make_visemes, rocketbox_bones
 from mathutils import Quaternion
 from stage import (
     OPEN_MM,
@@ -73,16 +73,22 @@ def test_the_lips_seal_under_a_full_smile(scene, head, script, when, output):
     assert shape_values(head, SMILE, FRAMES).min() > 0.95
 
 
-@pytest.mark.parametrize("output", ["action", "nla"])
-def test_a_smile_that_is_no_part_of_the_mapping_gives_way_on_closures(scene, head, script, output):
+@pytest.mark.parametrize(("output", "when"), [("action", "before"), ("nla", "after")])
+def test_a_smile_that_is_not_in_the_mapping_gives_way(scene, head, script, output, when):
     rest, faces, shapes, lips = bare_head(head)
     visemes = dict(zip(("aa", "ih", "ou"), make_visemes(shapes), strict=True))
     face = Actor(
         add_mesh("Face", rest, faces, visemes | {"Cheese": sum(map(shapes.get, GRIN))}), lips
     )
-    speak(face.mesh, script, output=output)
-    act(face.mesh, ["Cheese"], {1: 1})
-    assert shut_share(face.lips_mm(FRAMES)[0], script.phones, 24) >= 0.93
+    steps = [
+        lambda: act(face.mesh, ["Cheese"], {1: 1}),
+        lambda: speak(face.mesh, script, output=output),
+    ]
+    for step in steps if when == "before" else steps[::-1]:
+        step()
+    gaps = face.lips_mm(FRAMES)[0]
+    assert shut_share(gaps, script.phones, 24) >= 0.93
+    assert gaps.min() > -2
     assert np.median(shape_values(face.mesh, "Cheese", FRAMES)) > 0.99
     api.remove(scene, face.mesh)
     assert shape_values(face.mesh, "Cheese", FRAMES) == pytest.approx(1)
@@ -124,6 +130,20 @@ def test_speech_is_added_to_a_keyed_jaw_on_every_frame(scene, head, script, tmp_
     assert shut_share(gaps, script.phones, 24) >= 0.93
     api.remove(scene, head)
     assert snapshot() == before
+
+
+def test_the_lips_seal_over_a_jaw_bone_that_is_keyed_open(shared, script):
+    face = rocketbox_bones(shared)
+    rig = face.mesh.parent
+    rig.animation_data_clear()
+    jaw = next(bone for bone in rig.pose.bones if bone.name.endswith("MJaw"))
+    jaw.rotation_quaternion = Quaternion((0, 0, 1), 0.08)
+    jaw.keyframe_insert("rotation_quaternion", frame=1)
+    assert face.lips_mm([1])[0] > 5
+    key(rig, script)
+    gaps = face.lips_mm(FRAMES)[0]
+    assert shut_share(gaps, script.phones, 24) >= 0.93
+    assert gaps.min() > -2
 
 
 def test_acting_that_is_under_speech_can_still_be_moved_changed_and_deleted(scene, head, script):
