@@ -8,6 +8,7 @@ import numpy as np
 from ..motion.performance import RATE, Floats
 from ..motion.phones import PHONES, Span
 from .hmm import Logs, Nodes, viterbi
+from .phone_loop import likeliest_states
 from .phone_model import NO_WORD, PhoneModel, with_mixtures
 from .script import Word, read_script
 from .states import SILENT_STATES, STATE_COUNT, STATES_PER_PHONE, States
@@ -39,10 +40,8 @@ class Timing:
 
 def time_speech(model: PhoneModel, log_posteriors: Floats, script: str) -> Timing:
     emissions = model.emissions(log_posteriors)
-    heard = viterbi(model.loop, emissions)
-    assert heard is not None  # The loop may start and end anywhere.
     posteriors = np.exp(log_posteriors)
-    heard = _without_false_alarms(heard, posteriors)
+    heard = _without_false_alarms(likeliest_states(model, emissions), posteriors)
     free = Timing(posteriors, phone_spans(heard), confidence_of(posteriors, heard))
     if not script.strip():
         return free

@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
 from hmmlearn.hmm import CategoricalHMM
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import softmax
 
 from lipwright.inference import hmm
+from lipwright.inference.phone_loop import likeliest_states
+from lipwright.inference.phone_model import PhoneModel, allowed_transitions
+from lipwright.inference.states import STATE_COUNT
 
 models = st.tuples(st.integers(2, 9), st.integers(2, 130), st.integers(0, 2**32 - 1))
 
@@ -70,3 +73,13 @@ def test_a_script_of_thousands_of_states_is_followed_to_its_end():
 def test_more_states_than_frames_give_no_path():
     assert hmm.viterbi(chain(10), np.zeros((9, 7))) is None
     assert hmm.expectations(chain(10), np.zeros((9, 7)))[0] == -np.inf
+
+
+@settings(max_examples=10)
+@given(st.integers(1400, 2600), st.integers(0, 2**32 - 1))
+def test_a_long_sound_in_pieces_has_the_phones_that_it_has_whole(frames, seed):
+    random = np.random.default_rng(seed)
+    weights = random.normal(-2, 1, (STATE_COUNT, STATE_COUNT))
+    model = PhoneModel(np.where(allowed_transitions(), weights, -np.inf), np.zeros(STATE_COUNT))
+    emissions = random.normal(0, 3, (frames, STATE_COUNT))
+    assert np.array_equal(likeliest_states(model, emissions), hmm.viterbi(model.loop, emissions))
