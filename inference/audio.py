@@ -77,8 +77,19 @@ def _decode(
         float((stream.start_time or 0) * (stream.time_base or 0))
         - (container.start_time or 0) / av.time_base
     )
-    lead_in = np.zeros(max(0, round(late_seconds * SAMPLE_RATE)) * from_picture, np.float32)
-    return np.concatenate([lead_in, *(chunk.dot(shares) for chunk in chunks)], dtype=np.float32)
+    frames.clear()
+    return _mixed_down(chunks, shares, max(0, round(late_seconds * SAMPLE_RATE)) * from_picture)
+
+
+def _mixed_down(chunks: list[Floats], shares: Floats, lead_in: int) -> Floats:
+    """It empties `chunks` as it goes, so that a long sound is not held twice."""
+    end = lead_in + sum(map(len, chunks))
+    samples = np.zeros(end, np.float32)
+    while chunks:
+        chunk = chunks.pop()
+        samples[end - len(chunk) : end] = chunk.dot(shares)
+        end -= len(chunk)
+    return samples
 
 
 def _shares(chunks: list[Floats], names: list[str]) -> Floats:
