@@ -6,6 +6,7 @@ the modules of `tasks`.
 """
 
 import base64
+import gc
 import importlib
 import json
 import os
@@ -16,7 +17,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, TextIO
@@ -72,16 +73,25 @@ class _Server:
     def _load(self, device: str, encoder_folder: str | None) -> "Engine":
         if self._engine is None or self._loaded_as != (device, encoder_folder):
             self._report("Loading the model", 0)
-            from .engine import Engine
-
             self._engine = None  # Its memory is free before the next one needs it.
-            self._engine = Engine(
+            self._engine = _import_engine()(
                 device=device,
                 encoder_folder=Path(encoder_folder) if encoder_folder else None,
                 progress=lambda done: self._report("Fetching the model", done),
             )
             self._loaded_as = (device, encoder_folder)
         return self._engine
+
+
+@cache
+def _import_engine() -> type["Engine"]:
+    """Searching torch's modules for garbage, again and again, is an eighth of importing them."""
+    gc.disable()
+    from .engine import Engine
+
+    gc.freeze()
+    gc.enable()
+    return Engine
 
 
 @lru_cache(maxsize=1)
