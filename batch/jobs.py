@@ -9,7 +9,7 @@ from ..errors import LipwrightError
 from ..keying import Keying
 from ..motion.formats import formats
 from ..motion.performance import Performance
-from ..motion.phones import SILENCE
+from ..motion.phones import has_speech
 from ..rigs.flame import export as flame
 from ..settings import Settings
 
@@ -85,7 +85,7 @@ class Finding:
     @classmethod
     def heard(cls, row: Row, performance: Performance, notices: Iterable[str] = ()) -> "Finding":
         doubts = {
-            "silence": all(phone.name == SILENCE for phone in performance.phones),
+            "silence": not has_speech(performance.phones),
             "script-mismatch": row.settings.transcript
             and performance.notices
             and not performance.words,

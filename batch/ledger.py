@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import LipwrightError
-from ..files import partial_prefix, replacing
-from ..references import files_of
+from ..files import file_version, partial_prefix, replacing
+from ..option_files import files_of
 from ..settings import Settings
 from .jobs import Finding, Job
 
@@ -50,7 +50,7 @@ def recall(job: Job) -> list[Finding] | None:
     if not record or not job.out.is_file():
         return None
     is_current = record["recipe"] == job.recipe and all(
-        file_version(Path(path)) == version for path, version in record["links"].items()
+        file_version(Path(path)) == tuple(version) for path, version in record["links"].items()
     )
     if record["output"] != _digest(job.out):
         if job.target.format != "blend":
@@ -107,14 +107,6 @@ def _read(out: Path) -> Any:
         if record["version"] == _VERSION:
             return record
     return None
-
-
-def file_version(path: Path) -> list[int]:
-    try:
-        status = path.stat()
-    except OSError:
-        return []
-    return [status.st_size, status.st_mtime_ns]
 
 
 def _digest(path: Path) -> str:

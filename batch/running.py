@@ -1,18 +1,18 @@
 """Doing all the jobs that are due, here or on a cluster."""
 
 import math
-import os
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..errors import LipwrightError
+from ..files import is_file
 from ..motion.formats import importer
 from ..motion.performance import Performance
 from . import ledger
-from .hearing import hear_all, load
 from .jobs import Finding, Job
 from .making import make
+from .workers import hear_all, load
 
 
 def sort_out(jobs: Sequence[Job], force: bool) -> tuple[list[Job], list[Finding]]:
@@ -47,7 +47,7 @@ def rehearse(job: Job) -> list[Finding]:
     findings = []
     for row in job.rows:
         paths = filter(None, (row.audio, row.target.scene, row.target.flame_model))
-        missing = next((path for path in paths if not os.path.isfile(path)), None)  # noqa: PTH113
+        missing = next((path for path in paths if not is_file(path)), None)
         problem = f"There is no file at {missing}. Check the path." if missing else ""
         findings.append(Finding.of(row, "failed" if missing else "due", problem))
     return findings

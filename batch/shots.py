@@ -10,6 +10,7 @@ import bpy
 
 from .. import api, register
 from ..errors import LipwrightError
+from ..files import file_version
 from ..motion.clips import clip_times
 from ..motion.formats import game_json, importer
 from ..scene import export_clips, takes
@@ -21,7 +22,6 @@ from ..scene.export_gltf import write_glb
 from ..scene.export_movie import no_stdout, write_mp4
 from ..scene.lines import Line, read_lines
 from .jobs import GAME_FORMAT, Finding, Job, Row, identity
-from .ledger import file_version
 from .making import hear
 
 _SCRIPTS_OFF = "The scene has scripts or Python drivers. They run only with --run-scripts."

@@ -22,9 +22,9 @@ from torch import Tensor, nn
 
 from lipwright.inference.blocks import DecoderBlock
 from lipwright.inference.decoder import HEADS
-from lipwright.inference.denoiser import Denoiser
 from lipwright.inference.engine import Engine
 from lipwright.inference.expressive import Expressive
+from lipwright.inference.expressive.denoiser import Denoiser
 from lipwright.motion.styles import Style
 from lipwright.training.captures import Capture
 from lipwright.training.expressive import Recipe, train_denoiser, train_style_encoder

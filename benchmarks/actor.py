@@ -17,10 +17,11 @@ from corpus_options import corpus_parser
 from lipwright.cli._training import quiet_tracker
 from lipwright.inference import weights
 from lipwright.inference.engine import Engine
-from lipwright.training import audition, mouth
-from lipwright.training.actor import train_actor
+from lipwright.training import precise
+from lipwright.training.actor import audition, train_actor
 from lipwright.training.cache import Cache
-from lipwright.training.captures import Finder, read_captures
+from lipwright.training.captures import read_captures
+from lipwright.training.captures.finder import Finder
 from lipwright.training.corpus import read_index
 from lipwright.training.pipeline import Pipeline
 
@@ -67,7 +68,9 @@ def _write_base(pipeline: Pipeline, folder: Path) -> None:
     ]
     shutil.copytree(weights.FOLDER, folder)
     decoder = pipeline.decoder(run, footage)
-    weights.save(folder / "precise.safetensors", decoder, mouth.STUDENT.size, pipeline.features.id)
+    weights.save(
+        folder / "precise.safetensors", decoder, precise.STUDENT.size, pipeline.features.id
+    )
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from corpus_options import corpus_parser
 
 from lipwright.inference.articulation import LIP_EFFECT_MM
 from lipwright.inference.decoder import Decoder
-from lipwright.training import mouth
+from lipwright.training import precise
 from lipwright.training.pipeline import Pipeline
 
 _FOLDS = 3
@@ -30,27 +30,27 @@ def main() -> None:
     options = corpus_parser(__doc__).parse_args()
     pipeline = Pipeline(options.corpus, options.tracker, options.cache)
     for name, layers in _DECODERS.items():
-        recipe = replace(mouth.TEACHER, size={**mouth.TEACHER.size, "layers": layers})
+        recipe = replace(precise.TEACHER, size={**precise.TEACHER.size, "layers": layers})
         gap_r, width_r = np.mean(list(_correlations(pipeline, name, recipe)), axis=0)
         weights = sum(each.numel() for each in Decoder(**recipe.size).parameters())
         print(f"{name:28} {weights} weights  gap_r {gap_r:.3f}  width_r {width_r:.3f}")
 
 
-def _correlations(pipeline: Pipeline, name: str, recipe: mouth.Recipe) -> Iterator[list[float]]:
+def _correlations(pipeline: Pipeline, name: str, recipe: precise.Recipe) -> Iterator[list[float]]:
     """Each clip's, of the gap and of the width with the tracked ones, at no offset."""
     run = replace(pipeline.run, cache=pipeline.run.cache.inside("cross-validation"))
     video, whole = pipeline.video, pipeline.footage()[0]
     speakers = sorted({clip.speaker for clip in video.clips if clip.collection == _NATURAL})
     for fold in range(_FOLDS):
         hidden = speakers[fold::_FOLDS]
-        decoder = mouth.train_decoder(
+        decoder = precise.train_decoder(
             run, f"{name} {fold}", pipeline.listener, pipeline.footage(hidden), recipe
         )
         for frames in (
             video.frames(n) for n, clip in enumerate(video.clips) if clip.speaker in hidden
         ):
             features = np.hstack([each[frames] for each in pipeline.teachers_features(video)])
-            made = mouth.predict(
+            made = precise.predict(
                 run, pipeline.listener, [decoder], features, 0 * whole.occupancy[frames]
             )
             ours, theirs = (

@@ -15,13 +15,13 @@ from corpus_options import corpus_parser
 
 from lipwright.inference import weights
 from lipwright.inference.audio import read_audio
-from lipwright.inference.denoiser import TOKEN
 from lipwright.inference.engine import Engine
 from lipwright.inference.expressive import WINDOWS
+from lipwright.inference.expressive.denoiser import TOKEN
+from lipwright.inference.expressive.references import of_footage
+from lipwright.inference.expressive.style_encoder import LEARNED
 from lipwright.inference.rates import FRAME_SAMPLES, frame_count
-from lipwright.inference.references import of_footage
-from lipwright.inference.style_encoder import LEARNED
-from lipwright.motion import styles
+from lipwright.motion import style_library, styles
 from lipwright.motion.face import mix
 from lipwright.motion.lips import REFERENCE
 from lipwright.motion.performance import RATE, Floats, Performance
@@ -81,7 +81,7 @@ def style_of(engine: Engine, capture: Capture, with_sound: bool = True) -> style
 
 def in_style_of(style: styles.Style, engine: Engine, samples: Floats, seed: int = 0) -> Performance:
     with tempfile.TemporaryDirectory() as folder:
-        styles.save(style, path := Path(folder) / f"reference{styles.SUFFIX}")
+        style_library.save(style, path := Path(folder) / f"reference{style_library.SUFFIX}")
         return engine.perform(samples, replace(EXPRESSIVE, style=str(path), seed=seed))
 
 

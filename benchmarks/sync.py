@@ -13,18 +13,18 @@ import numpy as np
 from corpus_options import corpus_parser
 
 from lipwright.inference.audio import read_audio
-from lipwright.inference.checking import Checker, Speech
 from lipwright.inference.engine import Engine
 from lipwright.inference.rates import frame_count
+from lipwright.inference.sync import Checker, Speech
 from lipwright.motion.arkit import SHAPES
 from lipwright.motion.cues import CUE_SETS, cues
 from lipwright.motion.face import mix
 from lipwright.motion.formats._capture import captured
 from lipwright.motion.lips import REFERENCE
-from lipwright.motion.looks import LOOKS
 from lipwright.motion.performance import RATE, Floats, Performance
 from lipwright.motion.sampling import sample
 from lipwright.motion.sync import Verdict, judge, lip_measures, weak_stretches
+from lipwright.motion.viseme_shapes import LOOKS
 from lipwright.rigs.mapping import Control, Link, Mapping
 from lipwright.rigs.reading import drawn_source_values
 from lipwright.settings import Settings

@@ -3,9 +3,7 @@
 import argparse
 import re
 import sys
-import time
 from collections.abc import Sequence
-from datetime import timedelta
 from pathlib import Path
 
 from ..batch import ledger, report
@@ -23,13 +21,11 @@ from ..batch.jobs import (
 from ..batch.running import make_all, rehearse, sort_out
 from ..errors import LipwrightError
 from ..keying import KEYING_OPTIONS, Keying
-from ..references import files_of
+from ..option_files import files_of
 from ..rigs.flame import export as flame
 from ..settings import Settings
+from ._progress import Bar
 from ._shared import add_options, add_settings, say, settings_for
-
-_BAR_WIDTH = 30
-_LOG_SECONDS = 10
 
 
 def add_row_options(parser: argparse.ArgumentParser, needs_scene: bool = False) -> None:
@@ -110,7 +106,7 @@ def run_rows(
     due, settled = sort_out(jobs, options.force) if remember else (jobs, [])
     findings = [*[*refused, *clashes][part - 1 :: parts], *settled]
     _tell([finding for finding in findings if finding.error])
-    bar = _Bar(0 if options.dry_run else sum(len(job.rows) for job in due))
+    bar = Bar(0 if options.dry_run else sum(len(job.rows) for job in due))
     for found in map(rehearse, due) if options.dry_run else make_all(due, options.scheduler):
         bar.clear()
         _tell(found)
@@ -153,30 +149,3 @@ def _shard(text: str) -> tuple[int, int]:
     if not match or not 1 <= int(match[1]) <= int(match[2]):
         raise argparse.ArgumentTypeError(f"{text} is not I/N with I from 1 to N, such as 1/4")
     return int(match[1]), int(match[2])
-
-
-class _Bar:
-    """A bar in a terminal, and a line now and then in a farm's log."""
-
-    def __init__(self, total: int) -> None:
-        self._total, self._done = total, 0
-        self._started = self._logged = time.monotonic()
-        self._is_live = total > 1 and sys.stderr.isatty()
-        self.advance(0)
-
-    def advance(self, rows: int) -> None:
-        self._done += rows
-        now, share = time.monotonic(), self._done / max(self._total, 1)
-        text = f"Progress: {share:.0%} ({self._done}/{self._total})"
-        if share:
-            text += f", {timedelta(seconds=round((now - self._started) * (1 / share - 1)))} left"
-        if self._is_live:
-            bar = "#" * round(share * _BAR_WIDTH)
-            print(f"[{bar:{_BAR_WIDTH}}] {text}", end="\r", file=sys.stderr, flush=True)
-        elif self._total > 1 and now - self._logged > _LOG_SECONDS:
-            self._logged = now
-            say(text)
-
-    def clear(self) -> None:
-        if self._is_live:
-            print(" " * 79, end="\r", file=sys.stderr, flush=True)

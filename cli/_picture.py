@@ -39,7 +39,7 @@ def draw(
     curves = _curves(face)
     bands = {"Words": performance.words, "Phones": performance.phones}
     bands = {label: spans for label, spans in bands.items() if spans}
-    maps = [] if attention is None else attention[shown].astype(np.float32).transpose(1, 2, 3, 0)
+    maps = [] if attention is None else list(attention[shown].astype("f4").transpose(1, 2, 3, 0))
     heights = [1.0] + [0.26] * len(bands) + [0.95] * len(curves)
     for layer in maps:
         heights += [0.24] + [0.36] * len(layer)
@@ -90,7 +90,7 @@ def _rows(
 ) -> tuple[Figure, list[Axes]]:
     bottoms = _TOP + np.cumsum(np.add(heights, _BETWEEN))
     wide, high = _LEFT + inches + _RIGHT, bottoms[-1] + _BOTTOM
-    figure, rows = Figure((wide, high), _DPI), []
+    figure, rows = Figure((wide, high), _DPI), list[Axes]()
     for bottom, height in zip(bottoms, heights, strict=True):
         axes = figure.add_axes((_LEFT / wide, 1 - bottom / high, inches / wide, height / high))
         axes.set_xlim(seconds)

@@ -1,19 +1,39 @@
-"""The options that several commands share, made from `settings.OPTIONS`."""
+"""What several commands share: their messages, and the options made from `settings.OPTIONS`."""
 
 import argparse
-import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from ..errors import LipwrightError
-from ..files import read_text
-from ..references import located
+from ..files import is_file, read_text
+from ..option_files import located
 from ..settings import OPTIONS, Option, Settings
 
 
 def say(message: object) -> None:
     print(f"lipwright: {message}", file=sys.stderr)
+
+
+@contextmanager
+def needing(extra: str = "") -> Iterator[None]:
+    """Round the imports of a command that runs a model itself, or uses an `extra`'s packages."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        wanted = f'".[{extra}]"' if extra else "."
+        raise LipwrightError(
+            f"This needs the package {error.name}. Run pip install {wanted} in the checkout, "
+            "and use the command outside Blender."
+        ) from error
+
+
+def check_size(pixels: int, most: int) -> None:
+    """Of a movie."""
+    if pixels not in range(64, most + 1, 2):
+        raise LipwrightError(f"--size is {pixels}. Give an even number from 64 to {most}.")
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
@@ -49,7 +69,7 @@ def settings_for(options: argparse.Namespace, sound: Path) -> Settings:
 
 def _script(given: str | None, sound: Path) -> str:
     path = sound.parent / f"{sound.stem}.txt" if given is None else Path(given)
-    if os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a long sentence.
+    if is_file(path):
         return read_text(path)
     if given and given.lower().endswith(".txt"):
         raise LipwrightError(f"There is no script at {given}. Check the path.")

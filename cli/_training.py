@@ -9,8 +9,6 @@ from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import LipwrightError
-
 if TYPE_CHECKING:
     from ..training.captures import Source
 
@@ -46,7 +44,7 @@ def add_captures(parser: argparse.ArgumentParser) -> None:
 
 def find_captures(options: argparse.Namespace, split: str) -> list["Source"]:
     from ..training.cache import Cache
-    from ..training.captures import Finder
+    from ..training.captures.finder import Finder
 
     cache = Cache.at(options.cache)
     return Finder(options.tracker, cache, split).find(options.captures, options.speaker)
@@ -77,13 +75,3 @@ def quiet_tracker() -> Iterator[None]:
                 yield
         finally:
             os.dup2(ours.fileno(), 2)
-
-
-@contextmanager
-def training_packages() -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise LipwrightError(
-            f'This needs the package {error.name}. Run pip install ".[train]" in the checkout.'
-        ) from error

@@ -6,8 +6,8 @@ import os
 from ..actors import actor_path
 from ..errors import LipwrightError
 from ..settings import OPTIONS, Settings
-from ._shared import add_options, say
-from ._training import add_captures, find_captures, showing_progress, training_packages
+from ._shared import add_options, needing, say
+from ._training import add_captures, find_captures, showing_progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +29,7 @@ def run(options: argparse.Namespace) -> None:
     nearest = next(each for each in path.absolute().parents if each.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):  # Better known before the work.
         raise LipwrightError(f"{path} cannot be written. Choose another place with --name.")
-    with training_packages(), showing_progress():
+    with needing("train"), showing_progress():
         from ..inference.engine import Engine
         from ..training.actor import train_actor
 

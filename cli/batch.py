@@ -5,15 +5,15 @@ any option below. An empty cell takes the option's value. Paths are relative to 
 """
 
 import argparse
-import os
 from pathlib import Path
 from typing import Any
 
 from ..batch.jobs import SUFFIXES, Finding, Row
 from ..batch.sheet import Sheet
 from ..errors import LipwrightError
+from ..files import is_file
 from ..keying import KEYING_OPTIONS, Keying
-from ..references import located
+from ..option_files import located
 from ..settings import OPTIONS, Settings
 from ._jobs import add_row_options, add_run_options, row_for, run_rows
 from ._shared import say
@@ -65,6 +65,6 @@ def _row(options: argparse.Namespace, sheet: Sheet, values: dict[str, Any], numb
         raise LipwrightError(f'There is no format "{wanted}" for {out.name}. Correct one of them.')
     if text := values.get("transcript"):
         file = sheet.path(text)
-        if text.lower().endswith(".txt") or os.path.isfile(file):  # noqa: PTH113 - It may be long.
+        if text.lower().endswith(".txt") or is_file(file):
             values["transcript"] = str(file)
     return row_for(argparse.Namespace(**vars(options) | values), values["audio"], out, number)

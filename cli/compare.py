@@ -18,9 +18,9 @@ from ..motion.performance import Performance
 from ..runtime.task import finish
 from ..runtime.worker import WORKER
 from ..settings import Settings
-from ._shared import add_settings, say, settings_for
+from ._shared import add_settings, check_size, say, settings_for
 
-_PIXELS = range(64, 2049, 2)
+_MOST_PIXELS = 2048
 _SIDES = ("left", "right")
 
 
@@ -83,10 +83,7 @@ def run(options: argparse.Namespace) -> None:
 def _check(options: argparse.Namespace, out: Path, answer: Path) -> None:
     if out.suffix.lower() != ".mp4":
         raise LipwrightError(f"{out} is not an .mp4 file. Give --out such an ending.")
-    if options.size not in _PIXELS:
-        raise LipwrightError(
-            f"--size is {options.size}. Give an even number from {_PIXELS[0]} to {_PIXELS[-1]}."
-        )
+    check_size(options.size, _MOST_PIXELS)
     if options.object and not options.scene:
         raise LipwrightError("--object names a character in a scene. Give --scene as well.")
     files = [Path(each) for each in options.takes if importer(Path(each))]

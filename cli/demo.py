@@ -5,11 +5,10 @@ import sys
 from pathlib import Path
 
 from ..demo import LINE
-from ..errors import LipwrightError
 from ..files import replacing
-from ._shared import add_settings, say, settings_for
+from ._shared import add_settings, check_size, say, settings_for
 
-_PIXELS = range(64, 4097, 2)
+_MOST_PIXELS = 4096
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,10 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    if options.size not in _PIXELS:
-        raise LipwrightError(
-            f"--size is {options.size}. Give an even number from {_PIXELS[0]} to {_PIXELS[-1]}."
-        )
+    check_size(options.size, _MOST_PIXELS)
     import bpy
 
     from .. import register

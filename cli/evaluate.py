@@ -11,8 +11,8 @@ from ..actors import find_actor
 from ..errors import LipwrightError
 from ..files import replacing
 from ..settings import OPTIONS, Settings
-from ._shared import add_options, say
-from ._training import add_captures, find_captures, showing_progress, training_packages
+from ._shared import add_options, needing, say
+from ._training import add_captures, find_captures, showing_progress
 
 if TYPE_CHECKING:
     from ..training.evaluation import Result
@@ -52,7 +52,7 @@ def run(options: argparse.Namespace) -> int:
     }
     for model in options.model:
         find_actor(model)
-    with training_packages(), showing_progress():
+    with needing("train"), showing_progress():
         from ..inference.engine import Engine
         from ..training import evaluation
         from ..training.captures import read_captures

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..errors import LipwrightError
 from ..files import replacing
-from ._shared import add_settings, say, settings_for
+from ._shared import add_settings, needing, say, settings_for
 
 _SUFFIXES = (".png", ".svg", ".pdf")
 _USUAL_SECONDS, _MOST_SECONDS = 10, 60
@@ -34,18 +34,12 @@ def run(options: argparse.Namespace) -> None:
             f"to {_MOST_SECONDS} s after it."
         )
     settings = settings_for(options, options.sound)
-    try:
+    with needing("inspect"):
         from ..inference.attention import perform_watched
         from ..inference.audio import read_audio
         from ..inference.engine import Engine
         from ..inference.rates import SAMPLE_RATE
         from ._picture import draw
-    except ModuleNotFoundError as error:
-        raise LipwrightError(
-            f'This needs the package {error.name}. Run pip install ".[inspect]" in the checkout, '
-            "and use the command outside Blender."
-        ) from error
-
     samples = read_audio(options.sound)
     seconds = len(samples) / SAMPLE_RATE
     if start >= seconds:

@@ -5,7 +5,6 @@ import json
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,7 +15,7 @@ from ..motion.arkit import SHAPES
 from ..motion.performance import Floats
 from ..motion.visemes import VISEMES
 from ..settings import Settings
-from ._shared import add_options, say
+from ._shared import add_options, needing, say
 
 if TYPE_CHECKING:
     from ..inference.live import Frame
@@ -52,16 +51,10 @@ def run(options: argparse.Namespace) -> None:
     check_live(settings)
     if sys.stdin.isatty():
         raise LipwrightError("This reads raw sound on standard input. Pipe some into it.")
-    try:
+    with needing():
         from ..inference.engine import Engine
         from ..inference.live import FaceStream
-    except ModuleNotFoundError as error:
-        raise LipwrightError(
-            f"This needs the package {error.name}. Run it outside Blender, after pip install ."
-        ) from error
-
-    folder = os.environ.get("LIPWRIGHT_ENCODER")
-    engine = Engine(settings.device, Path(folder) if folder else None)
+    engine = Engine(settings.device)
     FaceStream(engine, pace.rate).finish()  # The first steps are slow, so they are not the user's.
     stream = FaceStream(engine, pace.rate, pace.fps, settings)
     say(f"Listening ({engine.description}).")
@@ -85,7 +78,7 @@ def _read(sample: np.dtype[np.void]) -> Iterator[Floats]:
     while pending:
         count = len(pending) // sample.itemsize
         yield np.frombuffer(pending, sample, count).mean(axis=1, dtype=np.float32)
-        more = sys.stdin.buffer.read1(_READ_BYTES)  # type: ignore[attr-defined]
+        more = sys.stdin.buffer.read1(_READ_BYTES)  # type: ignore[union-attr]
         pending = more and pending[count * sample.itemsize :] + more
 
 

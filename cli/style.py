@@ -19,20 +19,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from ..motion import styles
+    from ..motion import style_library, styles
     from ..runtime.task import finish
     from ..runtime.worker import WORKER
     from ..settings import Settings
 
     if not options.source:
-        for name, about in (styles.PRESETS | styles.saved()).items():
+        for name, about in (styles.PRESETS | style_library.saved()).items():
             print(f"{name:12} {about}")
         return
-    if options.out and options.out.suffix != styles.SUFFIX:
+    if options.out and options.out.suffix != style_library.SUFFIX:
         raise LipwrightError(f"{options.out} would not be read as a style. End it in .lipstyle.")
-    path = options.out or styles.path_for(options.name or Path(options.source).stem)
+    path = options.out or style_library.path_for(options.name or Path(options.source).stem)
     if path.exists() and not options.replace:
         raise LipwrightError(f"{path} is there already. Choose another name, or give --replace.")
     stored = finish(WORKER.run("style", Settings(style=options.source)))
-    styles.save(styles.Style.from_bytes(stored), path)
+    style_library.save(styles.Style.from_bytes(stored), path)
     print(path)

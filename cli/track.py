@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import LipwrightError
-from ._shared import say
-from ._training import add_tracker, quiet_tracker, training_packages
+from ._shared import needing, say
+from ._training import add_tracker, quiet_tracker
 
 if TYPE_CHECKING:
     from ..inference.engine import Engine
@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    with training_packages():
+    with needing():
         from ..inference.engine import Engine
         from ..inference.tracking.fitting import fit
         from ..inference.tracking.landmarks import find_landmarks, published_model
@@ -59,7 +59,7 @@ def run(options: argparse.Namespace) -> int:
 
 def _lateness(engine: "Engine", video: Path, track: "Track") -> float:
     from ..inference.audio import read_audio
-    from ..training.syncing import check_track
+    from ..inference.tracking.lateness import check_track
 
     try:
         verdict = check_track(engine, read_audio(video), track)

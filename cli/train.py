@@ -5,7 +5,8 @@ from pathlib import Path
 
 from ..errors import LipwrightError
 from ..settings import OPTIONS
-from ._training import add_tracker, showing_progress, training_packages
+from ._shared import needing
+from ._training import add_tracker, showing_progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     if not (0 < options.effort <= 1000 and options.seed >= 0):
         raise LipwrightError("--effort must be above 0 and at most 1000, and --seed not negative.")
-    with training_packages(), showing_progress():
+    with needing("train"), showing_progress():
         from ..training.pipeline import Pipeline
 
         pipeline = Pipeline(

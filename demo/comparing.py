@@ -88,7 +88,7 @@ def side_by_side(movies: Sequence[Path], heard: Path, path: Path) -> None:
 
 def _colours(character: Character) -> str:
     """Workbench shows one kind of colour, and a texture that is missing as magenta."""
-    images = [each for each in bpy.data.images if each.users and each.type == "IMAGE"]
+    images: list[Any] = [each for each in bpy.data.images if each.users and each.type == "IMAGE"]
     if images:
         return "TEXTURE" if all(each.size[0] for each in images) else "SINGLE"
     meshes: Any = (obj.data for obj in character.members if obj.type == "MESH")

@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..motion.arkit import SHAPES, columns
+from ..motion.arkit import to_shapes
 from ..motion.lips import REFERENCE
 from ..motion.performance import RATE, STYLE_SHARE, Floats, Performance
-from ..motion.phones import BILABIALS, SILENCE, index_at
+from ..motion.phones import BILABIALS, is_speech
 from ..motion.sampling import ramp
 from ..motion.visemes import spread
 from .decoder import MOUTH
 from .states import states_of
 from .timing import Timing
 
-TO_ARKIT = np.array([np.isin(range(len(SHAPES)), columns(name)) for name in MOUTH], np.float32)
+TO_ARKIT = to_shapes(MOUTH)
 LIP_EFFECT_MM = TO_ARKIT @ np.stack([REFERENCE.gap_effect_mm, REFERENCE.width_effect_mm], axis=1)
 """(len(MOUTH), 2): what each of the decoder's outputs does to the gap and the width."""
 
@@ -150,9 +150,7 @@ def _closure(posteriors: Floats, gap_mm: Floats) -> Floats:
 def activity_of(timing: Timing, gap_mm: Floats, closure: Floats) -> Floats:
     """1 in speech and its short gaps, easing to 0 in pauses."""
     times = np.arange(len(gap_mm)) / RATE
-    speaking = np.array([phone.name != SILENCE for phone in timing.phones])[
-        index_at(timing.phones, times)
-    ]
+    speaking = is_speech(timing.phones, times)
     if not speaking.any():
         return np.zeros_like(gap_mm)
     since = times - np.maximum.accumulate(np.where(speaking, times, -np.inf))

@@ -11,7 +11,7 @@ from ..settings import Settings
 from .blocks import AttentionBlock
 from .decoder import DECODER_WINDOWS
 from .engine import Engine
-from .references import find_style
+from .expressive.references import find_style
 
 REACH = 15
 """Samples on each side of a frame whose attention is kept."""

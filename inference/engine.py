@@ -13,22 +13,22 @@ from torch import Tensor
 from ..motion.performance import RATE, Floats, Performance
 from ..settings import Settings
 from . import weights
-from .actors import Actors
+from .actor_decoders import Actors
 from .articulation import articulate
-from .causal_decoder import CausalDecoder
 from .decoder import DECODER_WINDOWS, Decoder
-from .denoiser import Denoiser
 from .devices import Device, choose_device
 from .emotion import HEARD, Empath, suggest
 from .encoder import ENCODER_WINDOWS, Encoder, FrontEnd
 from .expressive import Expressive
+from .expressive.denoiser import Denoiser
+from .expressive.references import find_style
+from .expressive.style_encoder import StyleEncoder
 from .listener import Listener
 from .packing import pack
 from .rates import FRAME_SAMPLES, SAMPLE_RATE, frame_count
-from .references import find_style
 from .states import STATE_COUNT
 from .streaming import Streaming
-from .style_encoder import StyleEncoder
+from .streaming.causal_decoder import CausalDecoder
 from .timing import time_speech
 from .weights import Network
 from .windows import Progress

@@ -16,12 +16,12 @@ from ..motion.performance import RATE, Floats, Times
 from ..motion.phones import PHONES
 from ..settings import Settings
 from .engine import Engine
-from .following import Stretch, join, latest
-from .hearing import AHEAD_SAMPLES, STEP_FRAMES
 from .live_options import Pace, check_live
 from .rates import SAMPLE_RATE
 from .states import STATES_PER_PHONE
 from .streaming import Stream, as_performance
+from .streaming.follower import Stretch, join, latest
+from .streaming.live_encoder import AHEAD_SAMPLES, STEP_FRAMES
 
 _HELD_BACK_FRAMES = 2
 """A frame lies between two of the engine's, and one more shows whether a closure has peaked."""

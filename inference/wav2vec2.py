@@ -43,13 +43,17 @@ def cache_folder() -> Path:
     return Path(os.environ.get("LIPWRIGHT_CACHE") or platformdirs.user_cache_dir("lipwright"))
 
 
+def _named_folder() -> Path | None:
+    return Path(named) if (named := os.environ.get("LIPWRIGHT_ENCODER")) else None
+
+
 def stock_model(folder: Path | None = None) -> "Wav2Vec2Model":
     """The whole model as transformers loads it, from `folder` or else by name."""
     import transformers
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    folder = folder or _fetch(None)
+    folder = folder or _named_folder() or _fetch(None)
     try:
         return transformers.Wav2Vec2Model.from_pretrained(folder, local_files_only=True).eval()
     except (OSError, ValueError, RuntimeError, safetensors.SafetensorError) as error:
@@ -61,6 +65,7 @@ def layer_weights(
 ) -> dict[str, Tensor]:
     """The first layers as the state of our own blocks. Only the first call needs transformers."""
     path = cache_folder() / f"wav2vec2-{DIGEST}.safetensors"
+    folder = folder or _named_folder()
     if folder and not (folder / _WEIGHTS).is_file():
         raise _not_the_model(folder)
     with suppress(OSError, safetensors.SafetensorError):  # If not made yet, or damaged, make it.

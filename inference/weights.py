@@ -9,7 +9,7 @@ import safetensors
 import safetensors.torch
 from torch import nn
 
-from ..errors import LipwrightError
+from ..errors import LipwrightError, refuse_newer
 from ..files import replacing
 from . import wav2vec2
 
@@ -43,8 +43,7 @@ def load(path: Path, kind: type[Network], encoder: str | None = None) -> tuple[N
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (OSError, KeyError, safetensors.SafetensorError) as error:
         raise LipwrightError(f"{path} is missing or damaged. Install Lipwright again.") from error
-    if header["version"] > FORMAT_VERSION:
-        raise LipwrightError(f"{path} was made by a newer Lipwright. Update Lipwright to use it.")
+    refuse_newer(path, header["version"], FORMAT_VERSION)
     if encoder not in (None, header["encoder"]):
         raise LipwrightError(
             f"{path} was trained on encoder {header['encoder']}, not on {encoder}. "

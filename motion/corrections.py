@@ -14,10 +14,10 @@ import numpy as np
 
 from ..errors import refuse_newer
 from .arkit import SHAPES
-from .looks import LOOKS
 from .performance import RATE, STYLE_SHARE, Floats, Performance, Times
 from .phones import BILABIALS, SILENCE, VOWELS, Span
 from .sampling import ramp, sample, sample_peaks
+from .viseme_shapes import LOOKS
 from .visemes import VISEMES, viseme_spans
 
 VERSION = 1
@@ -83,7 +83,7 @@ class Retiming(NamedTuple):
 
     def spans(self, spans: Sequence[Span]) -> tuple[Span, ...]:
         times = np.interp(np.reshape([span[:2] for span in spans], (-1, 2)), *self).tolist()
-        return tuple(Span(*edges, span.name) for edges, span in zip(times, spans, strict=True))
+        return tuple(Span(a, b, span.name) for (a, b), span in zip(times, spans, strict=True))
 
 
 def to_json(corrections: Sequence[Correction]) -> str:

@@ -157,7 +157,7 @@ def head_turns(life: Life, emotions: Floats, times: Times, sliders: Sliders) -> 
     if share.any() and len(times) > 1 and (step := float(np.diff(times).mean())):
         head = head + share * (blur(head, _SMOOTHING_SECONDS / step) - head)
     head = head * _liveliness(sliders) + posture(emotions)
-    return head * sliders["head"][:, None] * (sliders.settings.head_motion != "off")
+    return head * sliders["head"][:, None] * float(sliders.settings.head_motion != "off")
 
 
 def _look(head: Floats, life: Life, settings: Settings) -> Floats:

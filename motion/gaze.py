@@ -44,5 +44,7 @@ def as_shapes(eyes: Floats) -> Floats:
     """(frames, 52) for a rig or a file that has no angles for the eyes."""
     weights = np.zeros((len(eyes), len(SHAPES)), np.float32)
     for name, direction in _SHAPES.items():
-        weights[:, columns(name)] = (eyes @ np.float32(direction) / MOST_RADIANS).clip(0)[:, None]
+        weights[:, columns(name)] = (eyes @ np.array(direction, "f4") / MOST_RADIANS).clip(0)[
+            :, None
+        ]
     return weights

@@ -6,7 +6,7 @@ from .chance import Chance
 from .lips import REFERENCE
 from .performance import RATE, Floats, Performance, Times
 from .phones import SILENCE
-from .sampling import blur, ramp
+from .sampling import blur, distance_to, ramp
 
 _SWAYS = {2.3: (0.026, 0.04, 0.022), 0.9: (0.01, 0.012, 0.007)}
 """By the seconds from one pose to the next, the most radians of nod, turn and tilt."""
@@ -32,9 +32,7 @@ def sway(times: Times, chance: Chance) -> Floats:
 def lulls(performance: Performance) -> Floats:
     """(samples,) 1 where speech is so far away that an engine has let the head come to rest."""
     spoken = [(start + end) / 2 for start, end, name in performance.phones if name != SILENCE]
-    times, edges = performance.times, np.r_[-np.inf, spoken, np.inf]
-    after = np.searchsorted(edges, times)
-    apart = np.minimum(edges[after] - times, times - edges[after - 1])
+    apart = distance_to(spoken, performance.times)
     return ramp(apart, *_LULL_SECONDS).astype(np.float32) * bool(spoken)
 
 

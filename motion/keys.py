@@ -125,7 +125,7 @@ def mend(wanted: Plan, former: Values, neighbours: Values) -> Values:
 
 def make_keys(wanted: Plan, sparse: bool, held: bool, neighbours: Values) -> Values:
     """On every free frame, or on as few as will do. `neighbours` are the curve's other frames."""
-    frames, values, slope, _, fixed, tolerance = (each[wanted.free] for each in wanted)
+    frames, values, slope, _, fixed, tolerance = Plan._make(each[wanted.free] for each in wanted)
     if not len(frames):
         return none(WIDTH)
     if held:

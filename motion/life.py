@@ -16,8 +16,8 @@ from .arkit import columns
 from .chance import Chance
 from .gestures import brow_raises, lulls, nods, sway
 from .performance import RATE, Floats, Performance, Times
-from .phones import SILENCE
-from .sampling import blur, ramp, sample
+from .phones import SILENCE, has_speech
+from .sampling import blur, distance_to, ramp, sample
 
 LIDS = columns("eyeBlink")
 GAZE = columns("eyeLookDown", "eyeLookUp", "eyeLookIn", "eyeLookOut")
@@ -79,7 +79,8 @@ def lay_life(seconds: Times, parts: Sequence[Part], seed: int) -> Life:
     idle, glances = [], []
     # Each part keeps its clock until the next, so that it looks the same wherever its strip is.
     starts = [0, *(part.rows[0] for part in parts[1:]), len(seconds)]
-    for part, first, end in zip(parts or [None], starts, starts[1:], strict=False):
+    laid: Sequence[Part | None] = parts
+    for part, first, end in zip(laid or [None], starts, starts[1:], strict=False):
         chance, zero = Chance(seed), 0.0
         if part:
             chance = chance.of(round(part.performance.seconds * RATE))
@@ -121,8 +122,9 @@ def _single(values: Times) -> Floats:
 
 
 def _moves(performance: Performance) -> bool:
-    is_spoken = any(phone.name != SILENCE for phone in performance.phones)
-    return is_spoken or bool(performance.head.any()) or _is_capture(performance)
+    return (
+        has_speech(performance.phones) or bool(performance.head.any()) or _is_capture(performance)
+    )
 
 
 def _is_capture(performance: Performance) -> bool:
@@ -135,9 +137,8 @@ def bridged(values: NDArray[Any], seconds: Times, joins: Sequence[int]) -> NDArr
     inner = np.unique([row for row in joins if 0 < row < len(seconds)])
     if not len(inner):
         return values
-    at = np.r_[-np.inf, (seconds[inner - 1] + seconds[inner]) / 2, np.inf]
-    after = np.searchsorted(at, seconds)
-    near = ramp(np.minimum(at[after] - seconds, seconds - at[after - 1]), _JOIN_SECONDS, 0)
+    at = (seconds[inner - 1] + seconds[inner]) / 2
+    near = ramp(distance_to(at, seconds), _JOIN_SECONDS, 0)
     soft = blur(values, _JOIN_SECONDS / 2 / float(np.diff(seconds).mean()))
     return values + (near * (soft - values).T).T
 

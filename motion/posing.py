@@ -105,8 +105,8 @@ def posed(performance: Performance, times: Times, sliders: Sliders) -> Floats:
     holds = (frames * _FRAME_SECONDS / step + 0.25).astype(int)
     shown = np.array(best_sequence(earned + bonus.cumsum(axis=0), holds, _CHANGE_COST))
     starts = np.flatnonzero(np.diff(shown, prepend=-1))
-    visemes, strength = shown[starts], sliders["style_strength"][starts]
-    sizes = _sizes(performance, edges[starts] + lead, visemes, strength)
+    visemes = shown[starts]
+    sizes = _sizes(performance, edges[starts] + lead, visemes, sliders["style_strength"][starts])
     stress = np.minimum.reduceat(emphasis, starts).clip(max=1) * np.maximum.reduceat(
         emphasis, starts
     )

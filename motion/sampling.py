@@ -54,10 +54,21 @@ def sample_peaks(envelope: Floats, times: Times) -> Floats:
 def blur(values: NDArray[Any], spread: float) -> NDArray[Any]:
     """Smooth (samples, ...) by a Gaussian of `spread` samples. The ends are held."""
     reach = math.ceil(3 * spread)
-    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / spread) ** 2)
+    return convolved(values, np.exp(-0.5 * (np.arange(-reach, reach + 1) / spread) ** 2))
+
+
+def convolved(values: NDArray[Any], kernel: Times) -> NDArray[Any]:
+    """Average (samples, ...) under a kernel of odd length. The ends are held."""
     columns = values.reshape(len(values), -1)
     smooth = np.zeros_like(columns)
     for column in np.flatnonzero(columns.any(axis=0)):
-        padded = np.pad(columns[:, column], reach, "edge")
+        padded = np.pad(columns[:, column], len(kernel) // 2, "edge")
         smooth[:, column] = np.convolve(padded, kernel / kernel.sum(), "valid")
     return smooth.reshape(values.shape)
+
+
+def distance_to(moments: ArrayLike, times: Times) -> Times:
+    """From each time to the nearest of the rising `moments`. It is infinite if there are none."""
+    moments = np.r_[-np.inf, moments, np.inf]
+    after = np.searchsorted(moments, times)
+    return np.minimum(moments[after] - times, times - moments[after - 1])

@@ -4,24 +4,19 @@ A reference is stored as motion and not as the style encoder's numbers, so that 
 outlives any model.
 """
 
-import itertools
-import re
-from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..errors import LipwrightError
-from ..files import is_file, library, replacing
 from .archives import archive, opened
 from .arkit import SHAPES, columns
 from .lips import REFERENCE
 from .performance import RATE, Floats, Performance
+from .sampling import convolved
 
 FORMAT_VERSION = 1
-SUFFIX = ".lipstyle"
 PRESETS = {
     "Natural": "An average speaker",
     "Mumbled": "A small, slack mouth and a quiet head",
@@ -39,8 +34,8 @@ WINDOW = 2 * RATE
 
 _MOST_WINDOWS = 60
 _LEAST_GAP_SPREAD_MM = 0.3
-_STEADYING = np.hanning(15)[1:-1] / np.hanning(15).sum()
-_MOST_PARTS = 16
+_STEADYING = np.hanning(15)[1:-1]
+MOST_PARTS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,9 +65,7 @@ class Style:
 
 def steadied(values: Floats) -> Floats:
     """Brows and head (samples, channels) without a tracker's tremor."""
-    reach = len(_STEADYING) // 2
-    padded = np.pad(values, ((reach, reach), (0, 0)), mode="edge")
-    return (sliding_window_view(padded, len(_STEADYING), axis=0) @ _STEADYING).astype(np.float32)
+    return convolved(values, _STEADYING).astype(np.float32)
 
 
 def measure(weights: Floats, head: Floats) -> Floats:
@@ -117,79 +110,6 @@ def blend(styles: list[tuple[float, Style]]) -> Style:
     total = sum(amount for amount, _ in styles)
     parts = [(amount * share, part) for amount, style in styles for share, part in style.parts]
     parts = [(share / total, part) for share, part in parts if share]
-    if not 0 < len(parts) <= _MOST_PARTS:
-        raise LipwrightError(f"A blend takes 1 to {_MOST_PARTS} styles with amounts above 0.")
+    if not 0 < len(parts) <= MOST_PARTS:
+        raise LipwrightError(f"A blend takes 1 to {MOST_PARTS} styles with amounts above 0.")
     return Style(tuple(parts))
-
-
-def saved() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(library("styles").glob(f"*{SUFFIX}"))}
-
-
-def path_for(name: str) -> Path:
-    """Where a style of this name is saved."""
-    if not re.fullmatch(r"\w([\w .,'()-]{0,58}[\w)])?", name):
-        raise LipwrightError(
-            f'"{name}" cannot name a style. Use up to 60 letters, digits, spaces and hyphens.'
-        )
-    if _named(name, list(PRESETS)):
-        raise LipwrightError(f'"{name}" is a preset. Choose another name.')
-    return library("styles") / f"{_named(name, list(saved())) or name}{SUFFIX}"
-
-
-def save(style: Style, path: Path) -> None:
-    with replacing(path) as partial:
-        partial.write_bytes(style.to_bytes())
-
-
-def keep(style: Style, name: str) -> str:
-    """Save it under `name`, tidied, and numbered if another style has that. Returns the name."""
-    name = " ".join(re.sub(r"[^\w-]", " ", name).split())[:50].strip(" -") or "Style"
-    taken = [*PRESETS, *saved()]
-    numbered = (f"{name} {number}" for number in itertools.count(2))
-    name = next(each for each in itertools.chain([name], numbered) if not _named(each, taken))
-    save(style, path_for(name))
-    return name
-
-
-def terms(text: str) -> list[tuple[float, str]]:
-    """`Crisp=2+Deadpan` as amounts and names. A file's own path may hold + and =."""
-    if is_file(text):
-        return [(1.0, text)]
-    pieces, found = text.split("+", 4 * _MOST_PARTS), []
-    while pieces:
-        joined = [_term("+".join(pieces[:count])) for count in range(1, len(pieces) + 1)]
-        last = max((n for n, (_, name) in enumerate(joined) if is_file(name)), default=0)
-        found.append(joined[last])
-        del pieces[: last + 1]
-    return found
-
-
-def _term(text: str) -> tuple[float, str]:
-    name, equals, amount = (each.strip() for each in text.rpartition("="))
-    is_amount = equals and re.fullmatch(r"[0-9]{0,9}\.?[0-9]{1,9}", amount)
-    return (float(amount), name) if is_amount else (1.0, text.strip())
-
-
-def find(text: str, from_reference: Callable[[Path], Style]) -> Style:
-    """The style that the option of that name asks for."""
-    return blend([(amount, _one(name, from_reference)) for amount, name in terms(text)])
-
-
-def _one(name: str, from_reference: Callable[[Path], Style]) -> Style:
-    if preset := _named(name or "Natural", list(PRESETS)):
-        return Style(((1.0, preset),))
-    own = saved()
-    path = own.get(_named(name, list(own)), Path(name))
-    if not is_file(path):
-        raise LipwrightError(
-            f'There is no style or reference file "{name}". '
-            f"Choose from: {', '.join([*PRESETS, *own])}."
-        )
-    if path.suffix.lower() == SUFFIX:
-        return Style.from_bytes(path.read_bytes(), path)
-    return from_reference(path)
-
-
-def _named(name: str, names: list[str]) -> str:
-    return next((each for each in names if each.casefold() == name.casefold()), "")

@@ -128,7 +128,8 @@ def weak_stretches(evidence: Evidence, late_seconds: float) -> list[Stretch]:
     breaks = np.flatnonzero(np.diff(evidence.times[weak]) > _SHORTEST_GOOD / RATE) + 1
     return [
         Stretch(
-            *evidence.times[run[[0, -1]]].tolist(),
+            float(evidence.times[run[0]]),
+            float(evidence.times[run[-1]]),
             judge(evidence.rows(slice(run[0], run[-1] + 1))).late_seconds,
         )
         for run in np.split(weak, breaks)

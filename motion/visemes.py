@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from .performance import RATE, Floats, Times
 from .phones import Span, index_at
+from .sampling import convolved
 
 
 class _Viseme(NamedTuple):
@@ -80,5 +81,4 @@ def spread(curve: NDArray[Any], lead_seconds: float, release_seconds: float) -> 
     """Smooth (samples,) so that it starts early and lingers, as a mouth's shapes do."""
     lag = np.arange(-_REACH, _REACH + 1) / RATE
     kernel = np.exp(-0.5 * (lag / np.where(lag < 0, lead_seconds, release_seconds)) ** 2)
-    padded = np.pad(curve, _REACH, "edge")
-    return np.convolve(padded, kernel / kernel.sum(), "valid").astype(np.float32)
+    return convolved(curve, kernel).astype(np.float32)

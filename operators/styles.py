@@ -8,7 +8,7 @@ from bpy.props import FloatProperty, IntProperty, StringProperty
 
 from .. import api
 from ..errors import LipwrightError
-from ..motion import styles
+from ..motion import style_library, styles
 from ..motion.styles import Style
 from ..runtime.task import Task
 from ..runtime.worker import WORKER
@@ -22,7 +22,7 @@ from .generate import character_argument
 
 
 def _style_names(_operator: object, _context: object, _typed: str) -> list[str]:
-    return [*styles.PRESETS, *styles.saved()]
+    return [*styles.PRESETS, *style_library.saved()]
 
 
 def _object_names(_operator: object, context: Any, _typed: str) -> list[str]:
@@ -91,7 +91,7 @@ class LIPWRIGHT_OT_style_from_file(Browsing, _Styling, bpy.types.Operator):
 
     def styling(self, context: Any) -> Task[str]:
         style = yield from self.measured(context, str(self.path))
-        return styles.keep(style, self.name or self.path.stem)
+        return style_library.keep(style, self.name or self.path.stem)
 
 
 class LIPWRIGHT_OT_style_from_animation(_Styling, bpy.types.Operator):
@@ -117,7 +117,7 @@ class LIPWRIGHT_OT_style_from_animation(_Styling, bpy.types.Operator):
         source = character_of(context, self.source)
         acted = yield from reading_animation(context.scene, source, *self._frames(context.scene))
         style = styles.of_performance(acted, f'the animation of "{source.name}"')
-        return styles.keep(style, self.name or source.name)
+        return style_library.keep(style, self.name or source.name)
 
     def _frames(self, scene: bpy.types.Scene) -> tuple[int, int]:
         is_given = self.properties.is_property_set
@@ -145,7 +145,7 @@ class LIPWRIGHT_OT_blend_styles(_Styling, bpy.types.Operator):
         blend = f"{self.first}={1 - self.share:.2f}+{self.second}={self.share:.2f}"
         if not self.name:
             return blend
-        return styles.keep((yield from self.measured(context, blend)), self.name)
+        return style_library.keep((yield from self.measured(context, blend)), self.name)
 
 
 CLASSES = (

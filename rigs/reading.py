@@ -4,8 +4,8 @@ import numpy as np
 
 from ..motion.arkit import SHAPES, columns
 from ..motion.lips import REFERENCE
-from ..motion.looks import LOOKS
 from ..motion.performance import Floats
+from ..motion.viseme_shapes import LOOKS
 from ..motion.visemes import VISEMES
 from .drawings import drawn_values
 from .mapping import Control, Mapping, sources_of

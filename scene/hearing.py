@@ -7,7 +7,7 @@ from pathlib import Path
 import bpy
 
 from ..errors import LipwrightError
-from ..references import files_of, located
+from ..option_files import files_of, located
 from ..settings import Settings
 from .lines import Take
 from .properties import read_options

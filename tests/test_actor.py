@@ -19,8 +19,8 @@ from lipwright.motion.face import mix
 from lipwright.motion.lips import REFERENCE
 from lipwright.motion.phones import BILABIALS
 from lipwright.settings import Settings
-from lipwright.training import fine_tuning
-from lipwright.training.audition import LEAST_SECONDS, Trial
+from lipwright.training.actor import fine_tuning
+from lipwright.training.actor.audition import LEAST_SECONDS, Trial
 
 WIDER = 1.5
 

@@ -14,7 +14,7 @@ from audio_forms import convert
 
 from lipwright.cli import main
 from lipwright.files import replacing
-from lipwright.motion import styles
+from lipwright.motion import style_library
 
 ENDINGS = ("json", "csv", "tsv", "dat")
 LINES = 40
@@ -220,7 +220,7 @@ def test_shards_make_each_file_once_and_whatever_lines_share_them(long_sheet, un
 
 
 def test_several_workers_make_the_same_files_as_one(long_sheet, unbroken, tmp_path, monkeypatch):
-    monkeypatch.setattr("lipwright.batch.hearing.MANY_LINES", LINES)
+    monkeypatch.setattr("lipwright.batch.workers.MANY_LINES", LINES)
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     assert batch(write_sheet(tmp_path, long_sheet)) == 0
     assert tree(tmp_path / "out") == unbroken
@@ -263,10 +263,12 @@ def test_a_cluster_that_loses_a_worker_ends_as_one_machine(long_sheet, unbroken,
 
 def test_a_style_is_found_beside_the_sheet_and_its_row_follows_that_file(folder, tmp_path):
     def save(name):
-        styles.save(styles.find(name, None), folder / "Styles" / f"Ada{styles.SUFFIX}")
+        style_library.save(
+            style_library.find(name, None), folder / "Styles" / f"Ada{style_library.SUFFIX}"
+        )
 
     save("Crisp")
-    rows = f"ah.wav,a.json,Styles\\Ada{styles.SUFFIX}=2+Mumbled", "ah.wav,b.json,Crisp"
+    rows = f"ah.wav,a.json,Styles\\Ada{style_library.SUFFIX}=2+Mumbled", "ah.wav,b.json,Crisp"
     write_sheet(folder, "\n".join(["audio,out,style", *rows]))
     assert batch(folder / "jobs.csv") == 0
     folder = folder.rename(tmp_path / "moved")

@@ -17,7 +17,8 @@ from lipwright.motion.arkit import columns
 from lipwright.motion.lips import REFERENCE
 from lipwright.motion.performance import RATE
 from lipwright.training.cache import Cache
-from lipwright.training.captures import Finder, read_captures
+from lipwright.training.captures import read_captures
+from lipwright.training.captures.finder import Finder
 
 
 @pytest.fixture(scope="module")

@@ -58,6 +58,13 @@ def test_the_lean_front_end_gives_the_stock_features_with_no_shift(encoder, soun
     assert likeness[1] > 0.65
 
 
+def test_the_folder_in_the_environment_serves_outside_the_worker_too(tmp_path, monkeypatch):
+    monkeypatch.setenv("LIPWRIGHT_ENCODER", str(tmp_path / "typo"))
+    for load in (wav2vec2.layer_weights, wav2vec2.stock_model):
+        with pytest.raises(LipwrightError, match="typo does not hold the speech model"):
+            load()
+
+
 def test_a_folder_serves_in_place_of_the_download_and_a_damaged_copy_is_remade(
     stock, encoder, tmp_path, monkeypatch
 ):

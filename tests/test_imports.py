@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-COMMON = {"errors", "settings", "keying", "files", "discovery", "actors", "references"}
+COMMON = {"errors", "settings", "keying", "files", "discovery", "actors", "option_files"}
 BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils", "gpu", "gpu_extras", "blf"}
 MAY_IMPORT = {
     "motion": set(),

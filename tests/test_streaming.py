@@ -18,10 +18,10 @@ from hypothesis import strategies as st
 from lipwright.cli import main
 from lipwright.errors import LipwrightError
 from lipwright.inference.audio import read_audio
-from lipwright.inference.causal_decoder import Decoding, temporal_bias
 from lipwright.inference.engine import Engine
 from lipwright.inference.live import LOOK_AHEAD_SECONDS, FaceStream
 from lipwright.inference.rates import SAMPLE_RATE
+from lipwright.inference.streaming.causal_decoder import Decoding, temporal_bias
 from lipwright.motion.arkit import SHAPES, columns
 from lipwright.motion.face import mix
 from lipwright.motion.lips import REFERENCE

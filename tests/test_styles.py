@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lipwright.errors import LipwrightError
-from lipwright.motion import styles
+from lipwright.motion import style_library, styles
 from lipwright.motion.arkit import SHAPES
 from lipwright.motion.performance import RATE
 
@@ -32,7 +32,7 @@ def reference(*arguments, **options):
 
 
 def find(text):
-    return styles.find(text, lambda path: reference()).parts
+    return style_library.find(text, lambda path: reference()).parts
 
 
 @given(
@@ -56,21 +56,25 @@ def test_any_text_is_a_style_or_a_clear_refusal(text):
 def test_a_path_may_hold_the_signs_of_a_blend(tmp_path):
     (tmp_path / "C++").mkdir()
     (path := tmp_path / "C++" / "a=2+b.csv").touch()
-    assert styles.terms(str(path)) == [(1, str(path))]
-    assert styles.terms(f"Crisp+{path}=3+Stern") == [(1, "Crisp"), (3, str(path)), (1, "Stern")]
+    assert style_library.terms(str(path)) == [(1, str(path))]
+    assert style_library.terms(f"Crisp+{path}=3+Stern") == [
+        (1, "Crisp"),
+        (3, str(path)),
+        (1, "Stern"),
+    ]
 
 
 def test_a_saved_blend_opens_whole_and_by_any_case_of_its_name():
     style = styles.blend([(1, reference()), (3, styles.Style(((1.0, "Stern"),)))])
-    (share, measured), preset = find(styles.keep(style, "Zoë's take: 1/2").upper())
+    (share, measured), preset = find(style_library.keep(style, "Zoë's take: 1/2").upper())
     assert (share, preset) == (0.25, (0.75, "Stern"))
     assert measured == pytest.approx(style.parts[0][1], abs=0.01)
 
 
 def test_keeping_a_style_never_overwrites_one_or_hides_a_preset():
-    names = [styles.keep(reference(), name) for name in ("Mine", "mine", "Crisp", "../..")]
+    names = [style_library.keep(reference(), name) for name in ("Mine", "mine", "Crisp", "../..")]
     assert names == ["Mine", "mine 2", "Crisp 2", "Style"]
-    assert set(styles.saved()) == set(names)
+    assert set(style_library.saved()) == set(names)
 
 
 def test_a_reference_is_the_same_with_long_pauses_and_any_resting_face():

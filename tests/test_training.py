@@ -20,7 +20,8 @@ from lipwright.inference.tracking.fitting import fit
 from lipwright.inference.tracking.landmarks import LANDMARK_COUNT, Landmarks
 from lipwright.motion.lips import REFERENCE
 from lipwright.settings import Settings
-from lipwright.training import acoustics, loop, voices
+from lipwright.training import loop
+from lipwright.training.augmentation import acoustics, voices
 from lipwright.training.cache import Cache
 
 

@@ -13,9 +13,9 @@ from ..inference.listener import Listener
 from ..inference.phone_model import MIXTURES, allowed_transitions, with_mixtures
 from ..inference.script import read_script
 from ..inference.states import SILENT_STATES, STATE_COUNT
+from .augmentation.excerpts import NO_VOICE
 from .cache import Array
 from .corpus import Tape
-from .excerpts import NO_VOICE
 from .features import EXCERPT_FRAMES, Bank, drop_channels
 from .first_labels import loud_frames
 from .loop import Losses, Run

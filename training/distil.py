@@ -12,8 +12,8 @@ from torch.nn import functional
 from ..inference import wav2vec2
 from ..inference.encoder import Encoder, FrontEnd
 from ..inference.states import SILENT_STATES, STATE_COUNT
+from .augmentation.excerpts import NO_VOICE, Studio
 from .cache import Array
-from .excerpts import NO_VOICE, Studio
 from .first_labels import SOME_SPEECH
 from .loop import Losses, Run
 

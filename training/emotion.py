@@ -10,7 +10,7 @@ from ..inference import wav2vec2
 from ..inference.emotion import HEARD, Empath
 from ..inference.rates import FRAME_SAMPLES, SAMPLE_RATE
 from ..inference.states import SILENT_STATES
-from . import acoustics
+from .augmentation import acoustics
 from .cache import Array
 from .corpus import Tape
 from .features import Features

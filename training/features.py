@@ -14,9 +14,9 @@ from ..inference import wav2vec2
 from ..inference.encoder import ENCODER_WINDOWS, Encoder, FrontEnd
 from ..inference.rates import FRAME_SAMPLES
 from ..inference.weights import encoder_id
+from .augmentation.excerpts import Studio
 from .cache import Array
 from .corpus import Tape
-from .excerpts import Studio
 from .loop import Run
 
 EXCERPT_FRAMES = 200

@@ -13,13 +13,13 @@ from ..inference.devices import choose_device
 from ..inference.encoder import FrontEnd
 from ..inference.listener import Listener
 from . import baum_welch, distil
+from .augmentation.excerpts import Studio
+from .augmentation.music import compose
 from .cache import Array, Cache
 from .corpus import Tape, read_index
-from .excerpts import Studio
 from .features import Bank, Features
 from .first_labels import first_labels
 from .loop import Run
-from .music import compose
 from .stock import stock_features
 
 _MUSIC_PIECES = 400

@@ -57,9 +57,11 @@ def score_motion(weights: Floats, head: Floats, real: Motion) -> Scores:
 
 def pooled(scores: Sequence[Scores]) -> Scores:
     """The mean of several clips, each counting by its length."""
-    table = np.ma.masked_invalid(scores)
-    means = np.ma.average(table[:, :-1], axis=0, weights=table[:, -1]).filled(np.nan)
-    return Scores._make([*means.tolist(), float(table[:, -1].sum())])
+    figures, seconds = np.hsplit(np.array(scores), [-1])
+    counted = seconds * np.isfinite(figures)
+    with np.errstate(invalid="ignore"):  # A figure that no clip has stays NaN.
+        means = np.nansum(figures * counted, axis=0) / counted.sum(axis=0)
+    return Scores._make([*means.tolist(), float(seconds.sum())])
 
 
 def lip_vertex_error(made: Floats, real: Floats) -> float:

@@ -11,19 +11,20 @@ import numpy as np
 from ..inference import weights
 from ..inference.articulation import articulate
 from ..inference.decoder import Decoder
-from ..inference.denoiser import LIPS
-from ..inference.prosody import prosody
+from ..inference.expressive.denoiser import LIPS
+from ..inference.expressive.prosody import prosody
 from ..inference.timing import time_speech
 from ..motion.performance import RATE
-from . import baum_welch, distil, emotion, expressive, mouth, streaming, sync
+from . import baum_welch, distil, emotion, expressive, streaming, sync
 from .cache import Array
 from .corpus import Tape
+from .expressive.troupe import Troupe
 from .features import Stretches
 from .footage import tracked_motion, tracked_mouths
 from .groundwork import Groundwork
 from .loop import Run
-from .streamed import Streamer
-from .troupe import Troupe
+from .precise import STUDENT, TEACHER, TEACHERS, Lesson, predict, train_decoder
+from .streaming.streamer import Streamer
 
 _RECITED = "grid"
 """Collections whose names start so have few words and speakers, and a fixed share of a batch."""
@@ -44,7 +45,7 @@ class Pipeline(Groundwork):
         networks = {
             "front_end": (self.front_end, distil.SIZE),
             "listener": (self.listener, baum_welch.SIZE),
-            "precise": (self.precise, mouth.STUDENT.size),
+            "precise": (self.precise, STUDENT.size),
             "style": (style, expressive.STYLE_SIZE),
             "expressive": (denoiser, expressive.SIZE),
             "streaming": (causal, streaming.SIZE),
@@ -55,7 +56,7 @@ class Pipeline(Groundwork):
             weights.save(folder / f"{name}.safetensors", network, size, self.features.id)
         return [folder / f"{name}.safetensors" for name in networks]
 
-    def footage(self, hidden_speakers: Collection[str] = ()) -> list[mouth.Lesson]:
+    def footage(self, hidden_speakers: Collection[str] = ()) -> list[Lesson]:
         """The teachers' lessons: natural footage, then the rest."""
         tracks = self.corpus.arrays(
             "video-mouths", lambda: tracked_mouths(self.video, self.tracker, self.root)
@@ -67,7 +68,7 @@ class Pipeline(Groundwork):
         recited = np.repeat([clip.collection.startswith(_RECITED) for clip in clips], lengths)
         features, occupancy = self.teachers_features(self.video), self.occupancy(self.video)
         return [
-            mouth.Lesson(
+            Lesson(
                 Stretches(features, np.flatnonzero(frames)), count, tracks["mouth"], seen, occupancy
             )
             for frames, count in ((seen & ~recited, 6), (seen & recited, 10))
@@ -78,18 +79,18 @@ class Pipeline(Groundwork):
     def precise(self) -> Decoder:
         return self.decoder(self.run, self.footage())
 
-    def decoder(self, run: Run, footage: list[mouth.Lesson]) -> Decoder:
+    def decoder(self, run: Run, footage: list[Lesson]) -> Decoder:
         lessons = self.lessons(run, footage)
-        return mouth.train_decoder(run, "decoder", self.listener, lessons, mouth.STUDENT)
+        return train_decoder(run, "decoder", self.listener, lessons, STUDENT)
 
-    def lessons(self, run: Run, footage: list[mouth.Lesson]) -> list[mouth.Lesson]:
+    def lessons(self, run: Run, footage: list[Lesson]) -> list[Lesson]:
         """Altered and clean speech as the teachers labelled it, then a little of the footage."""
         known = self._speech_labels(run, footage)
         clean = Stretches([self.features.of_tape(self.speech)], np.arange(len(self.speech)))
         video = [self.features.of_tape(self.video)]
         return [
-            mouth.Lesson(self.speech_bank, 12, *known),
-            mouth.Lesson(clean, 9, *known),
+            Lesson(self.speech_bank, 12, *known),
+            Lesson(clean, 9, *known),
             *(
                 replace(
                     each,
@@ -100,7 +101,7 @@ class Pipeline(Groundwork):
             ),
         ]
 
-    def _speech_labels(self, run: Run, footage: list[mouth.Lesson]) -> tuple[Array, Array, Array]:
+    def _speech_labels(self, run: Run, footage: list[Lesson]) -> tuple[Array, Array, Array]:
         labels = run.cache.arrays("speech-mouths", lambda: self._label_speech(run, footage))
         return labels["mouth"], np.ones(len(self.speech), bool), self.occupancy(self.speech)
 
@@ -123,8 +124,8 @@ class Pipeline(Groundwork):
             if motion.seen.mean() > 0.5:
                 sound, heard = self._sound(self.video, number), np.float32(occupancy[frames])
                 timing = time_speech(self.listener.phone_model(), np.log(heard + 1e-6), "")
-                precise = articulate(sound[:, LIPS], timing, len(sound) / RATE)
-                recordings.append((motion, sound, precise))
+                ours = articulate(sound[:, LIPS], timing, len(sound) / RATE)
+                recordings.append((motion, sound, ours))
         speech = self.run.cache.arrays(
             "speech-prosody",
             lambda: {
@@ -140,20 +141,20 @@ class Pipeline(Groundwork):
         frames = tape.frames(clip)
         posteriors = np.array(self.occupancy(tape)[frames], np.float32)
         features = self.features.of_tape(tape)[frames]
-        base = mouth.predict(self.run, self.listener, [self.precise], features, 0 * posteriors)
+        base = predict(self.run, self.listener, [self.precise], features, 0 * posteriors)
         return np.hstack([base.clip(0, 1), prosody(tape.sound(frames), posteriors)])
 
     def teachers_features(self, tape: Tape) -> list[Array]:
         return [self.features.of_tape(tape), self.stock(tape)["features"]]
 
-    def _label_speech(self, run: Run, footage: list[mouth.Lesson]) -> dict[str, Array]:
+    def _label_speech(self, run: Run, footage: list[Lesson]) -> dict[str, Array]:
         teachers = [
-            mouth.train_decoder(run, f"teacher-{number}", self.listener, footage, mouth.TEACHER)
-            for number in range(mouth.TEACHERS)
+            train_decoder(run, f"teacher-{number}", self.listener, footage, TEACHER)
+            for number in range(TEACHERS)
         ]
         features, occupancy = self.teachers_features(self.speech), self.occupancy(self.speech)
         labels = [
-            mouth.predict(
+            predict(
                 run,
                 self.listener,
                 teachers,

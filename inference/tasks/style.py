@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from ..references import find_style
+from ..expressive.references import find_style
 from . import Job
 
 

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from ...motion.sync import MEASURES
-from ..checking import Checker
+from ..sync import Checker
 from . import Job
 
 

@@ -10,8 +10,7 @@ from ...settings import Settings
 from ..arkit import SHAPES
 from ..face import mix_shapes
 from ..performance import Performance
-from ..sampling import frame_times
-from ..sliders import offset_seconds
+from ..sliders import file_times
 from ._capture import captured, named_columns
 from .table import read_whole
 
@@ -19,9 +18,7 @@ SUFFIX = ".json"
 
 
 def encode(performance: Performance, fps: float, settings: Settings) -> bytes:
-    weights = mix_shapes(
-        performance, frame_times(offset_seconds(performance, settings), fps), settings
-    )
+    weights = mix_shapes(performance, file_times(performance, fps, settings), settings)
     document = {
         "exportFps": int(fps) if fps == int(fps) else fps,
         "trackPath": "",

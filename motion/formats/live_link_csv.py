@@ -9,9 +9,9 @@ from ...errors import LipwrightError
 from ...settings import Settings
 from ..arkit import SHAPES, columns
 from ..face import mix
+from ..life import GAZE
 from ..performance import Performance, Times
-from ..sampling import frame_times
-from ..sliders import offset_seconds
+from ..sliders import file_times
 from ._capture import captured, named_columns
 from .table import read_table
 
@@ -25,7 +25,6 @@ _SHAPES = [f"eye{shape}{side}" for side in ("Left", "Right") for shape in _EYE] 
     cheekPuff cheekSquint noseSneer tongueOut""".split()
 )
 _ORDER = columns(*_SHAPES)
-_GAZE = columns("eyeLookDown", "eyeLookUp", "eyeLookIn", "eyeLookOut")
 _ANGLES = [
     part + angle for part in ("Head", "LeftEye", "RightEye") for angle in ("Yaw", "Pitch", "Roll")
 ]
@@ -45,7 +44,7 @@ _DAY_SECONDS = 86_400
 
 
 def encode(performance: Performance, fps: float, settings: Settings) -> bytes:
-    face = mix(performance, frame_times(offset_seconds(performance, settings), fps), settings)
+    face = mix(performance, file_times(performance, fps, settings), settings)
     values = np.hstack([face.weights[:, _ORDER], np.hstack([face.head, face.eyes]) @ _TO_ANGLES])
     names = [SHAPES[column][0].upper() + SHAPES[column][1:] for column in _ORDER]
     lines = [",".join(["Timecode", "BlendShapeCount", *names, *_ANGLES])]
@@ -86,7 +85,7 @@ def read_frames(path: Path) -> tuple[Times, Times, Times, Times]:
     weights = named_columns(names, values, SHAPES)
     turns = named_columns(names, values, _ANGLES) @ np.linalg.pinv(_TO_ANGLES)
     # The app records the gaze twice, as shapes and as angles. Both would turn the eyes too far.
-    eyes = turns[:, 3:] * (not weights[:, _GAZE].any())
+    eyes = turns[:, 3:] * (not weights[:, GAZE].any())
     times = _seconds(np.array(codes))
     if (np.diff(times) < 0).any():
         raise LipwrightError(f"{path} has timecodes that go backwards. Sort its rows by time.")

@@ -8,8 +8,7 @@ import numpy as np
 
 from ...motion.face import mix
 from ...motion.performance import Performance
-from ...motion.sampling import frame_times
-from ...motion.sliders import offset_seconds
+from ...motion.sliders import file_times
 from ...settings import Settings
 from ..mapping import Control
 from .model import IDENTITIES, JOINTS, read_model
@@ -43,7 +42,7 @@ class FlameFormat:
         self._rig = solve(head, [Control("", "", n) for n in range(3 + len(model.expressions))])
 
     def encode(self, performance: Performance, fps: float, settings: Settings) -> bytes:
-        face = mix(performance, frame_times(offset_seconds(performance, settings), fps), settings)
+        face = mix(performance, file_times(performance, fps, settings), settings)
         unturned = replace(face, eyes=0 * face.eyes)  # The eyes have joints, and need no shapes.
         jaw, expression = np.split(self._rig.values(unturned), [3], axis=1)
         eye, still = np.pad(face.eyes, ((0, 0), (0, 1))), np.zeros_like(jaw)

@@ -9,7 +9,7 @@ from stage import AH_SECONDS, JAW, assert_speaks, curves, gaps_mm, reopen, snaps
 from lipwright import api
 from lipwright.demo.head import add_head
 from lipwright.demo.neck import add_neck
-from lipwright.motion import styles
+from lipwright.motion import style_library
 from lipwright.scene import takes
 from lipwright.scene.actions import places
 from lipwright.settings import Settings
@@ -136,14 +136,14 @@ def test_new_take_differs_and_its_number_gives_the_old_one_back(scene, head, lin
 
 
 def test_a_style_beside_the_blend_is_found_and_watched(scene, head, line, tmp_path):
-    path = tmp_path / f"Mine{styles.SUFFIX}"
-    styles.save(styles.find("Crisp", None), path)
+    path = tmp_path / f"Mine{style_library.SUFFIX}"
+    style_library.save(style_library.find("Crisp", None), path)
     scene = reopen(tmp_path)
     head = scene.objects["Demo Head"]
     api.speak_file(scene, head, line, 1, Settings(style=f"//{path.name}"))
     assert scene.lipwright.takes[0].options.style == f"//{path.name}"
     assert not api.staleness(scene, head)
-    styles.save(styles.find("Mumbled", None), path)
+    style_library.save(style_library.find("Mumbled", None), path)
     assert api.staleness(scene, head) == f'"{path.name}" has changed'
     path.unlink()
     assert not api.staleness(scene, head)

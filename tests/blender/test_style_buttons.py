@@ -6,7 +6,7 @@ import pytest
 from stage import gaps_mm, key_shape, snapshot
 
 from lipwright import api
-from lipwright.motion import styles
+from lipwright.motion import style_library
 from lipwright.motion.formats import live_link_csv
 from lipwright.settings import Settings
 
@@ -30,7 +30,7 @@ def test_choosing_and_blending_styles_changes_the_keys_at_once(head, take):
     bpy.ops.lipwright.blend_styles(first="Mumbled", second="Theatrical", share=0.9, name="Grand")
     assert 1.3 * mumbled < natural < spread(head) / 1.2
     assert (take.options.style, take.options.engine) == ("Grand", "expressive")
-    assert "Grand" in styles.saved()
+    assert "Grand" in style_library.saved()
 
 
 def test_a_style_that_is_refused_changes_nothing(take):
@@ -42,7 +42,9 @@ def test_a_style_that_is_refused_changes_nothing(take):
 
 def test_hand_keyed_animation_sets_how_wide_the_mouth_opens(scene, head, line):
     for name, widest in (("Tight", 0.12), ("Wide", 0.6)):
-        key_shape(head, "jawOpen", {frame: widest * (frame % 6 == 4) for frame in range(301, 400, 3)})
+        key_shape(
+            head, "jawOpen", {frame: widest * (frame % 6 == 4) for frame in range(301, 400, 3)}
+        )
         bpy.ops.lipwright.style_from_animation(first=301, last=397, name=name)
     strip, spreads = api.add_sound(scene, line, 1), []
     for name in ("Tight", "Wide"):

@@ -1,0 +1,81 @@
+"""Lessons for the `streaming` engine: sound that was heard step by step, as it will be in use."""
+
+import copy
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.nn import functional
+
+from ...inference.listener import Listener
+from ...inference.streaming.live_encoder import (
+    AHEAD_SAMPLES,
+    BEHIND_SAMPLES,
+    PRIMER_FRAMES,
+    STEP_SAMPLES,
+    WINDOW_SAMPLES,
+    Hearing,
+)
+from ..augmentation.excerpts import Excerpts, Studio
+from ..cache import Array
+from ..corpus import Tape
+from ..features import EXCERPT_FRAMES, Bank, Features
+
+_STREAMS = 16
+_STREAM_FRAMES = 2 * EXCERPT_FRAMES
+"""Half of each is heard while the caches fill, as a line's start is, and half after that."""
+
+
+class Streamer:
+    def __init__(self, features: Features, listener: Listener) -> None:
+        self.run, self.encoder = features.run, features.encoder
+        self.listener = copy.deepcopy(listener).to(self.run.device.name, self.run.device.dtype)
+
+    def altered(self, name: str, studio: Studio, count: int) -> Bank:
+        return self._bank(
+            name, lambda streams, random: studio.excerpts(streams, _STREAM_FRAMES, random), count
+        )
+
+    def as_recorded(self, name: str, tape: Tape, centres: Array, count: int) -> Bank:
+        def excerpts(streams: int, random: Generator) -> Excerpts:
+            starts = random.choice(centres, streams) - _STREAM_FRAMES // 2
+            starts = starts.clip(0, len(tape) - _STREAM_FRAMES)
+            sound = [tape.sound(slice(start, start + _STREAM_FRAMES)) for start in starts]
+            return Excerpts(
+                np.stack(sound), starts[:, None] + np.arange(_STREAM_FRAMES, dtype=float)
+            )
+
+        return self._bank(name, excerpts, count)
+
+    @torch.inference_mode()
+    def primer(self, tape: Tape, occupancy: Array) -> Tensor:
+        """For Hearing: the opening of a clip, whichever has the most varied phones."""
+        starts = tape.starts[:-1].clip(max=len(tape) - PRIMER_FRAMES)
+        openings = [slice(start, start + PRIMER_FRAMES) for start in starts]
+        chosen = max(openings, key=lambda frames: occupancy[frames].max(axis=0).sum(dtype=float))
+        return self.encoder.front_end(self.run.tensor(tape.sound(chosen))[None])
+
+    def _bank(self, name: str, excerpts: Callable[[int, Generator], Excerpts], count: int) -> Bank:
+        count = self.run.scaled(count)
+
+        def make() -> dict[str, Array]:
+            features, position = [], []
+            for batch, done in enumerate(range(0, count, _STREAMS)):
+                drawn = excerpts(min(_STREAMS, count - done), self.run.random(name, batch))
+                heard = self.hear(drawn.sound)
+                features.append(heard.reshape(-1, EXCERPT_FRAMES, heard.shape[2]))
+                position.append(drawn.position.reshape(-1, EXCERPT_FRAMES))
+            return {"features": np.concatenate(features), "position": np.concatenate(position)}
+
+        return Bank(**self.run.cache.arrays(f"streamed-{name}", make))
+
+    @torch.inference_mode()
+    def hear(self, sound: Array) -> Array:
+        """(streams, samples) to what the decoder is told: (streams, frames, width)."""
+        hearing = Hearing(self.encoder, self.listener)
+        padded = functional.pad(self.run.tensor(sound), (BEHIND_SAMPLES, AHEAD_SAMPLES - 1))
+        windows = padded.unfold(1, WINDOW_SAMPLES, STEP_SAMPLES).unbind(dim=1)
+        heard = [hearing.step(window).sound for window in windows]
+        return torch.cat(heard, dim=1).half().cpu().numpy()
