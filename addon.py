@@ -1,6 +1,7 @@
 """Registration. A module in operators/ or panels/ takes part by listing its `CLASSES`.
 
-It may also have `register` and `unregister`, which run while its classes are registered.
+It may also have `register` and `unregister`, which run while its classes are registered. What it
+needs only once it runs or draws, it takes from `deferred`.
 """
 
 import atexit
@@ -10,7 +11,7 @@ import bpy
 
 from . import preferences
 from .discovery import modules_in
-from .scene import properties
+from .scene import mapping_properties, properties
 
 _registered: list[ModuleType] = []
 
@@ -22,6 +23,7 @@ def register() -> None:
         atexit.register(unregister)
     modules = [
         properties,
+        mapping_properties,
         preferences,
         *modules_in(f"{__package__}.operators").values(),
         *modules_in(f"{__package__}.panels").values(),

@@ -6,9 +6,8 @@ from typing import Any
 import bpy
 from bpy.props import IntProperty, StringProperty
 
-from .runtime.environment import Environment
-from .runtime.installation import Installation
-from .runtime.worker import WORKER
+from .deferred import environment, installation, worker
+from .runtime import locators
 
 _PACKAGE = str(__package__)
 _IDLE_CHECK_SECONDS = 10.0
@@ -47,20 +46,22 @@ def _preferences() -> Any:
     return addon.preferences if addon and _PACKAGE.startswith("bl_ext.") else None
 
 
-def _locate() -> Installation:
+def _locate() -> "installation.Installation":
+    if not bpy.app.timers.is_registered(_free_memory):  # Until now, there was no worker to stop.
+        bpy.app.timers.register(_free_memory, first_interval=_IDLE_CHECK_SECONDS, persistent=True)
     if not (chosen := _preferences()):
-        return Installation()
-    return Installation(
+        return installation.Installation()
+    return installation.Installation(
         own_python=bpy.path.abspath(chosen.python),
         encoder_folder=bpy.path.abspath(chosen.encoder_folder),
-        environment=Environment(Path(bpy.utils.extension_path_user(_PACKAGE))),
+        environment=environment.Environment(Path(bpy.utils.extension_path_user(_PACKAGE))),
         online=bpy.app.online_access,
     )
 
 
 def _free_memory() -> float:
     if chosen := _preferences():
-        WORKER.stop_if_idle(60 * chosen.idle_minutes)
+        worker.WORKER.stop_if_idle(60 * chosen.idle_minutes)
     return _IDLE_CHECK_SECONDS
 
 
@@ -68,11 +69,11 @@ CLASSES = (LipwrightPreferences,)
 
 
 def register() -> None:
-    WORKER.locate = _locate
-    bpy.app.timers.register(_free_memory, first_interval=_IDLE_CHECK_SECONDS, persistent=True)
+    locators.append(_locate)
 
 
 def unregister() -> None:
-    bpy.app.timers.unregister(_free_memory)
-    WORKER.stop()
-    WORKER.locate = Installation
+    locators.remove(_locate)
+    if bpy.app.timers.is_registered(_free_memory):
+        bpy.app.timers.unregister(_free_memory)
+        worker.WORKER.stop()

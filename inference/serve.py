@@ -23,6 +23,7 @@ from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, TextIO
 
 from ..errors import LipwrightError
+from ..files import file_version
 
 if TYPE_CHECKING:
     from ..motion.performance import Floats
@@ -67,8 +68,7 @@ class _Server:
         if seconds is None:
             return read_audio(sound)
         start, end = (round(each * SAMPLE_RATE) for each in seconds)
-        status = sound.stat()
-        return _read_once(sound, status.st_mtime_ns, status.st_size)[start:end]
+        return _read_once(sound, *file_version(sound))[start:end]
 
     def _load(self, device: str, encoder_folder: str | None) -> "Engine":
         if self._engine is None or self._loaded_as != (device, encoder_folder):

@@ -22,7 +22,6 @@ from .visemes import VISEMES, viseme_spans
 
 VERSION = 1
 SHORTEST_SECONDS = 0.02
-MOST_STRENGTH = 2.0
 
 _MOUTH = np.flatnonzero([name.startswith(("jaw", "mouth", "tongue")) for name in SHAPES])
 _IS_LIP = np.array([SHAPES[column].startswith("mouth") for column in _MOUTH])

@@ -2,10 +2,9 @@
 
 from typing import Any, ClassVar, NamedTuple
 
+from ..deferred import charts, takes, versions
 from ..errors import LipwrightError
-from ..scene import takes, versions
-from ..scene.chart import Chart, Entry, chart_of
-from ..scene.lines import Take
+from ..scene.properties import Take
 
 _LANE_PIXELS, _SCROLLER_PIXELS, _MARKER_PIXELS, _RULER_PIXELS = 17, 15, 42, 29
 
@@ -43,30 +42,33 @@ class Choice:
         cls.keep(scene, frame)
 
 
-def readable_chart(take: Take | None) -> Chart | None:
+def readable_chart(take: Take | None) -> "charts.Chart | None":
     """None where there is nothing to show. The take's notices tell of one that cannot be read."""
     try:
-        return chart_of(take) if take and take.lines else None
+        return charts.chart_of(take) if take and take.lines else None
     except LipwrightError:
         return None
 
 
 def panel_take(scene: Any) -> Take | None:
-    return takes.find_take(scene, scene.lipwright.character)
+    """Every timeline asks, and must import nothing for a scene with no takes."""
+    return takes.find_take(scene, scene.lipwright.character) if scene.lipwright.takes else None
 
 
 class Band(NamedTuple):
     """Along an edge of a timeline's region: a lane of phones, under one of words."""
 
     take: Take
-    chart: Chart
+    chart: "charts.Chart"
     view: Any
     bottom: float
     lane_height: float
 
     @classmethod
     def of(cls, context: Any) -> "Band | None":
-        scene, space, take = context.scene, context.space_data, panel_take(context.scene)
+        scene, space = context.scene, context.space_data
+        if not (take := panel_take(scene)):
+            return None
         if (
             space.type == "SEQUENCE_EDITOR"
             and (versions.sequencer_scene(context) or scene) != scene
@@ -85,7 +87,7 @@ class Band(NamedTuple):
     def frame_at(self, x: float) -> float:
         return float(self.view.region_to_view(x, 0)[0])
 
-    def entry_at(self, x: float, y: float) -> Entry | None:
+    def entry_at(self, x: float, y: float) -> "charts.Entry | None":
         lane = {0: self.chart.phones, 1: self.chart.words}.get(
             (y - self.bottom) // self.lane_height
         )

@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 
 import bpy
 
+from ..deferred import takes
 from ..errors import LipwrightError
 from ..runtime.task import Progress, Task, finish
-from ..scene.takes import chosen_character
 
 Outcome = Any
 """What an operator returns: a set such as {"FINISHED"}."""
@@ -155,7 +155,7 @@ class Dialog(Working):
 
 def character_of(context: Any, name: str) -> bpy.types.Object:
     """The object with this name, or else the panel's character."""
-    obj = context.scene.objects.get(name) if name else chosen_character(context)
+    obj = context.scene.objects.get(name) if name else takes.chosen_character(context)
     if obj is None:
         problem = f'There is no object "{name}" in the scene' if name else "No character is chosen"
         raise LipwrightError(f"{problem}. Choose a character that has mouth shapes.")

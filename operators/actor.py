@@ -7,7 +7,7 @@ import bpy
 from bpy.props import StringProperty
 
 from ..actors import SUFFIX, find_actor
-from ..scene import takes
+from ..deferred import takes
 from ._browsing import Browsing
 from ._running import Reporting
 

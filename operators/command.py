@@ -4,13 +4,13 @@ from typing import Any
 
 import bpy
 
+from ..deferred import cli
+
 _handles: list[Any] = []
 
 
 def _run(arguments: list[str]) -> int:
-    from ..cli import main
-
-    return main(arguments)
+    return cli.main(arguments)
 
 
 def register() -> None:

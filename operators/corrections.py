@@ -6,11 +6,9 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty
 
+from ..deferred import charts, corrections, lines
 from ..errors import LipwrightError
-from ..motion.corrections import MOST_STRENGTH
-from ..scene import corrections
-from ..scene.chart import Entry
-from ..scene.lines import read_lines, store_corrections
+from ..settings import MOST_STRENGTH
 from ._phones import LABELS, Band, Choice, panel_take, readable_chart
 from ._running import Outcome, Reporting, Running, character_of
 from .generate import character_argument
@@ -161,7 +159,7 @@ class LIPWRIGHT_OT_drag_phone(Reporting, bpy.types.Operator):
         band, x = Band.of(context), event.mouse_region_x
         if not band or not (entry := band.entry_at(x, event.mouse_region_y)):
             return {"CANCELLED"}
-        line = read_lines(band.take)[entry.line]
+        line = lines.read_lines(band.take)[entry.line]
         self._band, self._entry, self._x, self._has_moved = band, entry, x, False
         self._before, self._room = line.corrections, line.clock.frames[[0, -1]]
         frame, pixel = band.frame_at(x), band.frame_at(1) - band.frame_at(0)
@@ -185,7 +183,7 @@ class LIPWRIGHT_OT_drag_phone(Reporting, bpy.types.Operator):
                 context.window.cursor_modal_restore()
                 return {"FINISHED" if self._has_moved else "CANCELLED"}
         except LipwrightError as error:
-            store_corrections(self._band.take, self._entry.line, self._before)
+            lines.store_corrections(self._band.take, self._entry.line, self._before)
             context.window.cursor_modal_restore()
             return self.refused(error)
         return {"RUNNING_MODAL"}
@@ -211,13 +209,13 @@ class LIPWRIGHT_OT_drag_phone(Reporting, bpy.types.Operator):
             name: getattr(entry, name) + min(max(by, least), most) for name in self._edges
         }
         # Each step starts from where the drag did, so that going back undoes any pushing.
-        store_corrections(take, entry.line, self._before)
+        lines.store_corrections(take, entry.line, self._before)
         corrections.correct(scene, take.character, entry.middle, word=not entry.correction, **moved)
         Choice.keep(scene, entry._replace(**moved).middle)
         redraw_timelines()
 
 
-def _chosen(scene: Any) -> Entry | None:
+def _chosen(scene: Any) -> "charts.Entry | None":
     chart = readable_chart(panel_take(scene))
     return chart.phones.at(Choice.frame(scene)) if chart else None
 

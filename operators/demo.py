@@ -6,8 +6,8 @@ from typing import Any
 import bpy
 from mathutils import Euler, Vector
 
+from ..deferred import demo_head, sound, stage
 from ..demo import LINE
-from ..scene import sound
 from ._running import Reporting
 
 
@@ -24,10 +24,7 @@ class AddDemoHead(Reporting, bpy.types.Operator):
         return bool(context.mode == "OBJECT")
 
     def act(self, context: Any) -> Iterable[str]:
-        from ..demo.head import FACE_CENTRE
-        from ..demo.stage import add_rigged_head
-
-        head = add_rigged_head(context.scene)
+        head = stage.add_rigged_head(context.scene)
         if not sound.heard(sound.sound_scene(context)):
             # Packed, so that the file still plays when the add-on has moved or gone.
             sound.add_sound(context.scene, LINE, context.scene.frame_start).sound.pack()
@@ -39,7 +36,8 @@ class AddDemoHead(Reporting, bpy.types.Operator):
             added.select_set(True)
         context.view_layer.objects.active = head
         if context.area and context.area.type == "VIEW_3D":
-            _look_at(context.space_data.region_3d, head.parent.location + Vector(FACE_CENTRE))
+            face = head.parent.location + Vector(demo_head.FACE_CENTRE)
+            _look_at(context.space_data.region_3d, face)
         return ()
 
 

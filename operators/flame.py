@@ -6,8 +6,7 @@ from typing import Any
 import bpy
 from bpy.props import StringProperty
 
-from ..rigs.flame.model import read_model
-from ..scene.characters.flame import build
+from ..deferred import flame, flame_model
 from ._browsing import Browsing
 from ._running import Reporting
 
@@ -23,7 +22,7 @@ class LIPWRIGHT_OT_import_flame(Browsing, Reporting, bpy.types.Operator):
     filter_glob: StringProperty(default="*.pkl;*.npz", options={"HIDDEN"})
 
     def act(self, context: Any) -> Iterable[str]:
-        context.scene.lipwright.character = build(read_model(self.path), context)
+        context.scene.lipwright.character = flame.build(flame_model.read_model(self.path), context)
         return ()
 
 

@@ -5,9 +5,7 @@ from typing import Any
 
 import bpy
 
-from ..scene import takes
-from ..scene.following import follow
-from ..scene.sliders import readdress
+from ..deferred import following, keyer, sliders
 from ._running import is_dragging
 
 _WAIT_SECONDS = 0.05
@@ -19,7 +17,7 @@ def _on_update(scene: Any, _graph: object = None) -> None:
     if not scene.lipwright.takes:
         return
     if bpy.app.background:  # No timer runs there.
-        follow(scene)
+        following.follow(scene)
     elif not bpy.app.timers.is_registered(_follow_windows):
         bpy.app.timers.register(_follow_windows, first_interval=_WAIT_SECONDS)
 
@@ -27,17 +25,27 @@ def _on_update(scene: Any, _graph: object = None) -> None:
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def _before_frame(scene: Any, _graph: object = None) -> None:
     """A script may have reordered the takes, and their keys are about to be played."""
+    if not _may_have_takes(scene):
+        return
     if bpy.app.background:
         # A bake or a render steps evenly, and must not read every key of the take on each frame.
         _frames.append(scene.frame_current)
-        follow(scene, curves_too=not 0 < _frames[2] - _frames[1] == _frames[1] - _frames[0])
-    elif scene.animation_data and scene.is_editable and not takes.is_keying():
-        readdress(scene)
+        following.follow(
+            scene, curves_too=not 0 < _frames[2] - _frames[1] == _frames[1] - _frames[0]
+        )
+    elif scene.animation_data and scene.is_editable and not keyer.is_keying():
+        sliders.readdress(scene)
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def _before_saving(*_: object) -> None:
-    follow(bpy.context.scene)
+    if _may_have_takes(bpy.context.scene):
+        following.follow(bpy.context.scene)
+
+
+def _may_have_takes(scene: Any) -> bool:
+    """Or keys that one has left. Without either, nothing of Lipwright need be imported."""
+    return bool(scene.lipwright.takes or scene.animation_data)
 
 
 def _follow_windows() -> float | None:
@@ -47,7 +55,7 @@ def _follow_windows() -> float | None:
         return _WAIT_SECONDS
     for window in windows:
         with bpy.context.temp_override(window=window):
-            follow(window.scene)
+            following.follow(window.scene)
     return None
 
 

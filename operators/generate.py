@@ -7,9 +7,8 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 
-from .. import api
+from ..deferred import api, lines, sound, takes, versions
 from ..runtime.task import Task
-from ..scene import lines, sound, takes, versions
 from ..scene.properties import option_properties, read_options
 from ._running import Dialog, Outcome, Running, Working, character_of
 

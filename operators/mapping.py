@@ -1,27 +1,42 @@
 """Making, editing, previewing and sharing a character's mapping."""
 
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
-from .. import api
+from ..deferred import (
+    api,
+    capture,
+    character_files,
+    characters,
+    cues,
+    drawings,
+    mappings,
+    members,
+    stored,
+    takes,
+)
 from ..errors import LipwrightError
 from ..files import read_text, replacing
-from ..motion.cues import CUE_SETS
-from ..rigs.mapping import Control, Link, Mapping, sources_of
-from ..scene.characters import capture, drawings, find_character, root_of, stored
-from ..scene.characters.files import name_shapes
-from ..scene.characters.members import members
-from ..scene.takes import take_of
+from ..scene.mapping_properties import listeners
 from ..settings import EMOTIONS
 from ._browsing import Browsing
+from ._poses import POSES
 from ._running import Outcome, Reporting, character_of
 from .generate import character_argument
 
-_SHAPES = [(source, *about) for source, about in capture.POSES.items()]
+_SHAPES = [(source, *about) for source, about in POSES.items()]
+
+
+@cache  # Blender keeps no copy of the strings.
+def _cue_sets() -> list[tuple[str, str, str]]:
+    return [
+        (n, n.replace("-", " ").title(), ", ".join(mappings.sources_of(n))) for n in cues.CUE_SETS
+    ]
 
 
 class _OnMapping(Reporting):
@@ -33,7 +48,7 @@ class _OnMapping(Reporting):
         raise NotImplementedError
 
     def act(self, context: Any) -> Iterable[str]:
-        root = root_of(character_of(context, self.object))
+        root = characters.root_of(character_of(context, self.object))
         self.change(context, root)
         try:
             return api.rekey(context.scene, root)
@@ -64,7 +79,7 @@ class LIPWRIGHT_OT_capture_rest(Reporting, bpy.types.Operator):
     object: character_argument()
 
     def act(self, context: Any) -> Iterable[str]:
-        capture.capture_rest(root_of(character_of(context, self.object)))
+        capture.capture_rest(characters.root_of(character_of(context, self.object)))
         return ()
 
 
@@ -78,7 +93,7 @@ class LIPWRIGHT_OT_capture(_OnMapping, bpy.types.Operator):
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
-        return f"{capture.POSES[properties.shape][1]}. {cls.__doc__}"
+        return f"{POSES[properties.shape][1]}. {cls.__doc__}"
 
     def change(self, context: Any, root: Any) -> None:
         capture.capture(root, self.shape)
@@ -128,7 +143,7 @@ class LIPWRIGHT_OT_preview_shape(Reporting, bpy.types.Operator):
     shape: StringProperty(description="The shape, or nothing for rest", options={"SKIP_SAVE"})
 
     def act(self, context: Any) -> Iterable[str]:
-        capture.show(root_of(character_of(context, self.object)), self.shape or None)
+        capture.show(characters.root_of(character_of(context, self.object)), self.shape or None)
         return ()
 
 
@@ -151,8 +166,8 @@ class LIPWRIGHT_OT_add_mapping_row(_Asking, _OnMapping, bpy.types.Operator):
     shape: StringProperty(
         name="Shape",
         description="The shape of speech to follow",
-        search=lambda self, context, _: sources_of(
-            root_of(character_of(context, self.object)).lipwright_mapping.cue_set
+        search=lambda self, context, _: mappings.sources_of(
+            characters.root_of(character_of(context, self.object)).lipwright_mapping.cue_set
         ),
     )
     channel: StringProperty(
@@ -164,10 +179,12 @@ class LIPWRIGHT_OT_add_mapping_row(_Asking, _OnMapping, bpy.types.Operator):
     def change(self, context: Any, root: Any) -> None:
         if not (control := _channels(root).get(self.channel)):
             raise LipwrightError(f'"{root.name}" has no channel "{self.channel}". Pick another.')
-        old = stored.read_mapping(root) or Mapping(())
+        old = stored.read_mapping(root) or mappings.Mapping(())
         rests = [link.offset for link in old.links if link.control == control]
-        link = Link(self.shape, control, 1, rests[0] if rests else capture.unmoved(control))
-        stored.write_mapping(root, Mapping((*old.links, link), old.cue_set))
+        link = mappings.Link(
+            self.shape, control, 1, rests[0] if rests else capture.unmoved(control)
+        )
+        stored.write_mapping(root, mappings.Mapping((*old.links, link), old.cue_set))
         root.lipwright_mapping.active = len(old.links)
 
 
@@ -192,7 +209,7 @@ class LIPWRIGHT_OT_clear_mapping(_OnMapping, bpy.types.Operator):
     bl_label = "Clear Mapping"
 
     def change(self, context: Any, root: Any) -> None:
-        stored.write_mapping(root, Mapping(()))
+        stored.write_mapping(root, mappings.Mapping(()))
         root.lipwright_mapping.rest_pose = ""
 
 
@@ -206,7 +223,7 @@ class LIPWRIGHT_OT_save_mapping(_Preset, Reporting, bpy.types.Operator):
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
     def act(self, context: Any) -> Iterable[str]:
-        mapping = _mapping_of(root_of(character_of(context, self.object)))
+        mapping = _mapping_of(characters.root_of(character_of(context, self.object)))
         with replacing(Path(bpy.path.ensure_ext(str(self.path), ".json"))) as partial:
             partial.write_text(mapping.to_json(), "utf-8")
         return ()
@@ -221,7 +238,9 @@ class LIPWRIGHT_OT_load_mapping(_Preset, _OnMapping, bpy.types.Operator):
     def change(self, context: Any, root: Any) -> None:
         if not self.path.is_file():
             raise LipwrightError(f"There is no preset at {self.path}. Check the path.")
-        stored.write_mapping(root, stored.rebound(Mapping.from_json(read_text(self.path)), root))
+        stored.write_mapping(
+            root, stored.rebound(mappings.Mapping.from_json(read_text(self.path)), root)
+        )
 
 
 class LIPWRIGHT_OT_read_vrm_names(Browsing, _OnMapping, bpy.types.Operator):
@@ -233,7 +252,7 @@ class LIPWRIGHT_OT_read_vrm_names(Browsing, _OnMapping, bpy.types.Operator):
     filter_glob: StringProperty(default="*.vrm;*.glb", options={"HIDDEN"})
 
     def change(self, context: Any, root: Any) -> None:
-        if not name_shapes(self.path, members(root)):
+        if not character_files.name_shapes(self.path, members.members(root)):
             raise LipwrightError(f'"{root.name}" did not come from {self.path}. Choose its file.')
 
 
@@ -256,7 +275,7 @@ class LIPWRIGHT_OT_set_up_drawings(_Asking, _OnMapping, bpy.types.Operator):
     cue_set: EnumProperty(
         name="Shapes",
         description="Which mouths were drawn, and in what order",
-        items=[(n, n.replace("-", " ").title(), ", ".join(sources_of(n))) for n in CUE_SETS],
+        items=lambda _self, _context: _cue_sets(),
     )
     columns: IntProperty(name="Columns", description="Cells across the sheet", default=3, min=1)
     rows: IntProperty(name="Rows", description="Cells down the sheet", default=3, min=1)
@@ -269,12 +288,14 @@ class LIPWRIGHT_OT_set_up_drawings(_Asking, _OnMapping, bpy.types.Operator):
         more = {"SPRITES": ("columns", "rows"), "PROPERTY": ("data_path", "first")}
         for name in ("kind", "cue_set", *more.get(self.kind, ())):
             layout.prop(self, name)
-        layout.label(text="In order: " + " ".join(sources_of(self.cue_set)))
+        layout.label(text="In order: " + " ".join(mappings.sources_of(self.cue_set)))
 
     def change(self, context: Any, root: Any) -> None:
         stored.check_editable(root)
         named = character_of(context, self.object)
-        obj = context.object if not self.object and context.object in members(root) else named
+        obj = (
+            context.object if not self.object and context.object in members.members(root) else named
+        )
         if self.kind == "GREASE_PENCIL":
             mapping = drawings.grease_pencil_frames(obj, self.cue_set)
         elif self.kind == "IMAGES":
@@ -287,15 +308,18 @@ class LIPWRIGHT_OT_set_up_drawings(_Asking, _OnMapping, bpy.types.Operator):
         capture.show(root, None)
 
 
-def _mapping_of(root: Any) -> Mapping:
-    character = find_character(root)
+def _mapping_of(root: Any) -> "mappings.Mapping":
+    character = characters.find_character(root)
     if character.flame:
         raise LipwrightError("A FLAME head is solved from its own expressions and has no mapping.")
     return stored.rebound(character.mapping, root)
 
 
-def _channels(obj: Any) -> dict[str, Control]:
-    return {stored.label(control): control for control in capture.controls(members(root_of(obj)))}
+def _channels(obj: Any) -> "dict[str, mappings.Control]":
+    return {
+        stored.label(control): control
+        for control in capture.controls(members.members(characters.root_of(obj)))
+    }
 
 
 def _follow_edit(context: Any, root: Any) -> None:
@@ -303,7 +327,7 @@ def _follow_edit(context: Any, root: Any) -> None:
         capture.show(root, root.lipwright_mapping.previewed or None)
         api.rekey(context.scene, root)
     except LipwrightError as error:
-        if take := take_of(context.scene, root):
+        if take := takes.take_of(context.scene, root):
             take.notices = str(error)
 
 
@@ -325,10 +349,8 @@ CLASSES = (
 
 
 def register() -> None:
-    stored.register()
-    stored.listeners.append(_follow_edit)
+    listeners.append(_follow_edit)
 
 
 def unregister() -> None:
-    stored.listeners.remove(_follow_edit)
-    stored.unregister()
+    listeners.remove(_follow_edit)

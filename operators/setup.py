@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 import bpy
 from bpy.props import BoolProperty
 
+from ..deferred import setup
 from ..errors import LipwrightError
-from ..runtime.setup import setting_up
 from ..runtime.task import finish
 from ._running import Outcome, Reporting, Running
 
@@ -28,12 +28,12 @@ class LIPWRIGHT_OT_set_up(Reporting, bpy.types.Operator):
         return "Download everything again" if properties.repair else str(cls.__doc__)
 
     def act(self, context: Any) -> Iterable[str]:
-        self.report({"INFO"}, f"Lipwright is ready, on {finish(setting_up(self.repair))}")
+        self.report({"INFO"}, f"Lipwright is ready, on {finish(setup.setting_up(self.repair))}")
         return ()
 
     def invoke(self, context: Any, event: bpy.types.Event) -> Outcome:
         Failure.message = ""
-        Running(setting_up(self.repair), takes_esc=False)
+        Running(setup.setting_up(self.repair), takes_esc=False)
         bpy.app.timers.register(_tick, persistent=True)
         return {"FINISHED"}
 

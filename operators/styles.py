@@ -6,15 +6,9 @@ from typing import Any
 import bpy
 from bpy.props import FloatProperty, IntProperty, StringProperty
 
-from .. import api
+from ..deferred import api, hearing, playback, style_library, styles, takes, worker
 from ..errors import LipwrightError
-from ..motion import style_library, styles
-from ..motion.styles import Style
 from ..runtime.task import Task
-from ..runtime.worker import WORKER
-from ..scene import takes
-from ..scene.hearing import for_worker
-from ..scene.playback import reading_animation
 from ..scene.properties import read_options, write_options
 from ._browsing import Browsing
 from ._running import Dialog, Outcome, character_of
@@ -57,10 +51,14 @@ class _Styling(Dialog):
             write_options(takes.choices(scene, character).options, *before)
             raise
 
-    def measured(self, context: Any, style: str) -> Task[Style]:
+    def measured(self, context: Any, style: str) -> "Task[styles.Style]":
         settings, _ = read_options(takes.choices(context.scene, None).options)
-        return Style.from_bytes(
-            (yield from WORKER.run("style", for_worker(replace(settings, style=style))))
+        return styles.Style.from_bytes(
+            (
+                yield from worker.WORKER.run(
+                    "style", hearing.for_worker(replace(settings, style=style))
+                )
+            )
         )
 
 
@@ -115,7 +113,9 @@ class LIPWRIGHT_OT_style_from_animation(_Styling, bpy.types.Operator):
 
     def styling(self, context: Any) -> Task[str]:
         source = character_of(context, self.source)
-        acted = yield from reading_animation(context.scene, source, *self._frames(context.scene))
+        acted = yield from playback.reading_animation(
+            context.scene, source, *self._frames(context.scene)
+        )
         style = styles.of_performance(acted, f'the animation of "{source.name}"')
         return style_library.keep(style, self.name or source.name)
 

@@ -6,11 +6,8 @@ from typing import Any
 import bpy
 from bpy.props import IntProperty, StringProperty
 
-from .. import api
+from ..deferred import api, characters, lines, sound, sync_report, takes
 from ..runtime.task import Task
-from ..scene import lines, sound, takes
-from ..scene.characters import root_of
-from ..scene.sync_report import read_report, show_report
 from ._running import Outcome, Reporting, Working, character_of
 from .generate import character_argument
 
@@ -55,10 +52,17 @@ class LIPWRIGHT_OT_shift_mouth(Reporting, bpy.types.Operator):
     frame_end: IntProperty(description="The last frame of the sound", options=_ARGUMENT)
 
     def act(self, context: Any) -> Iterable[str]:
-        character, report = character_of(context, self.object), read_report(context.scene)
+        character, report = (
+            character_of(context, self.object),
+            sync_report.read_report(context.scene),
+        )
         given = self.properties.is_property_set
         arguments: dict[str, Any] = {"frames": self.frames}
-        if report and report.character == root_of(character).name and not given("frames"):
+        if (
+            report
+            and report.character == characters.root_of(character).name
+            and not given("frames")
+        ):
             frames = -(report.frames_late or 0)
             arguments = {"frames": frames, "first": report.first, "last": report.last}
         for name, own in (("first", "frame_start"), ("last", "frame_end")):
@@ -94,7 +98,7 @@ class LIPWRIGHT_OT_clear_sync(Reporting, bpy.types.Operator):
     bl_label = "Clear Sync Check"
 
     def act(self, context: Any) -> Iterable[str]:
-        show_report(context.scene, None)
+        sync_report.show_report(context.scene, None)
         return ()
 
 

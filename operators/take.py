@@ -6,8 +6,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from .. import api
-from ..scene import sound, takes, versions
+from ..deferred import api, sound, takes, versions
 from ._browsing import Browsing
 from ._running import Reporting, character_of
 from .generate import character_argument

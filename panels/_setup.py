@@ -4,26 +4,28 @@ from typing import Any
 
 import bpy
 
+from ..deferred import setup, worker
 from ..errors import LipwrightError
 from ..operators._running import Running
 from ..operators.setup import Failure
-from ..runtime.setup import download_mb, this_torch
-from ..runtime.worker import WORKER
 from ._widgets import paragraph, progress
 
 
 def offer() -> tuple[str, str]:
     """What set-up would put right and what it would download, or nothing if all is ready."""
-    installation = WORKER.locate()
+    installation = worker.WORKER.locate()
     environment = installation.environment
     if not (environment and installation.is_managed and (problem := environment.problem())):
         return "", ""
     try:
-        size_mb = download_mb(environment)
+        size_mb = setup.download_mb(environment)
     except LipwrightError as error:
         return str(error), ""
     size = f"{size_mb / 1000:.1f} GB" if size_mb >= 1000 else f"{size_mb} MB"
-    return f"{problem}.", f"It downloads about {size}, for this machine's {this_torch().device}."
+    return (
+        f"{problem}.",
+        f"It downloads about {size}, for this machine's {setup.this_torch().device}.",
+    )
 
 
 def draw_offer(layout: Any, problem: str, download: str) -> None:
@@ -51,13 +53,15 @@ def draw_preferences(preferences: Any) -> None:
     elif Running.now:
         progress(layout, Running.now)
     else:
-        device = WORKER.description or "not known until the model is loaded"
+        device = worker.WORKER.description or "not known until the model is loaded"
         row = layout.row()
-        row.label(text=f"Device: {device}", icon="CHECKMARK" if WORKER.description else "INFO")
+        row.label(
+            text=f"Device: {device}", icon="CHECKMARK" if worker.WORKER.description else "INFO"
+        )
         row.operator("lipwright.set_up", text="Load the Model")
         if Failure.message:
             paragraph(layout, Failure.message, "ERROR")
-    if WORKER.locate().is_managed:
+    if worker.WORKER.locate().is_managed:
         layout.operator("lipwright.set_up", text="Repair", icon="FILE_REFRESH").repair = True
     layout.prop(preferences, "idle_minutes", text="Free Memory After (Minutes)")
     layout.label(text="For studios, and for working offline:")

@@ -8,9 +8,9 @@ from typing import Any
 
 import bpy
 
+from ..deferred import takes
 from ..keying import KEYING_OPTIONS
-from ..scene import takes
-from ..scene.lines import Take
+from ..scene.properties import Take
 from ..settings import OPTIONS
 from ._status import Status, status
 

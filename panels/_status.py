@@ -9,10 +9,9 @@ from typing import Any
 
 import bpy
 
+from ..deferred import characters, lines, sound, takes
 from ..errors import LipwrightError
 from ..operators._running import Running, redraw
-from ..scene import lines, sound, takes
-from ..scene.characters import find_character
 from ._setup import offer
 
 _REFRESH_SECONDS = 0.4
@@ -70,7 +69,7 @@ def _work_out(context: Any) -> Status:
     take, description, problem = takes.choices(scene, obj), "", ""
     locked = bool(obj and takes.needs_own_data(scene, obj))
     try:
-        description = find_character(obj).description if obj and not locked else ""
+        description = characters.find_character(obj).description if obj and not locked else ""
     except LipwrightError as error:
         problem = str(error)
     try:

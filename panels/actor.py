@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from ..actors import actor_names
-from ..scene.lines import Take
+from ..scene.properties import Take
 
 
 class LIPWRIGHT_MT_actors(bpy.types.Menu):

@@ -4,10 +4,10 @@ from typing import Any
 
 import bpy
 
+from ..deferred import charts
 from ..keying import KEYING_OPTIONS
 from ..operators._phones import EXAMPLES, LABELS, Choice, panel_take, readable_chart
-from ..scene.chart import Chart, Entry
-from ..scene.lines import Take
+from ..scene.properties import Take
 from ._sidebar import Sidebar, draw_option
 from ._status import Status
 from ._widgets import paragraph
@@ -36,7 +36,7 @@ class _Corrections(Sidebar):
         text = f"Revert All ({len(chart.phones.corrected)})"
         row.operator("lipwright.revert", text=text, icon="LOOP_BACK").everything = True
 
-    def _list(self, chart: Chart, middle: int, chosen: int | None) -> None:
+    def _list(self, chart: "charts.Chart", middle: int, chosen: int | None) -> None:
         """Only the phones around the playhead, so that a long take costs no more to draw."""
         entries, column = chart.phones.entries, self.layout.box().column(align=True)
         first, former = max(0, min(middle - _ROWS // 2, len(entries) - _ROWS)), None
@@ -56,7 +56,7 @@ class _Corrections(Sidebar):
             ).frame = entry.middle
             row.label(text=f"{entry.middle:.0f}")
 
-    def _fields(self, scene: Any, entry: Entry) -> None:
+    def _fields(self, scene: Any, entry: "charts.Entry") -> None:
         column = self.layout.column(align=True)
         row = column.row(align=True)
         row.menu("LIPWRIGHT_MT_change_phone", text=LABELS[entry.name], translate=False)
@@ -89,7 +89,7 @@ class _Acting(Sidebar):
             layout.prop(take.options, "new_keys")
 
 
-def _icon(entry: Entry) -> str:
+def _icon(entry: "charts.Entry") -> str:
     return (
         "MUTE_IPO_OFF" if not entry.strength else "GREASEPENCIL" if entry.is_corrected else "BLANK1"
     )

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..scene.lines import Take
+from ..scene.properties import Take
 from ..settings import EMOTIONS
 from ._sidebar import Sidebar, draw_section
 from ._status import Status

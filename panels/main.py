@@ -4,11 +4,11 @@ from typing import Any
 
 import bpy
 
+from ..deferred import dialogue, versions
 from ..discovery import modules_in
 from ..keying import KEYING_OPTIONS
 from ..operators._running import Running
-from ..scene import dialogue, versions
-from ..scene.lines import Take
+from ..scene.properties import Take
 from ._setup import draw_offer
 from ._sidebar import Sidebar, draw_section
 from ._status import Status, refresh

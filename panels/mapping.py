@@ -5,11 +5,9 @@ from typing import Any
 
 import bpy
 
+from ..deferred import characters, rig_sources, stored
 from ..errors import LipwrightError
-from ..rigs.sources import FEELINGS
-from ..scene.characters import root_of
-from ..scene.characters.capture import POSES, SHAPES
-from ..scene.characters.stored import control_of, label
+from ..operators._poses import POSES, SHAPES
 from ..settings import EMOTIONS
 from ._status import Status, status
 from ._widgets import paragraph
@@ -20,7 +18,7 @@ class LIPWRIGHT_UL_mapping(bpy.types.UIList):
         self, context: Any, layout: Any, data: Any, row: Any, icon: int, owner: Any, name: str
     ) -> None:
         columns = layout.split(factor=0.7)
-        columns.label(text=f"{row.source}: {label(control_of(row))}", translate=False)
+        columns.label(text=f"{row.source}: {stored.label(stored.control_of(row))}", translate=False)
         columns.prop(row, "gain", text="", emboss=False)
 
     def filter_items(self, context: Any, data: Any, name: str) -> Any:
@@ -56,7 +54,7 @@ class LIPWRIGHT_PT_mapping(bpy.types.Panel):
 def mapping_of(now: Status) -> Any:
     obj = now.character and bpy.data.objects.get(now.character)
     try:
-        root: Any = obj and root_of(obj)
+        root: Any = obj and characters.root_of(obj)
     except LipwrightError:  # The main panel says why.
         return None
     return root and root.lipwright_mapping
@@ -80,7 +78,7 @@ def draw_captures(layout: Any, mapping: Any, sources: Iterable[str]) -> None:
 
 
 def _channels(layout: Any, mapping: Any, recognised: bool) -> None:
-    if all(row.source in FEELINGS for row in mapping.rows):
+    if all(row.source in rig_sources.FEELINGS for row in mapping.rows):
         row = layout.row(align=True)
         if recognised:
             row.operator("lipwright.edit_mapping", icon="PRESET")

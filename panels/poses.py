@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..scene.lines import Take
+from ..scene.properties import Take
 from ._sidebar import Sidebar, draw_option
 from ._status import Status
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..motion import style_library, styles
+from ..deferred import style_library, styles
 
 
 class LIPWRIGHT_MT_styles(bpy.types.Menu):

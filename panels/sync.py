@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from ..deferred import sync_report
 from ..errors import LipwrightError
-from ..scene.lines import Take
-from ..scene.sync_report import SyncReport, frame_count, read_report
+from ..scene.properties import Take
 from ._sidebar import Sidebar
 from ._status import Status
 from ._widgets import paragraph
@@ -21,7 +21,7 @@ class _Sync(Sidebar):
         row.enabled = not now.set_up[0]
         row.operator("lipwright.check_sync", icon="TIME")
         try:
-            report = read_report(context.scene)
+            report = sync_report.read_report(context.scene)
         except LipwrightError as error:
             paragraph(self.layout, str(error), "ERROR")
             return
@@ -29,12 +29,13 @@ class _Sync(Sidebar):
             row.operator("lipwright.clear_sync", text="", icon="X")
             self._report(report, is_shown=report.character in (now.character or ()))
 
-    def _report(self, report: SyncReport, is_shown: bool) -> None:
+    def _report(self, report: "sync_report.SyncReport", is_shown: bool) -> None:
         layout, late = self.layout, report.frames_late
         icon = "QUESTION" if late is None else "ERROR" if late else "CHECKMARK"
         paragraph(layout, ("" if is_shown else f"{report.character}: ") + report.summary, icon)
         if late:
-            text = f"Shift {frame_count(late).title()} {'Earlier' if late > 0 else 'Later'}"
+            way = "Earlier" if late > 0 else "Later"
+            text = f"Shift {sync_report.frame_count(late).title()} {way}"
             icon = "BACK" if late > 0 else "FORWARD"
             layout.operator("lipwright.shift_mouth", text=text, icon=icon).object = report.character
         if late is not None:

@@ -8,9 +8,8 @@ import bpy
 import gpu
 from gpu_extras.batch import batch_for_shader
 
-from ..motion.phones import BILABIALS, SILENCE, VOWELS
+from ..deferred import charts, phones
 from ..operators._phones import Band, Choice
-from ..scene.chart import Entry
 
 Colour = tuple[float, float, float, float]
 
@@ -48,7 +47,7 @@ def draw() -> None:
             boxes[_colour(entry)] += _box(left, right, low, low + band.lane_height - 1)
             if entry is chosen:
                 boxes[_CHOSEN] += _box(left, right, low - 2 * scale, low)
-            if right - left > 6 * scale and (entry.name != SILENCE or entry.is_corrected):
+            if right - left > 6 * scale and (entry.name != phones.SILENCE or entry.is_corrected):
                 labels.append((entry, max(left, 0), min(right, width), low))
     _fill(boxes)
     for entry, left, right, low in labels:
@@ -58,14 +57,20 @@ def draw() -> None:
             blf.draw(0, entry.name)
 
 
-def _colour(entry: Entry) -> Colour:
+def _colour(entry: "charts.Entry") -> Colour:
     if not entry.correction:
         return _WORD
     if entry.is_corrected:
         return _CORRECTED
-    if entry.name in BILABIALS:
+    if entry.name in phones.BILABIALS:
         return _CLOSED
-    return _SILENT if entry.name == SILENCE else _VOWEL if entry.name in VOWELS else _CONSONANT
+    return (
+        _SILENT
+        if entry.name == phones.SILENCE
+        else _VOWEL
+        if entry.name in phones.VOWELS
+        else _CONSONANT
+    )
 
 
 def _box(left: float, right: float, low: float, high: float) -> list[tuple[float, float]]:

@@ -15,6 +15,7 @@ from typing import Any
 from ..errors import LipwrightError
 from ..motion.performance import Performance
 from ..settings import Settings
+from . import locators
 from .installation import Installation, Python
 from .process import Process
 from .task import Progress, Task
@@ -26,11 +27,15 @@ _CANCEL_SECONDS = 3.0
 """How long a new job waits for a cancelled one to stop, before the worker is replaced."""
 
 
+def _locate() -> Installation:
+    return locators[-1]() if locators else Installation()
+
+
 class Worker:
     """Starts on first use, does one job at a time, and starts afresh after any mishap."""
 
     def __init__(self) -> None:
-        self.locate: Callable[[], Installation] = Installation
+        self.locate: Callable[[], Installation] = _locate
         self.patience_seconds = 180.0
         """With no word from it for this long, the worker is taken to hang."""
         self.description = ""
@@ -88,7 +93,7 @@ class Worker:
         if self._in_job:
             raise LipwrightError("Lipwright is busy. Wait for it, or press Esc to cancel.")
         installation = self.locate()
-        job["encoder_folder"] = installation.encoder_folder or os.environ.get("LIPWRIGHT_ENCODER")
+        job["encoder_folder"] = installation.encoder_folder
         self._in_job = True
         try:
             process = yield from self._ready(python, installation.online)

@@ -7,13 +7,14 @@ import bpy
 import numpy as np
 
 from ..errors import LipwrightError
-from ..motion.corrections import MOST_STRENGTH, Correction
+from ..motion.corrections import Correction
 from ..motion.phones import PHONES, Span
-from . import takes
+from ..settings import MOST_STRENGTH
+from . import keyer, takes
 from .chart import Chart, Entry, chart_of
+from .edits import Licence
 from .lines import Line, Take, read_lines, store_corrections
 from .properties import read_options
-from .writer import Licence
 
 _ADDED_SECONDS = 0.08
 
@@ -140,7 +141,7 @@ def _apply(take: Take, lines: list[Line], made: dict[int, list[Correction]]) -> 
     for index, corrections in made.items():
         lines[index] = replace(lines[index], corrections=tuple(corrections))
     scene, options = take.id_data, read_options(take.options)
-    takes.key(scene, takes.speaker(scene, take.character), lines, options, Licence(sparing=True))
+    keyer.key(scene, takes.speaker(scene, take.character), lines, options, Licence(sparing=True))
     for index, corrections in made.items():
         store_corrections(take, index, corrections)
     return list(take.notices.splitlines())

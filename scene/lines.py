@@ -18,12 +18,11 @@ from ..motion.performance import Performance, Times
 from ..motion.phones import Span
 from ..motion.reduction import Mask
 from . import sound
+from .properties import Take as Take
 from .sound import Heard
 from .timing import Clock, placement
 from .versions import Strip, find_strip
 
-Take = Any
-"""A `properties.LipwrightTake`. Its `id_data` is its scene."""
 TAKE_VERSION = 1
 
 _TAG = "lipwright_line"
@@ -148,7 +147,7 @@ def store_lines(take: Take, edit: bpy.types.Scene, lines: list[Line]) -> None:
         stored["performance"], stored["clock"] = line.stored, line.clock.to_bytes()
         stored["listening"] = json.dumps(line.listening)
         store_corrections(take, len(take.lines) - 1, line.corrections)
-        if strip := find_strip(edit, line.name):
+        if not is_capture(line) and (strip := find_strip(edit, line.name)):
             # A piece or a copy gets a tag of its own, and so can go to another character.
             if (strip.name, strip.get(_TAG)) not in known:
                 strip[_TAG] = uuid.uuid4().hex
@@ -189,10 +188,23 @@ def spoken_strips(take: Take, channel: int | None) -> list[tuple[Heard, int | No
     return [(each, index) for each, index in found if index is not None]
 
 
+def moved_strip(take: Take) -> str:
+    """The name of one that no longer plays where it was keyed, if there is one."""
+    for heard, index in spoken_strips(take, channel_of(take)):
+        if index is not None and take.lines[index].placement != placement(heard, take.id_data):
+            return str(heard.strip.name)
+    return ""
+
+
+def is_capture(line: Any) -> bool:
+    """Whether a line, stored or read, was made from a file of motion, and so has no strip."""
+    return not line.placement
+
+
 def staleness(take: Take) -> str:
     """What has changed since the take was keyed, or nothing."""
-    unheard = dict(enumerate(take.lines))
-    for heard, index in spoken_strips(take, channel_of(take)) if unheard else ():
+    unheard = {index: line for index, line in enumerate(take.lines) if not is_capture(line)}
+    for heard, index in spoken_strips(take, channel_of(take)) if take.lines else ():
         name = heard.strip.name
         if index is None or index not in unheard:
             return f'"{name}" is new'

@@ -16,8 +16,12 @@ from bpy.props import (
     StringProperty,
 )
 
+from ..deferred import following, takes
 from ..keying import KEYING_OPTIONS, Keying
 from ..settings import OPTIONS, Option, Settings
+
+Take = Any
+"""A `LipwrightTake`. Its `id_data` is its scene."""
 
 _ALL_OPTIONS = OPTIONS | KEYING_OPTIONS
 _DEFAULTS = asdict(Settings()) | asdict(Keying())
@@ -87,11 +91,9 @@ def _quietly() -> Iterator[None]:
 
 
 def _on_option(options: Any, _context: bpy.types.Context) -> None:
-    from .following import refresh
-
     for take in options.id_data.lipwright.takes if _live else ():
         if take.options == options and take.lines:
-            refresh(take)
+            following.refresh(take)
 
 
 def _on_gaze(take: Any, context: bpy.types.Context) -> None:
@@ -100,11 +102,9 @@ def _on_gaze(take: Any, context: bpy.types.Context) -> None:
 
 
 def _on_character(lipwright: Any, _context: bpy.types.Context) -> None:
-    from .takes import choose
-
     if lipwright.character and _live:
         with _quietly():
-            choose(lipwright.id_data, lipwright.character)
+            takes.choose(lipwright.id_data, lipwright.character)
 
 
 def _in_scene(lipwright: Any, obj: bpy.types.Object) -> bool:

@@ -19,23 +19,6 @@ from .holders import custom_properties
 from .members import has_keys, members
 from .stored import check_editable, read_mapping, write_mapping
 
-SHAPES = {
-    "aa": ("Ah", 'The open mouth of "father". With this alone, the character can speak'),
-    "ou": ("Oo", 'The small round mouth of "boot"'),
-    "ih": ("Ee", 'The wide mouth of "see"'),
-    "PP": ("M B P", "Lips pressed together"),
-    "FF": ("F V", "The lower lip under the upper teeth"),
-    "oh": ("Oh", 'The open round mouth of "go"'),
-    "E": ("Eh", 'The half-open mouth of "bed"'),
-    "SS": ("S Z", "Teeth together and lips apart"),
-    "nn": ("L N", "The tongue raised behind the upper teeth"),
-}
-"""The shapes worth posing, the most useful first. The others are mixed from these."""
-POSES = SHAPES | {
-    name: (name.title(), f"The whole face in {name}, with the lips together or barely apart")
-    for name in EMOTIONS
-}
-
 _STILL = 1e-5
 
 

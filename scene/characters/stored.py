@@ -1,111 +1,17 @@
 """The mapping that an animator has made, saved in the .blend on the character's root."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import bpy
-from bpy.props import (
-    CollectionProperty,
-    FloatProperty,
-    IntProperty,
-    PointerProperty,
-    StringProperty,
-)
 
 from ...errors import LipwrightError
-from ...rigs.mapping import VERSION, Control, Link, Mapping, check_version, sources_of
+from ...rigs.mapping import VERSION, Control, Link, Mapping, check_version
+from ..mapping_properties import unheard
 from .controls import holder_of
 from .members import has_mapping, members
 
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"')
-_OVERRIDABLE: Any = {"LIBRARY_OVERRIDABLE"}
-
-listeners: list[Callable[[Any, Any], None]] = []
-"""Each is called with the context and the root when a gain or an offset is edited."""
-
-
-def _sources(row: Any, _context: Any, _text: str) -> tuple[str, ...]:
-    return sources_of(row.id_data.lipwright_mapping.cue_set)
-
-
-@contextmanager
-def _unheard() -> Iterator[None]:
-    """Set rows without each change counting as an edit."""
-    told = listeners.copy()
-    listeners.clear()
-    try:
-        yield
-    finally:
-        listeners.extend(told)
-
-
-def _edited(row: Any, context: Any) -> None:
-    if listeners:
-        with _unheard():
-            for other in row.id_data.lipwright_mapping.rows:
-                if control_of(other) == control_of(row) and other.offset != row.offset:
-                    other.offset = row.offset
-    for listener in listeners:
-        listener(context, row.id_data)
-
-
-class LipwrightMappingRow(bpy.types.PropertyGroup):
-    source: StringProperty(  # type: ignore[valid-type]
-        name="Shape", description="The shape of speech that this row follows", search=_sources
-    )
-    object: StringProperty(  # type: ignore[valid-type]
-        name="Object", description="The part of the character that holds the channel"
-    )
-    path: StringProperty(  # type: ignore[valid-type]
-        name="Path", description="The channel's data path, from that object"
-    )
-    item: IntProperty(  # type: ignore[valid-type]
-        name="Index", description="Which axis, for a vector: 0 is X", min=0
-    )
-    gain: FloatProperty(  # type: ignore[valid-type]
-        name="Gain",
-        description="How far the channel moves when the shape is at its full",
-        default=1,
-        precision=3,
-        step=1,
-        options=set(),
-        override=_OVERRIDABLE,
-        update=_edited,
-    )
-    offset: FloatProperty(  # type: ignore[valid-type]
-        name="Offset",
-        description="The channel's value when the face is at rest",
-        precision=3,
-        step=1,
-        options=set(),
-        override=_OVERRIDABLE,
-        update=_edited,
-    )
-
-
-class LipwrightMapping(bpy.types.PropertyGroup):
-    version: IntProperty()  # type: ignore[valid-type]
-    cue_set: StringProperty()  # type: ignore[valid-type]
-    previewed: StringProperty(override=_OVERRIDABLE)  # type: ignore[valid-type]
-    rest_pose: StringProperty()  # type: ignore[valid-type]
-    rows: CollectionProperty(type=LipwrightMappingRow, override=_OVERRIDABLE)  # type: ignore[valid-type]
-    active: IntProperty(name="Row", override=_OVERRIDABLE)  # type: ignore[valid-type]
-
-
-def register() -> None:
-    bpy.utils.register_class(LipwrightMappingRow)
-    bpy.utils.register_class(LipwrightMapping)
-    objects: Any = bpy.types.Object
-    objects.lipwright_mapping = PointerProperty(type=LipwrightMapping, override=_OVERRIDABLE)
-
-
-def unregister() -> None:
-    objects: Any = bpy.types.Object
-    del objects.lipwright_mapping
-    bpy.utils.unregister_class(LipwrightMapping)
-    bpy.utils.unregister_class(LipwrightMappingRow)
 
 
 def control_of(row: Any) -> Control:
@@ -126,7 +32,7 @@ def write_mapping(root: Any, mapping: Mapping) -> None:
     stored = root.lipwright_mapping
     stored.version, stored.cue_set, stored.active = VERSION, mapping.cue_set, 0
     stored.rows.clear()
-    with _unheard():
+    with unheard():
         for link in mapping.links:
             row = stored.rows.add()
             row.source, (row.object, row.path, row.item), row.gain, row.offset = link
