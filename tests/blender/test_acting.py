@@ -94,6 +94,17 @@ def test_a_smile_that_is_not_in_the_mapping_gives_way(scene, head, script, outpu
     assert shape_values(face.mesh, "Cheese", FRAMES) == pytest.approx(1)
 
 
+def test_a_keyed_smile_is_not_mistaken_for_the_resting_face(scene, head, script):
+    rest, faces, shapes, lips = bare_head(head)
+    cheese = 0.4 * sum(map(shapes.get, GRIN))
+    face = Actor(add_mesh("Face", rest, faces, shapes | {"Cheese": cheese}), lips)
+    act(face.mesh, ["Cheese"], {70: 0, 1: 1})
+    speak(face.mesh, script)
+    gaps = face.lips_mm(FRAMES)[0]
+    assert shut_share(gaps, script.phones, 24) >= 0.93
+    assert gaps.min() > -2
+
+
 @pytest.mark.parametrize("name", [SMILE, "browInnerUp"])
 def test_keys_set_after_generating_ramp_and_hold_as_on_a_bare_curve(scene, head, script, name):
     keys = {6: 0, 42: 0.8, 130: 0.8}
