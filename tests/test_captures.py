@@ -111,7 +111,7 @@ def test_each_bad_file_is_named_with_its_cause_and_the_good_one_is_read(
     expected = [
         "cut.mov cannot be read as sound",
         "mute.csv has no sound",
-        "newer.track.npz was made by a newer",
+        "newer.track.npz was saved by a newer",
         "slow.track.npz has too few frames a second",
         "takes.zip is an archive",
         "torn.track.npz is not a whole track",
