@@ -1,0 +1,49 @@
+"""Every figure of docs/speed.md that needs no window, and each goal beside what was measured.
+
+    python benchmarks/speed.py SPEECH [PART...] [--minutes 60]
+
+SPEECH is a speech corpus, of which the `dev` rows are used, or one sound file.
+"""
+
+import argparse
+import importlib
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from timings.bench import Bench
+
+PARTS = ("engines", "gpu", "commands", "buttons", "directing")
+"""Modules of timings/. Only the first two load torch themselves, and only they need no bpy."""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("speech", type=Path, metavar="SPEECH")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}")
+    parser.add_argument("--minutes", type=int, default=60, help="of the longest sound")
+    parser.add_argument("--inside", type=Path, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part {unknown.pop()}: choose from {', '.join(PARTS)}")
+    if options.inside:
+        part = importlib.import_module(f"timings.{options.parts[0]}")
+        part.run(Bench(options.inside, options.minutes))
+        return
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installation has its bytecode.
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(Path(folder), options.minutes)
+        bench.gather(options.speech)
+        for name in options.parts or PARTS:
+            # A process each, so that none finds anything loaded, or counts another's memory.
+            command = [sys.executable, __file__, options.speech, name, "--inside", folder]
+            subprocess.run([*command, f"--minutes={options.minutes}"], check=True)
+        bench.print_goals()
+
+
+if __name__ == "__main__":
+    main()

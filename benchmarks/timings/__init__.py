@@ -1,0 +1,1 @@
+"""The parts of speed.py. Each but `bench` and `clocks` has `run(bench)`."""
