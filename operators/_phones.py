@@ -89,6 +89,6 @@ class Band(NamedTuple):
 
     def entry_at(self, x: float, y: float) -> "charts.Entry | None":
         lane = {0: self.chart.phones, 1: self.chart.words}.get(
-            (y - self.bottom) // self.lane_height
+            int((y - self.bottom) // self.lane_height)
         )
         return lane.at(self.frame_at(x)) if lane else None

@@ -15,7 +15,7 @@ class LIPWRIGHT_MT_styles(bpy.types.Menu):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         layout.operator_context = "INVOKE_DEFAULT"
-        for names in filter(None, (styles.PRESETS, style_library.saved())):
+        for names in filter(None, (list(styles.PRESETS), list(style_library.saved()))):
             for name in names:
                 layout.operator("lipwright.set_style", text=name, translate=False).style = name
             layout.separator()
