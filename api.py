@@ -10,22 +10,31 @@ from pathlib import Path
 
 import bpy
 
-from . import generation
 from .checking import check_sync, checking_sync, shift_mouth
 from .errors import LipwrightError
 from .files import replacing
 from .generation import Order, generating
 from .keying import Keying
-from .runtime.task import Task, finish
-from .scene import dialogue, hearing, lines, overrides, sound, takes
+from .orders import (
+    generating_all,
+    giving_range,
+    options_for,
+    redoing_range,
+    script_of,
+    scripts_for,
+    speaking_file,
+    taking_anew,
+    updating,
+)
+from .runtime.task import finish
+from .scene import keyer, lines, overrides, sound, takes
 from .scene.characters import find_character
 from .scene.corrections import add_phone, correct, phones, revert
-from .scene.lines import Take
+from .scene.edits import Licence
 from .scene.properties import read_options, write_gaze
 from .scene.sound import add_sound
 from .scene.versions import Strip
-from .scene.writer import Licence
-from .settings import OPTIONS, Settings
+from .settings import Settings
 
 __all__ = [
     "Keying",
@@ -41,22 +50,30 @@ __all__ = [
     "generate",
     "generate_all",
     "generating",
+    "generating_all",
     "give_range",
+    "giving_range",
     "look_at",
     "make_editable",
     "new_take",
     "only_character",
     "phones",
     "redo_range",
+    "redoing_range",
     "rekey",
     "remove",
     "remove_line",
     "revert",
     "save_scene",
+    "script_of",
+    "scripts_for",
     "shift_mouth",
     "speak_file",
+    "speaking_file",
     "staleness",
+    "taking_anew",
     "update",
+    "updating",
 ]
 
 
@@ -81,7 +98,7 @@ def generate(
         heard = lines.chosen_strips(edit, channel, "")
     elif not heard:
         raise LipwrightError("There is no sound strip to speak. Give one, or a channel.")
-    options = _options(takes.choices(scene, character), settings, keying)
+    options = options_for(takes.choices(scene, character), settings, keying)
     scripts = scripts_for(heard, options[0].transcript if settings else "")
     order = Order(scene, character, edit, scripts, channel, options, replace_keys)
     return finish(generating(order))
@@ -99,45 +116,9 @@ def speak_file(
     return finish(speaking_file(scene, character, path, frame, settings, keying))
 
 
-def speaking_file(
-    scene: bpy.types.Scene,
-    character: bpy.types.Object,
-    path: Path,
-    frame: int,
-    settings: Settings | None,
-    keying: Keying | None,
-) -> Task[list[str]]:
-    takes.speaker(scene, character)
-    options = _options(takes.choices(scene, character), settings, keying)
-    with sound.sound_on_trial(scene, path, frame) as name:
-        scripts = {name: settings.transcript if settings else ""}
-        notices = yield from generating(Order(scene, character, scene, scripts, None, options))
-    scene.frame_end = max(scene.frame_end, sound.named(scene, name)[0].end - 1)
-    return notices
-
-
 def generate_all(scene: bpy.types.Scene) -> list[str]:
     """Generate for every character that has been given sound."""
     return finish(generating_all(scene, scene))
-
-
-def generating_all(scene: bpy.types.Scene, edit: bpy.types.Scene) -> Task[list[str]]:
-    """`edit` holds the strips of those who have no lines yet."""
-    orders = []
-    for take in takes.cast(scene):
-        takes.speaker(scene, take.character)
-        own_edit, channel = lines.edit_of(take) if take.lines else edit, lines.channel_of(take)
-        scripts = {line.name: line.script for line in take.lines}
-        heard = [each for each, _ in lines.spoken_strips(take, channel)] if take.lines else []
-        if channel or take.strip:
-            chosen = lines.chosen_strips(own_edit, channel, take.strip)
-            scripts |= scripts_for(chosen, script_of(take)) if script_of(take) else {}
-            heard += chosen
-        names = {each.strip.name: scripts.get(each.strip.name, "") for each in heard}
-        orders.append(Order(scene, take.character, own_edit, names, channel))
-    if not orders:
-        raise LipwrightError("No character has been given sound. Choose a strip for each.")
-    return (yield from _together(orders))
 
 
 def staleness(scene: bpy.types.Scene, character: bpy.types.Object) -> str:
@@ -154,25 +135,9 @@ def update(scene: bpy.types.Scene, character: bpy.types.Object) -> list[str]:
     return finish(updating(scene, character))
 
 
-def updating(scene: bpy.types.Scene, character: bpy.types.Object) -> Task[list[str]]:
-    take = takes.spoken_take(scene, character)
-    others = dialogue.sharing(takes.cast(scene), lines.edit_of(take), dialogue.strips_of(take))
-    orders = [_standing_order(scene, each.character) for each in others if each != take]
-    own = replace(_standing_order(scene, character), afresh=bool(hearing.change(take)))
-    return _together([own, *orders]) if orders else generating(own)
-
-
 def new_take(scene: bpy.types.Scene, character: bpy.types.Object) -> list[str]:
     """Perform all the character's lines again with the next seed. Edits and corrections stay."""
     return finish(taking_anew(scene, character))
-
-
-def taking_anew(scene: bpy.types.Scene, character: bpy.types.Object) -> Task[list[str]]:
-    settings, keying = read_options(takes.spoken_take(scene, character).options)
-    limits = OPTIONS["seed"].limits
-    assert limits is not None
-    options = replace(settings, seed=(settings.seed + 1) % int(limits[1] + 1)), keying
-    return generating(replace(_standing_order(scene, character), options=options, afresh=True))
 
 
 def give_range(
@@ -189,32 +154,6 @@ def give_range(
     """
     edit, name = (strip.id_data, strip.name) if strip else (scene, "")
     return finish(giving_range(scene, character, first, last, edit, name))
-
-
-def giving_range(
-    scene: bpy.types.Scene,
-    character: bpy.types.Object,
-    first: int,
-    last: int,
-    edit: bpy.types.Scene,
-    strip_name: str,
-) -> Task[list[str]]:
-    if first > last:
-        raise LipwrightError(f"The first frame, {first}, is after the last, {last}. Swap them.")
-    cast, root = takes.cast(scene), takes.speaker(scene, character).root
-    name = strip_name or dialogue.strip_at(cast, edit, first, last)
-    if len(heard := lines.chosen_strips(edit, None, name)) > 1:
-        raise LipwrightError(f'"{name}" holds several sounds. Choose one of them.')
-    name = heard[0].strip.name
-    sharing, take = dialogue.sharing(cast, edit, {name}), takes.choices(scene, root)
-    scripts = (line.script for each in sharing for line in each.lines if line.name == name)
-    channel = lines.channel_of(take) if take in sharing else None
-    unheard = {} if take in sharing else {name: next(scripts, "")}
-    given = dialogue.Handover(name, first, last, speaks=True)
-    taken = given._replace(speaks=False)
-    others = [_standing_order(scene, each.character) for each in sharing if each != take]
-    own = Order(scene, root, edit, unheard, channel, handover=given)
-    return _together([own, *(replace(order, handover=taken) for order in others)])
 
 
 def look_at(
@@ -245,18 +184,6 @@ def redo_range(
     return finish(redoing_range(scene, character, first, last, style_strength, replace_keys))
 
 
-def redoing_range(
-    scene: bpy.types.Scene,
-    character: bpy.types.Object,
-    first: int,
-    last: int,
-    style_strength: float | None,
-    replace_keys: bool,
-) -> Task[list[str]]:
-    order = replace(_standing_order(scene, character), replace_keys=replace_keys)
-    return generation.redoing(order, first, last, style_strength)
-
-
 def rekey(
     scene: bpy.types.Scene,
     character: bpy.types.Object,
@@ -266,7 +193,7 @@ def rekey(
     """Key the stored take again with no model, as a slider does. Without one, do nothing."""
     if not (take := takes.take_of(scene, character)) or not take.lines:
         return []
-    takes.rekey(take, _options(take, settings, keying))
+    keyer.rekey(take, options_for(take, settings, keying))
     return list(take.notices.splitlines())
 
 
@@ -280,7 +207,7 @@ def remove(
     scene: bpy.types.Scene, character: bpy.types.Object, edits_too: bool = False
 ) -> list[str]:
     """Put back what was there before the take. Keys that were edited stay, unless `edits_too`."""
-    edits = takes.clear(takes.spoken_take(scene, character), keep_edits=not edits_too)
+    edits = keyer.clear(takes.spoken_take(scene, character), keep_edits=not edits_too)
     return [f"Keys that you had edited are kept: {edits}."] if edits and not edits_too else []
 
 
@@ -290,7 +217,7 @@ def remove_line(scene: bpy.types.Scene, character: bpy.types.Object, strip_name:
     if not (rest := [line for line in lines.read_lines(take) if line.name != strip_name]):
         return remove(scene, character)
     speaker = takes.speaker(scene, character)
-    takes.key(scene, speaker, rest, read_options(take.options), Licence())
+    keyer.key(scene, speaker, rest, read_options(take.options), Licence())
     lines.store_lines(take, lines.edit_of(take), rest)
     take.source, take.strip = "STRIPS", "" if take.strip == strip_name else take.strip
     return list(take.notices.splitlines())
@@ -336,40 +263,3 @@ def save_scene(path: Path) -> None:
         partial.touch()  # A folder that cannot be written is told in our words.
         partial.unlink()
         bpy.ops.wm.save_as_mainfile(filepath=str(partial), copy=True, compress=True)
-
-
-def script_of(take: Take) -> str:
-    return str(take.script_text.as_string() if take.script_text else take.options.transcript)
-
-
-def scripts_for(heard: list[sound.Heard], script: str) -> dict[str, str]:
-    """One strip has the whole script, and several have a line of it each."""
-    names = [each.strip.name for each in heard]
-    parts = [script] if len(names) == 1 else list(filter(str.strip, script.splitlines()))
-    if parts and len(parts) != len(names):
-        raise LipwrightError(
-            f"There are {len(names)} strips and {len(parts)} lines of script. Give a text block "
-            "with a line for each strip, or clear the script."
-        )
-    return dict(zip(names, parts or [""] * len(names), strict=True))
-
-
-def _together(orders: list[Order]) -> Task[list[str]]:
-    told = yield from generation.generating_together(orders)
-    return [
-        f"{order.character.name}: {notice}"
-        for order, notices in zip(orders, told, strict=True)
-        for notice in notices
-    ]
-
-
-def _standing_order(scene: bpy.types.Scene, character: bpy.types.Object) -> Order:
-    take = takes.spoken_take(scene, character)
-    return Order(scene, character, lines.edit_of(take), {}, lines.channel_of(take))
-
-
-def _options(
-    take: Take, settings: Settings | None, keying: Keying | None
-) -> tuple[Settings, Keying]:
-    own = read_options(take.options)
-    return settings or own[0], keying or own[1]

@@ -89,9 +89,7 @@ def _weighing(
     settings: Settings,
 ) -> Task[tuple[Evidence, Times]]:
     """One strip's Evidence, in seconds from frame 0, and the frames on which it starts and ends."""
-    if not (found := sound.named(edit, name)):
-        raise LipwrightError(f'Strip "{name}" has gone. Choose another strip.')
-    clock, fps = (yield from read_clock(found[0], scene)), sound.fps(scene)
+    clock, fps = (yield from read_clock(sound.still_there(edit, name), scene)), sound.fps(scene)
     margin = _MARGIN_SECONDS * fps
     first, last = math.floor(clock.frames[0] - margin), math.ceil(clock.frames[-1] + margin)
     mouth = yield from reading_animation(scene, root, first, last)

@@ -16,22 +16,22 @@ from .keying import Keying
 from .motion.splice import splice
 from .runtime.task import Progress, Task, in_turn
 from .runtime.worker import WORKER
-from .scene import characters, hearing, sound, takes
+from .scene import characters, hearing, keyer, sound, takes
 from .scene.dialogue import Handover
+from .scene.edits import EVERYWHERE, NOWHERE, Licence
 from .scene.following import follow
 from .scene.lines import (
     Line,
     channel_of,
     edit_of,
+    is_capture,
     moves,
     read_lines,
     spoken_strips,
     store_lines,
 )
 from .scene.properties import read_options
-from .scene.sound import Heard
-from .scene.timing import Clock, placement, read_clock
-from .scene.writer import EVERYWHERE, NOWHERE, Licence
+from .scene.timing import placement, read_clock
 from .settings import Settings
 
 
@@ -76,7 +76,7 @@ def _hearing(order: Order) -> Task[tuple[list[Line], Licence, str]]:
     manner = hearing.manner_of(settings) if order.scripts or order.afresh else ""
     with tempfile.TemporaryDirectory(prefix="lipwright-") as folder:
         for name in order.scripts:  # A missing file is told before any waiting.
-            sound.sound_file(_heard(order.edit, name).strip, Path(folder))
+            sound.sound_file(sound.still_there(order.edit, name).strip, Path(folder))
             yield Progress("Reading the sound", 0, waiting=False)
         lines = yield from in_turn(
             [_line(order, settings, *each, Path(folder)) for each in former.items()]
@@ -91,7 +91,8 @@ def _hearing(order: Order) -> Task[tuple[list[Line], Licence, str]]:
         overwrite=EVERYWHERE if order.replace_keys else NOWHERE,
         refit=True,
     )
-    return lines, licence, manner
+    captures = filter(is_capture, read_lines(takes.choices(scene, root)))
+    return [*lines, *captures], licence, manner
 
 
 def redoing(order: Order, first: int, last: int, style_strength: float | None) -> Task[list[str]]:
@@ -99,12 +100,12 @@ def redoing(order: Order, first: int, last: int, style_strength: float | None) -
     take = takes.take_of(order.scene, order.character)
     lines, settings = read_lines(take), _options(order)[0]
     extra = 0 if style_strength is None else style_strength - settings.style_strength
-    chosen = [i for i, line in enumerate(lines) if _overlaps(line.clock, first, last)]
+    chosen = [i for i, line in enumerate(lines) if _is_heard_in(line, first, last)]
     if not chosen:
         raise LipwrightError(f"There is no lip sync from frame {first} to {last}. Choose others.")
 
     def redo(line: Line, folder: Path) -> Task[Line]:
-        heard = _heard(order.edit, line.name)
+        heard = sound.still_there(order.edit, line.name)
         if placement(heard, order.scene) != line.placement:
             raise LipwrightError(f'"{line.name}" has moved. Click Update first.')
         mark, file = sound.fingerprint(heard.strip), sound.sound_file(heard.strip, folder)
@@ -145,7 +146,7 @@ def _line(
     order: Order, settings: Settings, name: str, former: Line | None, folder: Path
 ) -> Task[Line]:
     """The former line in its new place if it still holds the strip's sound, or else a new one."""
-    heard = _heard(order.edit, name)
+    heard = sound.still_there(order.edit, name)
     mark, place = sound.fingerprint(heard.strip), placement(heard, order.scene)
     is_same = former and mark in (former.sound, "")
     if former and is_same and former.placement == place:
@@ -157,7 +158,7 @@ def _line(
         return replace(former, name=name, placement=place, clock=clock)
     script = order.scripts.get(name, former.script if former else "")
     stored = yield from WORKER.perform_stored(
-        sound.sound_file(_heard(order.edit, name).strip, folder),
+        sound.sound_file(sound.still_there(order.edit, name).strip, folder),
         replace(hearing.for_worker(settings), transcript=script),
         clock.heard,
     )
@@ -168,7 +169,7 @@ def _line(
 def _commit(order: Order, lines: list[Line], licence: Licence, manner: str) -> list[str]:
     options, character = _options(order), takes.speaker(order.scene, order.character)
     lines = sorted(lines, key=lambda line: line.clock.frames[0])
-    take = takes.key(order.scene, character, lines, options, licence)
+    take = keyer.key(order.scene, character, lines, options, licence)
     store_lines(take, order.edit, lines)
     take.manner = manner or take.manner
     if order.channel != channel_of(take):
@@ -180,11 +181,6 @@ def _options(order: Order) -> tuple[Settings, Keying]:
     return order.options or read_options(takes.choices(order.scene, order.character).options)
 
 
-def _heard(edit: bpy.types.Scene, name: str) -> Heard:
-    if not (found := sound.named(edit, name)):
-        raise LipwrightError(f'Strip "{name}" has gone. Click Update, or choose another strip.')
-    return found[0]
-
-
-def _overlaps(clock: Clock, first: int, last: int) -> bool:
-    return bool(first < last and clock.frames[0] < last and clock.frames[-1] > first)
+def _is_heard_in(line: Line, first: int, last: int) -> bool:
+    start, end = line.clock.frames[[0, -1]]
+    return bool(first < last and start < last and end > first and not is_capture(line))

@@ -13,7 +13,7 @@ from ..errors import LipwrightError
 from ..files import file_version
 from ..motion.clips import clip_times
 from ..motion.formats import game_json, importer
-from ..scene import export_clips, takes
+from ..scene import export_clips, keyer, takes
 from ..scene.channel import Channel
 from ..scene.characters import Character, forget
 from ..scene.characters.files import open_scene
@@ -107,7 +107,7 @@ class _Timeline:
         before = {line.name for line in self._lines(root)}
         if is_capture:
             name, options = f"{row.audio.stem} at {start}", (row.settings, row.keying)
-            notices = takes.play(scene, root, name, hear(row), start, options)
+            notices = keyer.play(scene, root, name, hear(row), start, options)
         else:
             notices = api.speak_file(scene, root, row.audio, start, row.settings, row.keying)
         lines = self._lines(root)

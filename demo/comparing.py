@@ -8,7 +8,7 @@ import bpy
 
 from .. import api
 from ..motion.performance import Performance
-from ..scene import takes, versions
+from ..scene import keyer, takes, versions
 from ..scene.characters import Character
 from ..scene.characters.files import open_scene
 from ..scene.export_movie import no_stdout, write_mp4
@@ -61,7 +61,7 @@ def film_take(
     scene: Any = bpy.context.scene
     if (take := takes.take_of(scene, character)) and take.lines:
         api.remove(scene, character, edits_too=True)
-    notices = takes.play(
+    notices = keyer.play(
         scene, character, "Take", performance, scene.frame_start, (settings, api.Keying())
     )
     write_mp4(scene, path)

@@ -65,7 +65,7 @@ def within(frames: Values, spans: Values) -> Mask:
 def at(frames: Values, others: Values) -> Mask:
     if not len(others) or not len(frames):
         return np.zeros(len(frames), np.bool_)
-    ordered = np.append(np.sort(others), np.inf)
+    ordered = np.sort(np.concatenate([others, [np.inf]]))
     following = ordered.searchsorted(frames - SAME_FRAME).clip(max=len(others))
     near: Mask = ordered[following] < frames + SAME_FRAME
     return near
@@ -87,7 +87,10 @@ def plan(
     frames: Values, values: Values, free: Mask, ends: Mask, end_slope: Values, tolerance: Values
 ) -> Plan:
     """`ends` marks the first and last frame of each line, where the curve has `end_slope`."""
-    fixed = ends | np.r_[True, ~free[:-1]] | np.r_[~free[1:], True]
+    fixed = ends.copy()
+    fixed[1:] |= ~free[:-1]
+    fixed[:-1] |= ~free[1:]
+    fixed[0] = fixed[-1] = True
     slope = np.where(ends, end_slope, slopes(frames, values))
     return Plan(frames, values, slope, free, fixed, tolerance)
 
@@ -146,5 +149,7 @@ def make_keys(wanted: Plan, sparse: bool, held: bool, neighbours: Values) -> Val
 
 
 def widened(mask: Mask) -> Mask:
-    wider: Mask = mask | np.r_[False, mask[:-1]] | np.r_[mask[1:], False]
+    wider = mask.copy()
+    wider[1:] |= mask[:-1]
+    wider[:-1] |= mask[1:]
     return wider

@@ -6,6 +6,7 @@ place of speech, and goes with the strip.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +45,10 @@ class Move(NamedTuple):
     frames: Values
     by: Values
     """How much later each of the `frames` now plays."""
+
+
+def everything_by(frames: float) -> Move:
+    return Move(-np.inf, np.inf, np.zeros(1), np.full(1, frames))
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,9 +125,12 @@ def sort_out(
     ):  # Most curves are untouched, and a slider has to be quick.
         return Sorted(record.covered, np.zeros(len(record.covered), np.bool_), Polish(), keys)
     if moves:
-        followed = _followed(record, moves)
-        if count_intact(keys, followed) > count_intact(keys, record):
-            record, moves = followed, ()  # The animator has moved the keys with the strip already.
+        # The animator may have moved them with the strip already, and those between the lines too.
+        slides = {move.by[0] for move in moves if move.by[0] and not np.ptp(move.by)}
+        ways = [moves, *([everything_by(frames)] for frames in sorted(slides))]
+        records = [record, *(_followed(record, way) for way in ways)]
+        if (best := max(records, key=partial(count_intact, keys))) is not record:
+            record, moves = best, ()
     keys, frames, match = keys.copy(), keys[:, 0], _match(keys, record.written)
     covered, carried, dropped = _covered(keys, match >= 0, record)
     theirs = (match < 0) & ~carried

@@ -26,51 +26,63 @@ def slopes(frames: Values, values: Values) -> Values:
 
 def evaluate(frames: Values, values: Values, slope: Values, keyed: Mask) -> Values:
     """What a curve with keys on the `keyed` frames, the first and last among them, plays."""
-    x, key = frames[keyed], np.cumsum(keyed) - 1
-    y, s, square, cube = _terms(x, values[keyed], slope[keyed])
-    along = frames - x[key]
-    played: Values = y[key] + along * (s[key] + along * (square[key] + along * cube[key]))
-    return played
+    return _played(np.array([frames, values, slope]), np.flatnonzero(keyed))[0]
+
+
+def _played(curve: Values, rows: NDArray[np.intp]) -> tuple[Values, NDArray[np.intp]]:
+    """With keys on these `rows` of a (3, frames) curve. Also how many frames each key holds."""
+    counts = np.ones(len(rows), np.intp)
+    counts[:-1] = rows[1:] - rows[:-1]
+    x, y, s, square, cube = _terms(curve.take(rows, axis=1)).repeat(counts, axis=1)
+    along = curve[0] - x
+    return y + along * (s + along * (square + along * cube)), counts
 
 
 def cubic(
     x: Values, y: Values, slope: Values, key: NDArray[np.intp], along: Values
 ) -> tuple[Values, Values]:
     """The values and the slopes of a curve with these keys, `along` frames after each `key`."""
-    y, s, square, cube = (term[key] for term in _terms(x, y, slope))
+    _, y, s, square, cube = _terms(np.array([x, y, slope])).take(key, axis=1)
     played = y + along * (s + along * (square + along * cube))
     return played, s + along * (2 * square + 3 * along * cube)
 
 
-def _terms(x: Values, y: Values, s: Values) -> tuple[Values, Values, Values, Values]:
-    width = np.diff(x)
-    chord = np.diff(y) / width
-    square = np.append((3 * chord - 2 * s[:-1] - s[1:]) / width, 0)
-    return y, s, square, np.append((s[:-1] + s[1:] - 2 * chord) / width**2, 0)
+def _terms(keys: Values) -> Values:
+    """The keys' frames, values and slopes, and below them the square and cube terms of each."""
+    terms = np.zeros((5, keys.shape[1]))
+    terms[:3] = keys
+    width, rise, turn = keys[:, 1:] - keys[:, :-1]
+    bend = rise / width - keys[2, :-1]
+    terms[3, :-1] = (3 * bend - turn) / width
+    terms[4, :-1] = (turn - 2 * bend) / (width * width)
+    return terms
 
 
 def reduce(frames: Values, values: Values, slope: Values, tolerance: Values, fixed: Mask) -> Mask:
     """The frames to key, `fixed` ones among them, so that each frame is within its `tolerance`."""
     fixed = fixed | _peaks(values, _PEAK_TOLERANCES * tolerance.max())
     fixed[[0, -1]] = True
+    curve = np.array([frames, values, slope])
 
     def errors(keyed: Mask) -> tuple[Values, Values]:
-        """Of each frame, and the worst from each key to the next, in tolerances."""
-        error = np.abs(evaluate(frames, values, slope, keyed) - values) / tolerance
-        return error, np.maximum.reduceat(error, np.flatnonzero(keyed))
+        """Of each frame, and the worst between the keys on each side of it, in tolerances."""
+        (rows,) = keyed.nonzero()
+        played, counts = _played(curve, rows)
+        error = np.abs(played - values) / tolerance
+        return error, np.maximum.reduceat(error, rows).repeat(counts)
 
     keyed = fixed.copy()
     while True:
         error, worst = errors(keyed)
-        if worst.max() <= 1:
+        if not (is_wrong := error > 1).any():
             break
-        keyed |= (error > 1) & (error == worst[np.cumsum(keyed) - 1])
+        keyed |= is_wrong & (error == worst)
     # Later keys make some earlier ones needless. Every other key is tried, so no two interact.
     for parity in (0, 1):
         tried = np.flatnonzero(keyed)[parity::2]
         tried = tried[~fixed[tried]]
         keyed[tried] = False
-        keyed[tried] = errors(keyed)[1][np.cumsum(keyed)[tried] - 1] > 1
+        keyed[tried] = errors(keyed)[1][tried] > 1
     return keyed
 
 

@@ -7,7 +7,8 @@ import bpy
 import numpy as np
 
 from ..motion.reduction import Values
-from .actions import Address, Place, places
+from .actions import Place, places
+from .channel import Address
 from .curves import play
 
 
@@ -34,7 +35,7 @@ def combined(
         if place == ours:
             added = None if place.replaces else added
         elif (curve := place.curves().get(address)) and not getattr(place.user, "mute", False):
-            moments, weight = _in_action(place, frames)
+            moments, weight = place.action_frames(frames), _weight(place, frames)
             added = np.zeros_like(frames) if added is None else added
             added += weight * (play(curve, moments) - rest - added * place.replaces)
     return added
@@ -56,16 +57,11 @@ def fingerprint(owner: Any, paths: set[str]) -> str:
     return f"{total:x}"
 
 
-def _in_action(place: Place, frames: Values) -> tuple[Values, Values]:
-    """The frame of its action that plays on each frame, and how much it counts."""
+def _weight(place: Place, frames: Values) -> Values:
+    """How much its action counts on each frame."""
     if not place.in_nla:
-        return frames, np.full_like(frames, place.user.action_influence)
+        return np.full_like(frames, place.user.action_influence)
     strip = place.user
-    length = max(strip.action_frame_end - strip.action_frame_start, 1e-3)
-    along = (
-        frames.clip(strip.frame_start, strip.frame_end - 1e-3) - strip.frame_start
-    ) / strip.scale
     first = -np.inf if strip.extrapolation == "HOLD" else strip.frame_start
     last = strip.frame_end if strip.extrapolation == "NOTHING" else np.inf
-    plays = (first <= frames) & (frames <= last)
-    return strip.action_frame_start + along % length, plays.astype(np.float64)
+    return np.asarray((first <= frames) & (frames <= last), np.float64)

@@ -8,11 +8,11 @@ import bpy
 import numpy as np
 
 from ..errors import LipwrightError
-from ..motion.ownership import Record
+from ..motion.ownership import Record, count_intact
+from ..motion.reduction import Values
 from . import versions
-
-Address = tuple[str, int]
-"""An F-curve's data path and index."""
+from .channel import Address
+from .curves import read_keys
 
 _VERSION = 1
 _TRACK = "Lip Sync"
@@ -76,7 +76,7 @@ class Place:
         if not (stored := self.stored):
             return {}
         self.check_version()
-        return {
+        records = {
             (each["path"], each["index"]): Record(
                 **{name: each[name] for name in _SCALARS},
                 **{
@@ -87,6 +87,7 @@ class Place:
             )
             for each in stored["curves"]
         }
+        return _following_renames(records, self.curves())
 
     def store(self, records: dict[Address, Record]) -> None:
         """With none, whatever was made only for the take goes too."""
@@ -130,6 +131,15 @@ class Place:
             strip.frame_start_ui = first
             strip.frame_end_ui = last
 
+    def action_frames(self, frames: Values) -> Values:
+        """The frame of its action that plays on each of the timeline's."""
+        if not self.in_nla:
+            return frames
+        strip = self.user
+        length = max(strip.action_frame_end - strip.action_frame_start, 1e-3)
+        along = frames.clip(strip.frame_start, strip.frame_end - 1e-3) - strip.frame_start
+        return np.asarray(strip.action_frame_start + along / strip.scale % length)
+
     def is_shifted(self) -> bool:
         strip = self.user
         return self.in_nla and bool(
@@ -151,6 +161,22 @@ class Place:
             bpy.data.actions.remove(action)
 
 
+def _following_renames(
+    records: dict[Address, Record], curves: dict[Address, bpy.types.FCurve]
+) -> dict[Address, Record]:
+    """Renaming a shape key or a bone gives its curves another path, so go by their keys."""
+    for path, index in [address for address in records if address not in curves]:
+        record, ending = records[path, index], path.rpartition(".")[2]
+        for address, curve in curves.items():
+            is_alike = (
+                address not in records and address[1] == index and address[0].endswith(ending)
+            )
+            if is_alike and 2 * count_intact(read_keys(curve), record) > len(record.written):
+                records[address] = records.pop((path, index))
+                break
+    return records
+
+
 def places(owner: Any) -> Iterator[Place]:
     """The active action first."""
     if animation := owner.animation_data:
@@ -161,6 +187,13 @@ def places(owner: Any) -> Iterator[Place]:
 def find_place(owner: bpy.types.ID) -> Place | None:
     """Where a take's keys are now. The animator may have pushed them down into the NLA."""
     return next((place for place in places(owner) if place.stored), None)
+
+
+def check_not_tweaked(owner: Any) -> None:
+    if owner.animation_data and owner.animation_data.use_tweak_mode:
+        raise LipwrightError(
+            f'An NLA strip of "{owner.name}" is being edited. Leave tweak mode (Tab) first.'
+        )
 
 
 def new_place(owner: Any, output: str, name: str) -> Place:

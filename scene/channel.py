@@ -6,6 +6,11 @@ import bpy
 
 from ..motion.performance import Floats
 
+Address = tuple[str, int]
+"""An F-curve's data path and index."""
+Name = tuple[int, str, int]
+"""The same, after the number of its owner."""
+
 
 @dataclass(frozen=True, eq=False)
 class Channel:
@@ -23,3 +28,11 @@ class Channel:
     """How far sparse keys may stray from `values` without the face visibly changing."""
     stepped: bool = False
     """Held from key to key, as a drawing's number is."""
+
+    @property
+    def address(self) -> Address:
+        return self.data_path, self.index
+
+    @property
+    def name(self) -> Name:
+        return self.owner.session_uid, self.data_path, self.index

@@ -1,6 +1,5 @@
-"""F-curves read and written in bulk, and the properties that they drive."""
+"""F-curves read and written in bulk."""
 
-import json
 from typing import Any
 
 import bpy
@@ -52,21 +51,3 @@ def play(curve: bpy.types.FCurve, frames: Values, keys: Values | None = None) ->
             each.mute = False
         if held is not None:
             write_keys(curve, held)
-
-
-def get_value(owner: Any, data_path: str, index: int) -> float:
-    value = owner.path_resolve(data_path)
-    return float(value[index] if hasattr(value, "__len__") else value)
-
-
-def set_value(owner: Any, data_path: str, index: int, value: float) -> None:
-    current = owner.path_resolve(data_path)
-    if hasattr(current, "__len__"):
-        current[index] = type(current[index])(value)
-        return
-    holder = owner.path_resolve(data_path, False).data
-    if data_path.endswith('"]'):  # A custom property. A quote inside its name is escaped.
-        name = json.loads(data_path[data_path.rindex('["') + 1 : -1])
-        holder[name] = type(current)(value)
-    else:
-        setattr(holder, data_path.rpartition(".")[2], type(current)(value))

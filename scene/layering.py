@@ -16,10 +16,10 @@ from ..rigs.sealing import Wiring, reseal
 from ..rigs.sources import COLUMN, MOUTH, starting
 from .acting import Acting
 from .actions import places
-from .channel import Channel
+from .channel import Channel, Name
 from .characters import Character
-from .characters.controls import Property, Track, channels, find
-from .characters.measure import key_moves
+from .characters.controls import Property, channels, find
+from .characters.measure import animated_shapes, key_moves
 from .tracks import Tracks
 
 MOUTH_GROUPS = ("Jaw", "Tongue", "Lips", "Mouth")
@@ -38,8 +38,6 @@ _USUAL_FRAMES, _PASSING_FRAMES = np.arange(-30, 31, 2), 10
 _NUDGE = 0.02
 """Small enough that a rotation's channels are linear in it."""
 _NO_TURN = {"rotation_quaternion": (1, 0, 0, 0), "rotation_axis_angle": (0, 0, 1, 0)}
-
-Name = tuple[int, str, int]
 
 
 @dataclass(eq=False)
@@ -60,10 +58,6 @@ class Layered:
         return bool(np.abs(self.values - self.acting.under).max() > self.channel.tolerance)
 
 
-def name_of(channel: Channel) -> Name:
-    return channel.owner.session_uid, channel.data_path, channel.index
-
-
 class Layering:
     def __init__(self, character: Character, tracks: Tracks, keying: Keying) -> None:
         self._character, self._tracks = character, tracks
@@ -74,14 +68,14 @@ class Layering:
 
     def is_expression(self, channel: Channel) -> bool:
         """Whether animators act with it, more than they polish speech."""
-        return channel.group in _ACTED_GROUPS or name_of(channel)[:2] in self._expressions
+        return channel.group in _ACTED_GROUPS or channel.name[:2] in self._expressions
 
     def layer(self, acting_of: Callable[[Channel], Acting]) -> list[Layered]:
         """Each channel that speech changes, with its values on all the frames."""
         layers: dict[Name, Layered] = {}
 
         def get(channel: Channel, values: Values | None = None) -> Layered:
-            if (name := name_of(channel)) not in layers:
+            if (name := channel.name) not in layers:
                 layers[name] = self._added(channel, values, acting_of(channel))
             return layers[name]
 
@@ -151,14 +145,14 @@ class Layering:
             bool(mesh) and isinstance(each.owner, bpy.types.Key) and each.owner != shapes
             for each in self._wired
         ]
-        paths = [name_of(channel)[:2] for channel in self._wired]
+        paths = [channel.name[:2] for channel in self._wired]
         wiring = Wiring(
             np.column_stack([(each.values - each.rest) / _NUDGE for each in self._wired]),
             np.array([paths.index(path) for path in paths]),
             ~np.array(is_elsewhere),
             np.array([each.group not in self._masked for each in self._wired]),
         )
-        known = {name_of(channel) for channel in self._wired}
+        known = {channel.name for channel in self._wired}
         foreign = [
             (get(channel), effect_mm)
             for channel, effect_mm in self._foreign(shapes, known)
@@ -187,19 +181,11 @@ class Layering:
     @cached_property
     def _wired(self) -> list[Channel]:
         """Each channel that moves the lips, with the value that a nudge of each source gives it."""
-        rig, members = self._character.rig, self._character.members
+        rig = self._character.rig
         gains = np.zeros_like(rig.gains)
         rows = [COLUMN[name] for name in rig.lip_sources]
         gains[rows] = rig.gains[rows]
-        about = zip(
-            rig.controls, rig.rest.tolist(), rig.groups, rig.tolerances.tolist(), strict=True
-        )
-        made = channels(
-            [
-                Track(find(control, members), rest + _NUDGE * column, rest, group, tolerance)
-                for column, (control, rest, group, tolerance) in zip(gains.T, about, strict=True)
-            ]
-        )
+        made = channels(self._character.tracks(rig, rig.rest + _NUDGE * gains))
         # A quaternion's w hardly changes, and an axis does not change in proportion.
         return [
             each
@@ -213,13 +199,11 @@ class Layering:
         rig, mouth = self._character.rig, self._character.rig.mouth
         if not (shapes and mouth and shapes.is_editable):
             return
-        paths = {path for place in places(shapes) for path, _ in place.curves()}
-        ours = {name_of(channel) for channel, _ in self._tracks.channels}
-        for path in sorted(paths):
-            found = (shapes.session_uid, path, 0) not in known | ours and Property.at(shapes, path)
-            if found and found.name == "value" and not found.struct.mute:
+        ours = known | {channel.name for channel, _ in self._tracks.channels}
+        for found in animated_shapes(shapes):
+            channel = Channel(shapes, found.data_path, 0, np.zeros(0, np.float32), "Lips")
+            if channel.name not in ours and not found.struct.mute:
                 moves = key_moves(found.struct)[mouth.vertices].astype(np.float64)
-                channel = Channel(shapes, path, 0, np.zeros(0, np.float32), "Lips")
                 yield channel, float(mouth.gap(moves)) * rig.mm_per_unit
 
 

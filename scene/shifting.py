@@ -9,22 +9,21 @@ import bpy
 import numpy as np
 
 from ..errors import LipwrightError
-from ..motion.ownership import Move
+from ..motion.ownership import everything_by
 from ..motion.reduction import Values
 from ..rigs.sources import SOURCES, group_of
 from ..settings import OPTIONS
-from . import overrides, takes
-from .actions import Place, places
+from . import keyer, overrides
+from .actions import Place, check_not_tweaked, places
 from .characters import Character
 from .characters.controls import find
 from .characters.drivers import driver_of, inputs_of
 from .curves import read_keys, write_keys
-from .lines import Take, channel_of, spoken_strips
+from .edits import Licence
+from .lines import Take, moved_strip
 from .playback import rigs_of
 from .properties import read_options
 from .sound import fps
-from .timing import placement
-from .writer import EVERYWHERE, Licence
 
 _MOUTH = [group_of(source) in ("Jaw", "Lips", "Tongue") for source in SOURCES]
 _MOUTH_NAME = re.compile(r'\["[^"]*(mouth|(?<![a-z])lip|jaw|tongue|teeth|viseme)', re.IGNORECASE)
@@ -35,9 +34,8 @@ _FRAMES, _VALUES = slice(0, 6, 2), slice(1, 6, 2)
 
 def shift_take(take: Take, frames: int) -> None:
     """The animator's edits of its keys go with it."""
-    for heard, index in spoken_strips(take, channel_of(take)):
-        if index is not None and take.lines[index].placement != placement(heard, take.id_data):
-            raise LipwrightError(f'"{heard.strip.name}" has moved. Click Update instead.')
+    if name := moved_strip(take):
+        raise LipwrightError(f'"{name}" has moved. Click Update instead.')
     settings, keying = read_options(take.options)
     seconds, address = frames / fps(take.id_data), (take.options.path_from_id("time_offset"), 0)
     found = (place.curves().get(address) for place in places(take.id_data))
@@ -51,9 +49,9 @@ def shift_take(take: Take, frames: int) -> None:
     for curve, keys in curves.items():
         write_keys(curve, _added(keys, _VALUES, seconds))
     offset = float(np.clip(settings.time_offset + seconds, -most, most))
-    licence = Licence(moves=[Move(*EVERYWHERE[0], np.zeros(1), np.full(1, frames))])
+    licence = Licence(moves=[everything_by(frames)])
     try:
-        takes.rekey(take, (replace(settings, time_offset=offset), keying), licence)
+        keyer.rekey(take, (replace(settings, time_offset=offset), keying), licence)
     except LipwrightError:
         for curve, keys in curves.items():
             write_keys(curve, keys)
@@ -114,8 +112,7 @@ def _mouth_curves(character: Character) -> Iterator[tuple[bpy.types.FCurve, Plac
 def _check(character: Character, place: Place, curve: bpy.types.FCurve) -> None:
     overrides.check_editable(place.owner, character.root)
     strip, name = place.user, place.owner.name
-    if place.owner.animation_data.use_tweak_mode:
-        raise LipwrightError(f'An NLA strip of "{name}" is being edited. Leave tweak mode first.')
+    check_not_tweaked(place.owner)
     if curve.lock or (curve.group and curve.group.lock):
         raise LipwrightError(f'{curve.data_path} of "{name}" is locked. Unlock it first.')
     if place.in_nla and (strip.repeat != 1 or strip.use_reverse or strip.use_animated_time):

@@ -30,7 +30,7 @@ def keyed_values(take: Take, frames: Values) -> dict[str, Floats]:
     """Each slider that is keyed, on these frames."""
     values = {}
     for name, (place, curve) in _curves(take).items():
-        own = _action_frames(place, frames).tolist()
+        own = place.action_frames(frames).tolist()
         values[name] = np.array([*map(curve.evaluate, own)], np.float32).clip(*_LIMITS[name])
     return values
 
@@ -41,7 +41,7 @@ def digest(take: Take) -> str:
     for name, (place, curve) in _curves(take).items():
         # Modifiers have too many properties to read, so their effect is sampled.
         probes = np.linspace(take.id_data.frame_start, take.id_data.frame_end, 64)
-        played = [*map(curve.evaluate, _action_frames(place, probes).tolist())]
+        played = [*map(curve.evaluate, place.action_frames(probes).tolist())]
         shape = np.r_[read_keys(curve)[:, :-3].ravel(), played]
         parts.append(f"{name} {zlib.crc32(shape.round(4).tobytes()):x}")
     return " ".join(sorted(parts))
@@ -90,11 +90,3 @@ def _curves(take: Take) -> dict[str, tuple[Place, Any]]:
             if curve and not curve.mute and not curve.is_empty:
                 found.setdefault(name, (place, curve))
     return found
-
-
-def _action_frames(place: Place, frames: Values) -> Values:
-    if not place.in_nla:
-        return frames
-    strip = place.user
-    along = (frames - strip.frame_start) / strip.scale + strip.action_frame_start
-    return np.asarray(along.clip(strip.action_frame_start, strip.action_frame_end))

@@ -89,6 +89,13 @@ def named(scene: bpy.types.Scene, name: str) -> list[Heard]:
     return heard_in(scene, [strip]) if strip else []
 
 
+def still_there(scene: bpy.types.Scene, name: str) -> Heard:
+    """A strip that is held by name, since the animator may delete it between two steps."""
+    if not (found := named(scene, name)):
+        raise LipwrightError(f'Strip "{name}" has gone. Click Update, or choose another strip.')
+    return found[0]
+
+
 def sound_scene(context: bpy.types.Context) -> bpy.types.Scene:
     """The scene whose strips the animator means: the Sequencer's own, if that has sound."""
     other = versions.sequencer_scene(context)

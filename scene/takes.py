@@ -4,25 +4,20 @@ from contextlib import suppress
 from typing import Any
 
 import bpy
-import numpy as np
 
 from ..errors import LipwrightError
-from ..keying import Keying
-from ..motion.performance import Performance
-from ..settings import Settings
 from . import gaze, hearing, overrides, sliders, staging
-from .actions import find_place
 from .characters import Character, find_character, root_of, speakers
-from .characters.members import could_speak, members
-from .lines import TAKE_VERSION, Line, Take, read_lines, store_lines
+from .characters.members import could_speak
+from .lines import (
+    TAKE_VERSION,
+    Take,
+    channel_of,
+    is_capture,
+    spoken_strips,
+)
 from .lines import staleness as strips_staleness
-from .markers import mark_words
 from .properties import read_options, write_gaze, write_options
-from .sound import fps
-from .timing import Clock
-from .writer import Licence, Writer, lift
-
-_is_keying = False
 
 
 def chosen_character(context: bpy.types.Context) -> bpy.types.Object | None:
@@ -114,6 +109,11 @@ def speaker(scene: bpy.types.Scene, obj: bpy.types.Object) -> Character:
     """The character that `obj` is part of, if it can be given keys of its own that will last."""
     overrides.check_not_linked(obj)
     character = find_character(obj)
+    if other := other_scene(scene, character.root):
+        raise LipwrightError(
+            f'"{obj.name}" speaks in the scene "{other.name}", and both scenes play the same '
+            "keys. Work on its lip sync there, or in a Full Copy of that scene."
+        )
     if overrides.shared_with(character.root, others_speaking(scene, character.root)):
         raise LipwrightError(
             f'"{obj.name}" shares its mesh with another character who speaks, so both would say '
@@ -122,107 +122,20 @@ def speaker(scene: bpy.types.Scene, obj: bpy.types.Object) -> Character:
     return character
 
 
+def other_scene(scene: bpy.types.Scene, root: bpy.types.Object) -> bpy.types.Scene | None:
+    """The one whose take the character's keys belong to, if it is not this one.
+
+    A copy of a scene that shares its objects has the take too, but none of the strips.
+    """
+    others = (each for each in root.users_scene if each != scene and each.is_editable)
+    found = next((each for each in others if _is_played(find_take(each, root))), None)
+    return None if not found or _is_played(find_take(scene, root)) else found
+
+
 def needs_own_data(scene: bpy.types.Scene, root: bpy.types.Object) -> bool:
     """Whether Make Editable has anything to do."""
     shared = overrides.shared_with(root, others_speaking(scene, root))
     return bool(shared) or overrides.needs_overrides(root)
-
-
-def key(
-    scene: bpy.types.Scene,
-    character: Character,
-    lines: list[Line],
-    options: tuple[Settings, Keying],
-    licence: Licence,
-) -> Take:
-    """Write the keys of `lines`, and keep the options. If that is refused, nothing has changed."""
-    global _is_keying
-    was, _is_keying = _is_keying, True
-    try:
-        sliders.readdress(scene)
-        character = character.for_settings(options[0])
-        take, staged = _write(scene, character, lines, options, licence)
-        if not gaze.target_of(take):
-            take.aimed_at = ""
-        elif len(staged.frames) and (licence.refit or gaze.is_due(take)):
-            gaze.aim(take, character, staged.frames, staged.head)
-            _write(scene, character, lines, options, Licence())
-        write_options(take.options, *options)
-        take.surroundings = staging.surroundings(take)
-    finally:
-        _is_keying = was
-    return take
-
-
-def play(
-    scene: bpy.types.Scene,
-    obj: bpy.types.Object,
-    name: str,
-    performance: Performance,
-    start_frame: int,
-    options: tuple[Settings, Keying],
-) -> list[str]:
-    """Add a line that has no strip, such as a capture. Returns the notices."""
-    seconds = np.array([0, performance.seconds])
-    clock = Clock(start_frame + seconds * fps(scene), seconds)
-    former = take_of(scene, obj)
-    lines = read_lines(former) if former else []
-    lines.append(Line(name, "", "", "", 0, clock, performance.to_bytes()))
-    take = key(scene, speaker(scene, obj), lines, options, Licence(refill=True))
-    store_lines(take, scene, lines)
-    return list(take.notices.splitlines())
-
-
-def is_keying() -> bool:
-    """Measuring a character updates the scene, and so calls the handlers that would key it."""
-    return _is_keying
-
-
-def _write(
-    scene: bpy.types.Scene,
-    character: Character,
-    lines: list[Line],
-    options: tuple[Settings, Keying],
-    licence: Licence,
-) -> tuple[Take, staging.Staged]:
-    staged = staging.stage(choices(scene, character.root), character, lines, options)
-    tracks, keying = staged.tracks, options[1]
-    for owner in {channel.owner for channel, _ in tracks.channels}:
-        overrides.check_editable(owner, character.root)
-    take = take_of(scene, character.root)
-    writer = Writer(tracks, keying, licence, character)
-    keyed = writer.write(owners(take) if take else [], character.root.name)
-    take = take or choose(scene, character.root)
-    _set_owners(take, keyed)
-    mark_words(take, lines if keying.word_markers else [])
-    take.left_alone = " ".join(sorted(staged.left_alone))
-    told = [notice for line in lines for notice in line.performance.notices]
-    if not tracks.channels and tracks.presence.any():
-        told.append("No speech was heard, so nothing moves. Check that this is the right strip.")
-    told += [*character.notices, *staged.notices, *writer.notices]
-    take.notices = "\n".join(dict.fromkeys(told))
-    return take, staged
-
-
-def rekey(
-    take: Take, options: tuple[Settings, Keying] | None = None, licence: Licence | None = None
-) -> None:
-    """Key the stored lines again, as a slider does."""
-    scene, options = take.id_data, options or read_options(take.options)
-    key(scene, speaker(scene, take.character), read_lines(take), options, licence or Licence())
-
-
-def clear(take: Take, keep_edits: bool) -> int:
-    """Remove its keys and lines, and keep its choices. Returns how many edited keys it found."""
-    edits = 0
-    for place in filter(None, map(find_place, owners(take))):
-        place.make_own()
-        lifted = lift(place, Licence(refill=True), keep_edits)
-        edits += sum(len(polish.edits) for polish in lifted.values())
-    mark_words(take, [])
-    for name in ("lines", "owners", "notices", "sound_scene", "manner", "aimed_at", "left_alone"):
-        take.property_unset(name)
-    return edits
 
 
 def others_speaking(scene: bpy.types.Scene, root: bpy.types.Object) -> list[bpy.types.Object]:
@@ -236,6 +149,12 @@ def _holds_character(collection: Any) -> bool:
     return False
 
 
+def _is_played(take: Take | None) -> bool:
+    if not (take and take.lines):
+        return False
+    return any(map(is_capture, take.lines)) or bool(spoken_strips(take, channel_of(take)))
+
+
 def _has_sound(take: Take) -> bool:
     return bool(take.lines or take.strip or take.source == "CHANNEL")
 
@@ -245,29 +164,3 @@ def _root(obj: bpy.types.Object) -> bpy.types.Object:
         return obj if obj.instance_collection else root_of(obj)
     except LipwrightError:
         return obj
-
-
-def owners(take: Take) -> list[bpy.types.ID]:
-    keyed = []
-    for each in take.owners:
-        with suppress(ValueError):
-            if each.holder:
-                keyed.append(each.holder.path_resolve(each.path) if each.path else each.holder)
-    return [owner for owner in keyed if owner and owner.is_editable]
-
-
-def _set_owners(take: Take, keyed: list[bpy.types.ID]) -> None:
-    """A pointer at a mesh would count as a second user of it, and one at a node tree may not be."""
-    if keyed == owners(take):
-        return
-    root = take.character
-    holders: dict[Any, tuple[bpy.types.ID, str]] = {}
-    for material in bpy.data.materials:
-        holders[material.node_tree] = material, "node_tree"
-    for obj in (*take.id_data.objects, *members(root)[::-1]):
-        holders[obj.data] = obj, "data"
-        holders[getattr(obj.data, "shape_keys", None)] = obj, "data.shape_keys"
-    take.owners.clear()
-    for owner in keyed:
-        each = take.owners.add()
-        each.holder, each.path = holders.get(owner, (owner, ""))

@@ -13,11 +13,9 @@ from ..motion.reduction import Mask, Values
 from ..motion.sampling import sample_peaks
 from ..motion.sliders import Keyed
 from ..settings import Settings
-from .channel import Channel
+from .channel import Channel, Name
 from .characters import Character
 from .schedule import Rows, Schedule
-
-_Key = tuple[int, str, int]
 
 _LIVING_GROUPS = ("Head", "Eyes")
 """These come from the Life, which is one piece across the lines."""
@@ -40,7 +38,7 @@ class Tracks:
     """Each channel that moves, with its values on all the `frames`."""
     spoken: Mask | None = None
     liveness: Values | None = None
-    carried: frozenset[_Key] = frozenset()
+    carried: frozenset[Name] = frozenset()
     """The channels that carry on between lines. Their presence is the `liveness`."""
 
     @property
@@ -49,7 +47,7 @@ class Tracks:
 
     def of(self, channel: Channel) -> tuple["Tracks", Rows]:
         """The frames on which a channel is keyed, and where they are among these."""
-        return self._carrying if _key(channel) in self.carried else self._speaking
+        return self._carrying if channel.name in self.carried else self._speaking
 
     @cached_property
     def _carrying(self) -> tuple["Tracks", Rows]:
@@ -84,12 +82,12 @@ def lay_out(
     settings, keying = replace(options[0], time_offset=0), options[1]
     count, presence = len(plan.frames), plan.presence
 
-    def channels(performance: Performance, rows: Rows, times: Times) -> dict[_Key, Channel]:
+    def channels(performance: Performance, rows: Rows, times: Times) -> dict[Name, Channel]:
         keyed: Keyed = {n: values[rows] for n, values in plan.keyed.items() if n != "time_offset"}
         made = character.channels(performance, times, settings, keyed, life=life[rows])
-        return {_key(channel): channel for channel in made}
+        return {channel.name: channel for channel in made}
 
-    closure, known, tracks = np.zeros(count), dict[_Key, Channel](), dict[_Key, Values]()
+    closure, known, tracks = np.zeros(count), dict[Name, Channel](), dict[Name, Values]()
     for line, rows, times, wins, nearest in plan.showings:
         closure[wins] = sample_peaks(line.performance.closure, times)[nearest]
         for key, channel in channels(line.performance, rows, times).items():
@@ -129,10 +127,6 @@ def lay_out(
         plan.liveness[rows],
         frozenset(carried),
     )
-
-
-def _key(channel: Channel) -> _Key:
-    return channel.owner.session_uid, channel.data_path, channel.index
 
 
 def _moves(channel: Channel, values: Values | Floats | float) -> bool:

@@ -1,7 +1,6 @@
 """Keying a take's tracks around the animator's own keys."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import bpy
@@ -21,38 +20,22 @@ from ..motion.keys import (
     plan,
     within,
 )
-from ..motion.ownership import Move, Polish, Record, Sorted, count_intact, sort_out
+from ..motion.ownership import Polish, Record, Sorted
 from ..motion.reduction import Values
 from .acting import Acting, combined, fingerprint
-from .actions import Address, Place, find_place, new_place, places
-from .channel import Channel
+from .actions import Place, check_not_tweaked, find_place, new_place, places
+from .channel import Address, Channel, Name
 from .characters import Character
-from .curves import get_value, play, read_keys, set_value, write_keys
-from .layering import MOUTH_GROUPS, Layered, Layering, Name, name_of
+from .characters.controls import Property
+from .curves import play, read_keys, write_keys
+from .edits import Licence, lift, restore, sorted_keys
+from .layering import MOUTH_GROUPS, Layered, Layering
 from .tracks import Tracks
-
-EVERYWHERE = np.array([[-1e9, 1e9]])
-NOWHERE = np.zeros((0, 2))
 
 _SHARE_OF_TOLERANCE = 0.5
 """Many channels move the same lips, and their errors add up."""
 _CLOSURE_TOLERANCE = 0.5
 """Where the lips are sealed, keys keep within this share of the usual tolerance."""
-
-
-@dataclass(frozen=True, eq=False)
-class Licence:
-    """What one writing may do beyond replacing the take's untouched keys. A slider has none."""
-
-    moves: Sequence[Move] = ()
-    refill: bool = False
-    """Bring back keys and curves that were deleted."""
-    overwrite: Values = field(default_factory=lambda: NOWHERE)
-    """Spans in which the animator has asked to have their keys replaced."""
-    refit: bool = False
-    """Put NLA strips back in step with the sound."""
-    sparing: bool = False
-    """Leave the curves exactly as they are wherever they are still within tolerance."""
 
 
 class _Home(NamedTuple):
@@ -88,8 +71,7 @@ class Writer:
         for owner in owners:
             self._check(owner)
         for each in self._layering.layer(self._acting):
-            address = each.channel.data_path, each.channel.index
-            owners.setdefault(each.channel.owner, {})[address] = each
+            owners.setdefault(each.channel.owner, {})[each.channel.address] = each
         for owner, layers in owners.items():
             self._write_owner(owner, layers, name)
         return [owner for owner in owners if find_place(owner)]
@@ -112,10 +94,7 @@ class Writer:
 
     def _check(self, owner: Any) -> None:
         """All that can refuse does so before anything is changed."""
-        if owner.animation_data and owner.animation_data.use_tweak_mode:
-            raise LipwrightError(
-                f'An NLA strip of "{owner.name}" is being edited. Leave tweak mode (Tab) first.'
-            )
+        check_not_tweaked(owner)
         if place := find_place(owner):
             place.check_version()
             if self._leaves(place) and place.is_shifted() and not self._licence.refit:
@@ -141,11 +120,7 @@ class Writer:
         return self._homes[owner]
 
     def _acting(self, channel: Channel) -> Acting:
-        owner, address, frames = (
-            channel.owner,
-            (channel.data_path, channel.index),
-            self._tracks.frames,
-        )
+        owner, address, frames = channel.owner, channel.address, self._tracks.frames
         place, curves, records, _ = self._home(owner)
         curve, record, beside = curves.get(address), records.get(address), None
         in_nla = place.in_nla if place else self._keying.output == "nla"
@@ -153,19 +128,20 @@ class Writer:
             beside = combined(owner, place, address, frames, channel.rest)
         is_expression = self._layering.is_expression(channel)
         if not record:
-            static = channel.rest if curve or beside is not None else get_value(owner, *address)
+            unkeyed = not curve and beside is None and Property.at(owner, *address)
+            static = float(unkeyed.value) if unkeyed else channel.rest
             record = Record(static, pose=static - channel.rest if static else 0.0)
         new_keys = self._keying.new_keys
         if in_nla or channel.stepped or (new_keys == "automatic" and not is_expression):
             new_keys = "polish"
         keys, record = read_keys(curve), replace(record, new_keys=new_keys)
-        found = _sort_out(keys, record, self._licence)
+        found = sorted_keys(keys, record, self._licence)
         spans = self._tracks.of(channel)[0].spans
         doomed = within(found.acting[:, 0], spans)
         doomed &= within(found.acting[:, 0], self._licence.overwrite)
         record = replace(record, replaced=around(found.acting[doomed], record.replaced))
         found = found._replace(acting=found.acting[~doomed], is_posed=found.is_posed[~doomed])
-        self._found[name_of(channel)] = _Found(record, keys, found)
+        self._found[channel.name] = _Found(record, keys, found)
         if curve and len(found.acting):
             under = play(curve, frames, found.acting)
             for first, last in spans if len(record.replaced) else ():
@@ -221,9 +197,9 @@ class Writer:
         if known:
             record, found = known.record, known.sorted
         else:
-            found = _sort_out(read_keys(curve), record, replace(self._licence, refill=True))
+            found = sorted_keys(read_keys(curve), record, replace(self._licence, refill=True))
         polish = found.polish if len(found.polish.edits) else Polish()
-        _restore(place, address, curve, record, around(found.acting, polish.keys))
+        restore(place, address, curve, record, around(found.acting, polish.keys))
         acted = merged(found.acting, record.replaced)[:, :1]
         scalars = record.static, record.pose, record.new_keys
         left = Record(*scalars, polish.written, polish.spans, acted, polish.edits[:, :1])
@@ -232,8 +208,8 @@ class Writer:
     def _write_curve(
         self, place: Place, curve: bpy.types.FCurve | None, layered: Layered
     ) -> Record:
-        channel, address = layered.channel, (layered.channel.data_path, layered.channel.index)
-        record, before, (acting, is_posed, polish, ours) = self._found[name_of(channel)]
+        channel, address = layered.channel, layered.channel.address
+        record, before, (acting, is_posed, polish, ours) = self._found[channel.name]
         part, rows = self._tracks.of(channel)
         frames, spans = part.frames, part.spans
         # A drawing of theirs shows in place of ours. Other keys get the speech added.
@@ -282,53 +258,9 @@ class Writer:
         )
 
 
-def was_edited(owner: bpy.types.ID) -> bool:
-    """Whether any key that speech is laid over has changed since it was."""
-    place = find_place(owner)
-    paths = {each["path"] for each in place.stored["curves"]} if place else set()
-    if not place or place.stored.get("seen") == fingerprint(owner, paths):
-        return False
-    # Keys that were dragged all together are going with their strip, and wait for Update.
-    try:
-        curves, records = place.curves(), place.records()
-    except LipwrightError:
-        return False
-    in_place = sum(count_intact(read_keys(curves.get(a)), each) for a, each in records.items())
-    return 2 * in_place > sum(len(each.written) for each in records.values())
-
-
-def lift(place: Place, licence: Licence, keep_edits: bool) -> dict[Address, Polish]:
-    """Take a take's keys out, and put back what was there. Returns the polish of each curve."""
-    curves, lifted = place.curves(), {}
-    for address, record in place.records().items():
-        curve = curves.get(address)
-        acting, _, lifted[address], _ = _sort_out(read_keys(curve), record, licence)
-        keys = around(acting, lifted[address].edits) if keep_edits else acting
-        _restore(place, address, curve, record, keys)
-    place.store({})
-    return lifted
-
-
 def _join(keys: Values, acting: Values, spans: Values, held: bool) -> None:
     """After a line, the curve goes on to their next key as it did: stepped, straight or curved."""
     if len(acting) and not held:
         last = at(keys[:, 0], spans[:, 1]) & (keys[:, 0] >= acting[0, 0])
         before = np.searchsorted(acting[:, 0], keys[last, 0], "right") - 1
         keys[last, INTERPOLATION] = acting[before, INTERPOLATION]
-
-
-def _sort_out(keys: Values, record: Record, licence: Licence) -> Sorted:
-    return sort_out(keys, record, licence.moves, licence.overwrite, licence.refill)
-
-
-def _restore(
-    place: Place, address: Address, curve: bpy.types.FCurve | None, record: Record, keys: Values
-) -> None:
-    if curve is None:
-        return
-    keys = around(keys, record.replaced)
-    if len(keys) or curve.modifiers:
-        write_keys(curve, keys)
-    else:
-        place.remove_curve(curve)
-        set_value(place.owner, *address, record.static)

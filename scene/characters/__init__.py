@@ -16,7 +16,7 @@ from ...errors import LipwrightError
 from ...motion.cues import cues
 from ...motion.face import mix
 from ...motion.life import Life
-from ...motion.performance import Performance, Times
+from ...motion.performance import Floats, Performance, Times
 from ...motion.sliders import UNKEYED, Keyed, offset_times
 from ...rigs.drawings import drawn_values
 from ...rigs.families import recognise
@@ -125,13 +125,10 @@ class Character:
             settings = replace(settings, head_motion="off")
         own = own_emotions(rig.linked)
         face = mix(performance, times, settings, keyed, life=life, own_emotions=own)
-        values = dict(zip(rig.controls, rig.values(face, settings.pose_to_pose).T, strict=True))
-        about = zip(rig.rest.tolist(), rig.groups, rig.tolerances.tolist(), strict=True)
-        tracks = [
-            Track(find(control, self.members), column, *rest)
-            for (control, column), rest in zip(values.items(), about, strict=True)
-        ]
+        played = rig.values(face, settings.pose_to_pose)
+        tracks = self.tracks(rig, played)
         if self.flame:
+            values = dict(zip(rig.controls, played.T, strict=True))
             tracks += [
                 Track(find(control, self.members), column, 0, "Correctives", _CORRECTIVE_TOLERANCE)
                 for control, column in self.flame.correctives(values).items()
@@ -139,6 +136,11 @@ class Character:
             for track in (track for track in tracks if not track.target.is_rotation):
                 make_room(track.target.struct, track.values)
         return channels(tracks)
+
+    def tracks(self, rig: Rig, values: Floats) -> list[Track]:
+        """`values` are (frames, controls)."""
+        about = rig.controls, values.T, rig.rest.tolist(), rig.groups, rig.tolerances.tolist()
+        return [Track(find(each, self.members), *rest) for each, *rest in zip(*about, strict=True)]
 
     def _drawn(self, shown: list[str]) -> list[Track]:
         tracks = []

@@ -1,7 +1,7 @@
 """Measuring what a character's own controls do to its lips."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from ...motion.performance import Floats
 from ...rigs.mouth import Indices, Mouth, Points, areas, find_mouth
 from ...rigs.rig import Rig
 from ...rigs.sources import COLUMN
+from ..actions import places
 from .controls import Property, restoring, update
 from .members import has_keys
 
@@ -38,7 +39,8 @@ def calibrate(rig: Rig, targets: Sequence[Property], members: list[Any]) -> Rig 
     at_lips = np.flatnonzero(rig.gains[[COLUMN[name] for name in rig.lip_sources]].any(axis=0))
     plain = all(isinstance(targets[n].struct, bpy.types.ShapeKey) for n in at_lips)
     plain &= not any(map(_needs_evaluating, meshes))
-    with (_from_keys if plain else _evaluated)(targets, members) as (pose, triangles_of):
+    posing = _from_keys if plain else _evaluated
+    with _unacted(meshes, targets), posing(targets, members) as (pose, triangles_of):
         rests = pose(rig.rest, meshes)
         opens = pose(rig.rest + rig.gains[COLUMN[rig.opener]], meshes)
         moving = [
@@ -110,6 +112,24 @@ def _needs_evaluating(obj: Any) -> bool:
         or any(key.vertex_group for key in keys.key_blocks)
         or any(each.type == "MIRROR" for each in obj.modifiers)
     )
+
+
+def animated_shapes(shapes: Any) -> list[Property]:
+    """The value of each of these shape keys that has a curve."""
+    paths = sorted({path for place in places(shapes) for path, _ in place.curves()})
+    found = (Property.at(shapes, path) for path in paths)
+    return [each for each in found if each and each.name == "value"]
+
+
+@contextmanager
+def _unacted(meshes: list[Any], targets: Sequence[Property]) -> Iterator[None]:
+    """Shapes that the animator keys are no part of the resting face. The writer allows for them."""
+    animated = (each for o in meshes if has_keys(o) for each in animated_shapes(o.data.shape_keys))
+    acted = [each for each in animated if each.value and each not in targets]
+    with restoring(acted) if acted else nullcontext():
+        for each in acted:
+            each.set(0)
+        yield
 
 
 def _moving_area(mesh: tuple[Any, Points, Points, Indices]) -> float:

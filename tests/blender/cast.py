@@ -12,13 +12,13 @@ from stage import _lip_vertices
 
 from lipwright.keying import Keying
 from lipwright.motion.arkit import SHAPES
-from lipwright.scene import takes
+from lipwright.scene import keyer
 from lipwright.scene.characters import find_character
 from lipwright.scene.characters.files import open_scene
 from lipwright.scene.characters.measure import coordinates, key_moves, triangles
+from lipwright.scene.edits import Licence
 from lipwright.scene.lines import Line, store_lines
 from lipwright.scene.timing import Clock
-from lipwright.scene.writer import Licence
 from lipwright.settings import Settings
 
 TO_BLENDER = np.array([(1, 0, 0), (0, 0, 1), (0, -1, 0)])
@@ -61,7 +61,7 @@ def key(obj, performance, keys="sparse", settings=None):
     clock = Clock(1 + seconds * scene.render.fps, seconds)
     line = Line("Line", "", "", "", 0, clock, performance.to_bytes())
     options = settings or Settings(), Keying(keys)
-    take = takes.key(scene, find_character(obj), [line], options, Licence())
+    take = keyer.key(scene, find_character(obj), [line], options, Licence())
     store_lines(take, scene, [line])
     return take.notices
 
