@@ -20,8 +20,8 @@ _BEHIND_FRAMES = 8
 """As far back as a gesture reaches."""
 _EASE_FRAMES, _QUICKEST_EASE_FRAMES = 6, 3
 """The mouth takes this long to go to rest or come from it, or less if speech is upon it."""
-_LINGER_FRAMES, _PREPARE_FRAMES = np.full((2, STATE_COUNT), [[6], [AHEAD_FRAMES]])
-"""How long it stays open after each state, and opens before it. Together they span a breath."""
+_LINGER_FRAMES, _PREPARE_FRAMES = np.full((2, STATE_COUNT), [[9], [11]])
+"""How long it stays open after each state, and opens before it. Speakers stay open to breathe."""
 # Round shut lips, that would be a gasp.
 _LINGER_FRAMES[states_of(*BILABIALS)], _PREPARE_FRAMES[states_of(*BILABIALS)] = 0, 2
 _SPOKEN = np.isin(range(STATE_COUNT), SILENT_STATES, invert=True)

@@ -91,7 +91,10 @@ def _voice_begins(samples: Tensor, power: Tensor) -> bool:
     """Whether a step is far louder than all before it, and has a pitch, as a hiss has not."""
     levels = power.sum(dim=1)
     loudest, place = levels[-_ONSET_SPECTRA:].max(dim=0)
-    if loudest <= _ONSET_RISE * levels[:-_ONSET_SPECTRA].max():
+    # A stream may open in the middle of a word, with nothing before it to rise above.
+    is_first = len(levels) <= 2 * (STEP_FRAMES + AHEAD_FRAMES) + 1
+    quiet = levels[-_ONSET_SPECTRA:].min() if is_first else levels[:-_ONSET_SPECTRA].max()
+    if loudest <= _ONSET_RISE * quiet:
         return False
     end = len(samples) - (_ONSET_SPECTRA - 1 - int(place)) * FRAME_SAMPLES // 2
     part = samples[end - _PITCH_SAMPLES : end].cpu().double()
