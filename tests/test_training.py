@@ -69,6 +69,13 @@ def test_a_file_with_no_face_or_no_picture_is_named(track, tmp_path, line, capsy
     assert "line.flac has no readable picture" in told
 
 
+def test_a_playlist_cannot_have_another_file_tracked(track, shared, tmp_path, capsys):
+    shutil.copy(shared / "corpus/video/grid_s1/bbaf2n.mp4", tmp_path / "other.mp4")
+    (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")
+    assert track(tmp_path / "list.mp4") is None
+    assert "list.mp4 has no readable picture" in capsys.readouterr().err
+
+
 def test_a_video_whose_title_is_not_unicode_is_tracked(track, shared, tmp_path):
     video, titled = shared / "corpus/video/grid_s1/bbaf2n.mp4", tmp_path / "titled.mkv"
     ffmpeg("-i", video, "-t", 1, "-metadata", "title=Cafe take", titled)

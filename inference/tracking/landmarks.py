@@ -20,6 +20,8 @@ from ..windows import Progress
 LANDMARK_COUNT = 478
 _PATIENCE = 10
 """A face is looked for this many times as long as it is wanted for."""
+_OPENING = {"protocol_whitelist": ""}
+"""As for a sound, a playlist cannot make FFmpeg open other files or addresses."""
 _MODEL_ADDRESS = (
     "https://storage.googleapis.com/mediapipe-models/face_landmarker/face_landmarker/float16/1/"
     "face_landmarker.task"
@@ -98,7 +100,10 @@ def _landmarker(model: Path) -> vision.FaceLandmarker:
 def _pictures(video: Path) -> Iterator[tuple[float, float, NDArray[np.uint8]]]:
     """Upright RGB frames, with their times from the start: in seconds, and as a share."""
     try:
-        with video.open("rb") as file, av.open(file, "r", metadata_errors="replace") as container:
+        with (
+            video.open("rb") as file,
+            av.open(file, "r", container_options=_OPENING, metadata_errors="replace") as container,
+        ):
             start = (container.start_time or 0) / av.time_base
             length = (container.duration or math.inf) / av.time_base
             for frame in container.decode(video=0):
