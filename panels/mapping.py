@@ -41,7 +41,8 @@ class LIPWRIGHT_PT_mapping(bpy.types.Panel):
         now = status(context)
         if mapping := mapping_of(now):
             if not mapping.cue_set or not mapping.rows:
-                paragraph(layout, "Capture the face at rest. Then pose each shape and click it.")
+                first = "To replace what was recognised, capture" if now.description else "Capture"
+                paragraph(layout, f"{first} the face at rest. Then pose each shape and click it.")
                 draw_captures(layout, mapping, SHAPES)
             _channels(layout, mapping, recognised=bool(now.description))
             layout.separator()
