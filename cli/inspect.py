@@ -34,7 +34,7 @@ def run(options: argparse.Namespace) -> None:
             f"to {_MOST_SECONDS} s after it."
         )
     settings = settings_for(options, options.sound)
-    with needing("inspect"):
+    with needing():
         from ..inference.attention import perform_watched
         from ..inference.audio import read_audio
         from ..inference.engine import Engine

@@ -55,12 +55,19 @@ class Style:
     @classmethod
     def from_bytes(cls, data: bytes, name: object = "The style") -> "Style":
         with opened(data, name, FORMAT_VERSION, "Make it again.") as (header, arrays):
-            return cls(
-                tuple(
-                    (share, preset or arrays[f"part{number}"].astype(np.float32))
-                    for number, (share, preset) in enumerate(header["parts"])
-                )
+            parts = tuple(
+                (share, preset or arrays[f"part{number}"].astype(np.float32))
+                for number, (share, preset) in enumerate(header["parts"])
             )
+            if not all(0 < share <= 1 and _is_whole(part) for share, part in parts):
+                raise ValueError
+            return cls(parts)
+
+
+def _is_whole(part: str | Floats) -> bool:
+    if isinstance(part, str):
+        return part in PRESETS
+    return bool(part.size and part.shape[1:] == (WINDOW, len(MEASURES)) and np.isfinite(part).all())
 
 
 def steadied(values: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """The `expressive` engine: takes, presets and references, through the real worker."""
 
 import itertools
+import subprocess
 
 import numpy as np
 import pytest
@@ -77,17 +78,22 @@ def test_a_capture_hands_on_its_size_of_mouth_and_head(take, tmp_path):
     assert np.all((found[1] / found[0])[[0, -3, -2]] > 1.6)
 
 
-def test_a_video_is_saved_as_a_style_and_not_overwritten(take, shared, monkeypatch, capsys):
+def test_a_video_is_saved_as_a_style_and_not_overwritten(
+    take, line, shared, tmp_path, monkeypatch, capsys
+):
     monkeypatch.setenv("LIPWRIGHT_TRACKER", str(shared / "tracker/face_landmarker.task"))
     from lipwright.runtime.worker import WORKER
 
     WORKER.stop()  # A running one has not seen that variable.
-    video = str(shared / "corpus/video/hdtf/hdtf10_1.mp4")
+    filmed, video = shared / "corpus/video/hdtf/hdtf10_1.mp4", str(tmp_path / "webcam.mp4")
+    subprocess.run(["ffmpeg", "-v", "error", "-i", filmed, "-r", "15", video], check=True)
+    assert main(["style", str(line)]) == 1
     assert main(["style", video, "--name", "Filmed"]) == 0
     assert take(style="filmed").to_bytes() != take().to_bytes()
     assert main(["style", "Crisp", "--name", "filmed"]) == 1
     assert main(["style"]) == 0
     printed = capsys.readouterr()
+    assert "has no picture" in printed.err
     assert "--replace" in printed.err
     assert "Filmed " in printed.out
 

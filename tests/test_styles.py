@@ -98,7 +98,8 @@ def test_a_reference_without_speech_is_refused(options, cause):
 def test_a_newer_or_damaged_file_is_refused():
     np.savez(newer := io.BytesIO(), header=np.bytes_(json.dumps({"version": 2})))
     np.save(other := io.BytesIO(), np.zeros(3))
-    damaged = [(data, "damaged") for data in (reference().to_bytes()[:-40], other.getvalue())]
+    odd = [styles.Style(((1.0, part),)).to_bytes() for part in ("Nobody", np.zeros((3, 4)))]
+    damaged = [(data, "damaged") for data in (reference().to_bytes()[:-40], other.getvalue(), *odd)]
     for data, cause in ((newer.getvalue(), "newer"), *damaged):
         with pytest.raises(LipwrightError, match=cause):
             styles.Style.from_bytes(data)

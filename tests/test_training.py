@@ -66,7 +66,7 @@ def test_a_file_with_no_face_or_no_picture_is_named(track, tmp_path, line, capsy
     assert track(line) is None
     told = capsys.readouterr().err
     assert "bars.mp4 shows no face" in told
-    assert "line.flac has no readable picture" in told
+    assert "line.flac has no picture" in told
 
 
 def test_a_playlist_cannot_have_another_file_tracked(track, shared, tmp_path, capsys):

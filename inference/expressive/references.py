@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 _LONGEST_VIDEO_SECONDS = 40
 """More of a face than this adds little to its style, and tracking is slow."""
+_DROPOUT_SECONDS = 0.15
+"""A webcam's few frames a second still show a manner."""
 _USUAL_SPREAD_MM, _TRUST = 3.85, 0.75
 """Fitted on the training speakers: an average one's opening in a window, and how much of a
 speaker's difference from it in one stretch of speech holds in the next."""
@@ -74,5 +76,5 @@ def _measure(engine: "Engine", path: Path, progress: Progress | None) -> Style:
         track = fitting.fit(found, path)
         with suppress(LipwrightError):  # A silent video will do.
             samples = read_audio(path)
-    motion = fitting.resample(track, frame_times(track.seconds[-1], RATE))
+    motion = fitting.resample(track, frame_times(track.seconds[-1], RATE), _DROPOUT_SECONDS)
     return of_footage(engine, motion, samples, path)

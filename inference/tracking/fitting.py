@@ -97,10 +97,12 @@ class Motion:
         return np.arange(len(self.seen), dtype=np.float64) / RATE
 
 
-def resample(track: Track, times: Times) -> Motion:
+def resample(
+    track: Track, times: Times, dropout_seconds: float = LONGEST_DROPOUT_SECONDS
+) -> Motion:
     after = np.searchsorted(track.seconds, times).clip(1, len(track.seconds) - 1)
     inside = (times >= track.seconds[0]) & (times <= track.seconds[-1])
-    unbroken = track.seconds[after] - track.seconds[after - 1] < LONGEST_DROPOUT_SECONDS
+    unbroken = track.seconds[after] - track.seconds[after - 1] < dropout_seconds
     # This interpolation keeps a closure's depth, and never overshoots it.
     curves = PchipInterpolator(track.seconds, np.hstack([track.weights, track.head]))
     values = curves(times.clip(*track.seconds[[0, -1]])).astype(np.float32)

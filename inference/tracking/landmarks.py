@@ -104,13 +104,15 @@ def _pictures(video: Path) -> Iterator[tuple[float, float, NDArray[np.uint8]]]:
             video.open("rb") as file,
             av.open(file, "r", container_options=_OPENING, metadata_errors="replace") as container,
         ):
+            if not container.streams.video:
+                raise LipwrightError(f"{video} has no picture. Choose a video.")
             start = (container.start_time or 0) / av.time_base
             length = (container.duration or math.inf) / av.time_base
             for frame in container.decode(video=0):
                 upright = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
                 time = frame.time - start
                 yield time, min(time / length, 1), np.ascontiguousarray(upright, np.uint8)
-    except (OSError, av.FFmpegError, IndexError) as error:
+    except (OSError, av.FFmpegError) as error:
         raise LipwrightError(
             f"{video} has no readable picture ({error}). Choose a video."
         ) from error
