@@ -9,14 +9,16 @@ from .phones import Span
 from .sampling import ramp, sample
 
 BLEND_SECONDS = 0.12
+_HEAD_BLEND_SECONDS = 0.5
+"""Two takes may hold the head far apart, and it is heavier than the lips."""
 
 
 def splice(old: Performance, new: Performance, start: float, end: float) -> Performance:
     """`old`, with `new` from `start` to `end` seconds. The blends lie inside that range."""
     times = old.times
-    share = ramp(np.minimum(times - start, end - times), 0, BLEND_SECONDS).astype(np.float32)
 
-    def layer(name: str) -> Floats:
+    def layer(name: str, seconds: float = BLEND_SECONDS) -> Floats:
+        share = (ramp(times - start, 0, seconds) * ramp(end - times, 0, seconds)).astype(np.float32)
         was: Floats = getattr(old, name)
         return was + (share * (sample(getattr(new, name), times) - was).T).T
 
@@ -34,7 +36,7 @@ def splice(old: Performance, new: Performance, start: float, end: float) -> Perf
         neutral=layer("neutral"),
         style=layer("style"),
         closure=layer("closure"),
-        head=layer("head"),
+        head=layer("head", _HEAD_BLEND_SECONDS),
         eyes=layer("eyes"),
         phones=spans("phones"),
         words=old.words or new.words,

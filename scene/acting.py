@@ -48,12 +48,12 @@ def fingerprint(owner: Any, paths: set[str]) -> str:
         for (path, _), curve in place.curves().items():
             if path in paths or isinstance(owner, bpy.types.Key):
                 points = curve.keyframe_points
-                numbers = np.empty((4, 2 * len(points)), np.float32)
+                numbers = np.empty((3, 2 * len(points)), np.float32)
                 for row, name in enumerate(("co", "handle_left", "handle_right")):
                     points.foreach_get(name, numbers[row])
                 kinds = np.empty(len(points), np.int32)
                 points.foreach_get("interpolation", kinds)
-                total = zlib.crc32(kinds, zlib.crc32(numbers[:3], total))
+                total = zlib.crc32(kinds.data, zlib.crc32(numbers.data, total))
     return f"{total:x}"
 
 

@@ -76,17 +76,7 @@ class Place:
         if not (stored := self.stored):
             return {}
         self.check_version()
-        records = {
-            (each["path"], each["index"]): Record(
-                **{name: each[name] for name in _SCALARS},
-                **{
-                    name: np.frombuffer(each[name], "<f4").reshape(-1, width).astype(np.float64)
-                    for name, width in _ARRAYS.items()
-                    if name in each
-                },
-            )
-            for each in stored["curves"]
-        }
+        records = {(each["path"], each["index"]): _record(each) for each in stored["curves"]}
         return _following_renames(records, self.curves())
 
     def store(self, records: dict[Address, Record]) -> None:
@@ -159,6 +149,14 @@ class Place:
             self.owner.animation_data_clear()
         if action.users == action.use_fake_user and not versions.all_curves(action):
             bpy.data.actions.remove(action)
+
+
+def _record(stored: Any) -> Record:
+    fields = {name: stored[name] for name in _SCALARS}
+    for name, width in _ARRAYS.items():
+        if name in stored:
+            fields[name] = np.frombuffer(stored[name], "<f4").reshape(-1, width).astype(np.float64)
+    return Record(**fields)
 
 
 def _following_renames(

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..motion.corrections import Correction, lay_over
 from ..motion.phones import SILENCE, Span
+from ..motion.reduction import Values
 from .lines import Line, Take, read_lines, revision
 
 _MOST_KEPT = 16
@@ -44,7 +45,7 @@ class Lane:
     """In the order of their starts. Those of different lines may overlap."""
 
     @cached_property
-    def _edges(self) -> np.ndarray:
+    def _edges(self) -> Values:
         return np.array([entry[:2] for entry in self.entries]).reshape(-1, 2).T.copy()
 
     @cached_property

@@ -173,7 +173,7 @@ def _eyes_of(character: Character) -> _Eyes:
     carrier = bones.get("head") or (balls[0].parent if balls else bones.get("neck"))
     if not (balls or carrier):
         return eyes
-    known = carrier if carrier in bones.values() else balls[0]
+    known: Any = carrier if carrier in bones.values() else balls[0]
     in_face = read_bones(root, skeleton)[known.name].axes
     axes = in_face.T @ np.linalg.inv(np.array(known.matrix_local)[:3, :3])
     if balls:

@@ -130,6 +130,8 @@ def _write(
     writer = Writer(tracks, keying, licence, character)
     keyed = writer.write(owners(take) if take else [], character.root.name)
     take = take or takes.choose(scene, character.root)
+    if take.character != character.root:
+        takes.reroot(take, character.root)
     _set_owners(take, keyed)
     mark_words(take, lines if keying.word_markers else [])
     take.left_alone = " ".join(sorted(staged.left_alone))

@@ -40,7 +40,9 @@ def shift_take(take: Take, frames: int) -> None:
     seconds, address = frames / fps(take.id_data), (take.options.path_from_id("time_offset"), 0)
     found = (place.curves().get(address) for place in places(take.id_data))
     curves = {curve: read_keys(curve) for curve in found if curve and not curve.is_empty}
-    offsets = np.concatenate([keys[:, 1] for keys in curves.values()] or [[settings.time_offset]])
+    offsets = np.concatenate(
+        [keys[:, 1] for keys in curves.values()] or [np.array([settings.time_offset])]
+    )
     _, most = OPTIONS["time_offset"].limits or (0, np.inf)
     if np.abs(offsets + seconds).max() > most + 1e-6:
         raise LipwrightError(

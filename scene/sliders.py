@@ -59,10 +59,10 @@ def readdress(scene: Any) -> None:
     for place, curve in _all_curves(scene):
         if not (path := _PATH.fullmatch(curve.data_path)):
             continue
-        if (index := moved.get(int(path[1]))) is None:
+        if (now := moved.get(int(path[1]))) is None:
             place.remove_curve(curve) if place else scene.animation_data.drivers.remove(curve)
-        elif index != int(path[1]):
-            curve.data_path, curve.is_valid = f"lipwright.takes[{index}]{path[2]}", True
+        elif now != int(path[1]):
+            curve.data_path, curve.is_valid = f"lipwright.takes[{now}]{path[2]}", True
 
 
 def adopt_draft(take: Take) -> None:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from ..errors import LipwrightError
+from .markers import replace_markers
 
 _KEY = "lipwright_sync"
 _VERSION = 1
@@ -50,13 +51,9 @@ def read_report(scene: Any) -> SyncReport | None:
 
 
 def show_report(scene: Any, report: SyncReport | None) -> None:
-    """Replace the report and its markers. One that the animator has moved or renamed stays."""
-    markers, former = scene.timeline_markers, read_report(scene)
-    stale = set(former.markers if former else ())
-    for marker in [each for each in markers if (each.frame, each.name) in stale]:
-        markers.remove(marker)
+    """Replace the report and its markers."""
+    former = read_report(scene)
+    replace_markers(scene, former.markers if former else (), report.markers if report else ())
     scene.pop(_KEY, None)
     if report:
         scene[_KEY] = json.dumps({"version": _VERSION, **asdict(report)})
-        for frame, name in report.markers:
-            markers.new(name, frame=frame).select = False

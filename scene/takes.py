@@ -45,9 +45,11 @@ def find_take(scene: Any, obj: bpy.types.Object | None) -> Take | None:
     return next((take for take in scene.lipwright.takes if obj and take.character == obj), None)
 
 
-def take_of(scene: bpy.types.Scene, obj: bpy.types.Object) -> Take | None:
-    """The take of the character that `obj` is any part of."""
-    return find_take(scene, obj) or find_take(scene, _root(obj))
+def take_of(scene: Any, obj: bpy.types.Object) -> Take | None:
+    """The take of the character that `obj` is any part of, though it was rigged afterwards."""
+    if take := find_take(scene, obj) or find_take(scene, root := _root(obj)):
+        return take
+    return next((take for take in cast(scene) if _root(take.character) == root), None)
 
 
 def spoken_take(scene: bpy.types.Scene, character: bpy.types.Object) -> Take:
@@ -96,6 +98,13 @@ def choose(scene: Any, obj: bpy.types.Object) -> Take:
     if lipwright.character != character:
         lipwright.character = character
     return find_take(scene, character)
+
+
+def reroot(take: Take, root: bpy.types.Object) -> None:
+    """A face that is given an armature is known by that from then on."""
+    scene, former, take.character = take.id_data, take.character, root
+    if scene.lipwright.character == former:
+        scene.lipwright.character = root
 
 
 def hand_over(scene: Any, linked: bpy.types.Object, root: bpy.types.Object) -> None:

@@ -20,9 +20,8 @@ from .schedule import Rows, Schedule
 _LIVING_GROUPS = ("Head", "Eyes")
 """These come from the Life, which is one piece across the lines."""
 _BRIDGED_GROUPS = ("Brows", "Cheeks")
-NOTHING = Performance(
-    0.0, *(np.zeros((1, *width), np.float32) for width in ([len(SHAPES)],) * 2 + ([], [3], [2]))
-)
+_REST = np.zeros((1, len(SHAPES)), np.float32)
+NOTHING = Performance(0.0, _REST, _REST, closure=_REST[:, 0], head=_REST[:, :3], eyes=_REST[:, :2])
 
 
 @dataclass(frozen=True, eq=False)

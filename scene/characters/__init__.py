@@ -140,7 +140,10 @@ class Character:
     def tracks(self, rig: Rig, values: Floats) -> list[Track]:
         """`values` are (frames, controls)."""
         about = rig.controls, values.T, rig.rest.tolist(), rig.groups, rig.tolerances.tolist()
-        return [Track(find(each, self.members), *rest) for each, *rest in zip(*about, strict=True)]
+        return [
+            Track(find(control, self.members), column, rest, group, tolerance)
+            for control, column, rest, group, tolerance in zip(*about, strict=True)
+        ]
 
     def _drawn(self, shown: list[str]) -> list[Track]:
         tracks = []

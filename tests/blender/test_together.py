@@ -5,10 +5,12 @@ import numpy as np
 import pytest
 from cast import Actor, rocketbox_bones
 from stage import JAW, assert_speaks, curves, gaps_mm, key_near, key_shape, reopen, snapshot
-from test_sliders import AH
+from test_dialogue import NOD
+from test_sliders import AH, played
 
 from lipwright import api
 from lipwright.demo.head import add_head
+from lipwright.demo.neck import add_neck
 from lipwright.errors import LipwrightError
 from lipwright.scene import keyer, takes, versions
 from lipwright.scene.curves import read_keys, write_keys
@@ -118,3 +120,24 @@ def test_a_take_can_be_removed_after_shapes_were_renamed_and_deleted(scene, head
     head.shape_key_remove(head.data.shape_keys.key_blocks["mouthFunnel"])
     api.remove(scene, head)
     assert not head.data.shape_keys.animation_data
+
+
+def test_a_face_that_is_rigged_after_it_speaks_keeps_its_one_take(scene, head, line):
+    api.speak_file(scene, head, line, 1)
+    rig = add_neck(head)
+    api.speak_file(scene, rig, line, 200)
+    assert [(take.character, len(take.lines)) for take in scene.lipwright.takes] == [(rig, 2)]
+    assert_speaks(head, 1)
+    assert_speaks(head, 200)
+
+
+def test_a_range_that_is_redone_as_another_take_does_not_jolt_the_head(scene, head, line):
+    rig = add_neck(head)
+    api.speak_file(scene, rig, line, 1, api.Settings(style="Theatrical"))
+    before = played(rig, NOD)
+    scene.lipwright.takes[0].options.seed = 3
+    api.redo_range(scene, rig, 40, 90)
+    after = played(rig, NOD)
+    assert np.abs(after - before).max() > 0.02
+    jolt, usual = (np.abs(np.diff(each, 2, axis=0)).max() for each in (after, before))
+    assert jolt < 1.5 * usual
