@@ -53,32 +53,37 @@ def _decode(
     # Starting threads, while the model's hold every core, takes longer than reading a line does.
     stream.codec_context.thread_count = 1
     resampler = av.AudioResampler("flt", rate=SAMPLE_RATE, frame_size=_CHUNK_SAMPLES, threads=1)
-    frames: list[av.AudioFrame] = []
+    chunks: list[Floats] = []
+    names: list[str] = []
+
+    def keep(frames: list[av.AudioFrame]) -> None:
+        for each in frames:  # Copied, since FFmpeg's pool never gives its buffers back.
+            chunks.append(np.array(each.to_ndarray(), np.float32).reshape(each.samples, -1))
+            names[:] = [channel.name for channel in each.layout.channels]
+
     reached_seconds, ends_short = 0.0, False
     for packet in container.demux(stream):
         ends_short = packet.is_corrupt if packet.size else ends_short
         for frame in stream.decode(packet):
             reached_seconds = (frame.time or 0) + frame.samples / frame.sample_rate
-            frames += resampler.resample(frame)
-        if len(frames) * _CHUNK_SAMPLES > _LONGEST_SECONDS * SAMPLE_RATE:
+            keep(resampler.resample(frame))
+        if len(chunks) * _CHUNK_SAMPLES > _LONGEST_SECONDS * SAMPLE_RATE:
             raise too_long
-    frames += resampler.resample(None)
-    if not frames:
+    keep(resampler.resample(None))
+    if not chunks:
         raise LipwrightError(f"{path} holds no sound. Export it again.")
     if _is_cut_off(container, file, reached_seconds, ends_short):
         raise LipwrightError(
             f"{path} is cut off after {reached_seconds:.1f} s. Copy or export it again."
         )
-    chunks = [np.asarray(f.to_ndarray(), np.float32).reshape(f.samples, -1) for f in frames]
     if not all(np.isfinite(chunk).all() for chunk in chunks):
         raise LipwrightError(f"{path} has samples that are not numbers. Export it again.")
-    shares = _shares(chunks, [channel.name for channel in frames[0].layout.channels])
     late_seconds = (
         float((stream.start_time or 0) * (stream.time_base or 0))
         - (container.start_time or 0) / av.time_base
     )
-    frames.clear()
-    return _mixed_down(chunks, shares, max(0, round(late_seconds * SAMPLE_RATE)) * from_picture)
+    lead_in = max(0, round(late_seconds * SAMPLE_RATE)) * from_picture
+    return _mixed_down(chunks, _shares(chunks, names), lead_in)
 
 
 def _mixed_down(chunks: list[Floats], shares: Floats, lead_in: int) -> Floats:

@@ -6,6 +6,7 @@ the modules of `tasks`.
 """
 
 import base64
+import ctypes
 import gc
 import importlib
 import json
@@ -31,6 +32,9 @@ if TYPE_CHECKING:
 
 Report = Callable[[str, float], None]
 
+_LONG_SOUND_BYTES = 2**25
+"""About nine minutes."""
+
 
 class _CancelledError(Exception):
     pass
@@ -53,6 +57,9 @@ class _Server:
         engine = self._load(settings.device, job["encoder_folder"])
         task = importlib.import_module(f".tasks.{job['task']}", __package__)
         result = task.run(Job(settings, samples, engine, self._report), **job["arguments"])
+        if sys.platform == "linux" and samples.nbytes > _LONG_SOUND_BYTES:
+            del samples
+            ctypes.CDLL(None).malloc_trim(0)  # The parent is about to need that memory.
         return {
             "description": engine.description,
             "result": base64.b64encode(pickle.dumps(result, protocol=5)).decode(),

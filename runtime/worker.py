@@ -23,6 +23,8 @@ from .task import Progress, Task
 _LAUNCHER = Path(__file__).with_name("launch.py")
 _THREADS = {"OPENBLAS_NUM_THREADS": "1", "GOMP_SPINCOUNT": "10000", "KMP_BLOCKTIME": "1"}
 """Threads that spin for long make torch many times slower beside numpy or a busy Blender."""
+_HEAP = {"MALLOC_MMAP_THRESHOLD_": str(2**24), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
+"""Or glibc gives each window's memory back, and taking it again is a tenth of a line's time."""
 _CANCEL_SECONDS = 3.0
 """How long a new job waits for a cancelled one to stop, before the worker is replaced."""
 
@@ -126,8 +128,8 @@ class Worker:
                 self.stop()
         if not self.process:
             offline = {} if online else {"HF_HUB_OFFLINE": "1"}
-            threads = {name: os.environ.get(name, value) for name, value in _THREADS.items()}
-            self.process = Process(python.command(_LAUNCHER), threads | python.variables | offline)
+            tuning = {name: os.environ.get(name, ours) for name, ours in (_THREADS | _HEAP).items()}
+            self.process = Process(python.command(_LAUNCHER), tuning | python.variables | offline)
             self._started_as = (python, online)
         self._last_heard = time.monotonic()
         return self.process
