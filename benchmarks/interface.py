@@ -1,33 +1,24 @@
-"""How long Blender's interface stands still while a sound is generated, in a real window.
+"""How long Blender's interface stands still while a sound is generated, and takes to draw.
 
     blender --enable-event-simulate --python benchmarks/interface.py -- ZIP SPEECH
 
-BLENDER_USER_RESOURCES should name an empty folder, and LIPWRIGHT_PYTHON the worker's Python.
+It needs a real window. BLENDER_USER_RESOURCES should name an empty folder, and LIPWRIGHT_PYTHON the
+worker's Python.
 """
 
 import statistics
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
 import bpy
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "window"))
-from hands import PACKAGE, find, install, play, press, running, sidebar, window
+from hands import PACKAGE, area, find, install, play, press, running, sidebar, timed, toggle, window
 
 ZIP, SOUND = sys.argv[-2:]
-
-
-def timed(method: Callable[..., object], seconds: list[float]) -> Callable[..., object]:
-    def timed_method(self: object, context: object = None) -> object:  # Blender counts these.
-        started = time.perf_counter()
-        result = method(self, context) if context else method(self)
-        seconds.append(time.perf_counter() - started)
-        return result
-
-    return timed_method
 
 
 def script() -> Iterator[float | None]:
@@ -37,10 +28,13 @@ def script() -> Iterator[float | None]:
         bpy.ops.lipwright.open_sound(filepath=SOUND)
         bpy.ops.lipwright.add_demo_head()
     # Drawing a head without a graphics card would be most of what is measured.
-    for area in window().screen.areas:
-        if area.type == "VIEW_3D":
-            area.spaces.active.show_object_viewport_mesh = False
+    area("VIEW_3D").spaces.active.show_object_viewport_mesh = False
     yield 2
+    yield from generating()
+    yield from drawing()
+
+
+def generating() -> Iterator[float | None]:
     steps: list[float] = []
     runner = sys.modules[f"{PACKAGE}.operators._running"].Running
     runner.advance = timed(runner.advance, steps)
@@ -60,15 +54,29 @@ def script() -> Iterator[float | None]:
     for stage, seconds in stalls.items():
         print(f"  {stage}: {seconds * 1000:.0f} ms")
     print(f"Lipwright's own steps before the last: {max(steps[:-1]) * 1000:.0f} ms")
-    draws: list[float] = []
-    panel = bpy.types.LIPWRIGHT_PT_main
-    panel.draw = timed(panel.draw, draws)
-    while len(draws) < 100:
-        sidebar().tag_redraw()
+
+
+def drawing() -> Iterator[float | None]:
+    with bpy.context.temp_override(window=window()):
+        bpy.ops.lipwright.correct(frame=100, phone="M")
+    bpy.context.scene.frame_current = 100
+    yield 1
+    yield from toggle("Corrections")
+    for panel in (bpy.types.LIPWRIGHT_PT_main, bpy.types.LIPWRIGHT_PT_corrections):
+        panel.draw = timed(panel.draw, draws := [])
+        yield from report(panel.bl_label, sidebar(), draws)
+    timeline = next(each for each in area("DOPESHEET_EDITOR").regions if each.type == "WINDOW")
+    draw = timed(lambda _: sys.modules[f"{PACKAGE}.panels.timeline"].draw(), draws := [])
+    bpy.types.SpaceDopeSheetEditor.draw_handler_add(draw, (None,), "WINDOW", "POST_PIXEL")
+    yield from report("The timeline's phones", timeline, draws)
+
+
+def report(what: str, region: bpy.types.Region, draws: list[float]) -> Iterator[None]:
+    while len(draws) < 30:
+        region.tag_redraw()
         yield
-    print(
-        f"Panel: median {statistics.median(draws) * 1000:.2f} ms, most {max(draws) * 1000:.2f} ms"
-    )
+    median, most = statistics.median(draws) * 1000, max(draws) * 1000
+    print(f"{what}: drawn in {median:.2f} ms, and {most:.2f} ms at most")
 
 
 play(script())

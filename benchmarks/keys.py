@@ -1,10 +1,9 @@
-"""Key reduction on the demo head, and how long writing keys takes. Run it where bpy is installed.
+"""Key reduction on the demo head. Run it where bpy is installed.
 
 python benchmarks/keys.py SPEECH...
 """
 
 import sys
-import time
 from pathlib import Path
 
 import bpy
@@ -15,7 +14,6 @@ from lipwright import api
 from lipwright.demo.head import add_head
 from lipwright.keying import Keying
 from lipwright.scene.actions import find_place
-from lipwright.settings import Settings
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "blender"))
 from stage import gaps_mm
@@ -39,17 +37,12 @@ def measure(sound: Path) -> str:
     dense, dense_keys = gaps_mm(head, frames), mouth_keys(head)
     api.rekey(scene, head, keying=Keying())
     error_mm, share = np.abs(gaps_mm(head, frames) - dense).max(), mouth_keys(head) / dense_keys
-    drags = []
-    for strength in (0.6, 0.8, 1.2, 1.4, 1.0):
-        started = time.perf_counter()
-        api.rekey(scene, head, Settings(style_strength=strength))
-        drags.append(time.perf_counter() - started)
     figures = f"{scene.frame_end / FPS:.0f} s | {share:.0%} | {error_mm:.2f} mm"
-    return f"| {sound.name} | {figures} | {np.median(drags) * 1000:.0f} ms |"
+    return f"| {sound.name} | {figures} |"
 
 
 if __name__ == "__main__":
     lipwright.register()
-    print("| Sound | Length | Mouth keys kept | Worst lip error | Slider |")
+    print("| Sound | Length | Mouth keys kept | Worst lip error |")
     for name in sys.argv[1:]:
         print(measure(Path(name)), flush=True)

@@ -16,6 +16,7 @@ from lipwright import api
 from lipwright.demo.stage import add_rigged_head
 from lipwright.runtime.worker import WORKER
 from lipwright.scene.characters import root_of
+from lipwright.scene.properties import read_options
 
 from .bench import FPS, Bench
 from .clocks import cost, duration, length, print_table, timed
@@ -90,7 +91,7 @@ class Stage:
             api.update(*who)
 
         def rekey(**changes: Any) -> None:
-            api.rekey(*who, replace(api.read_options(self.options)[0], **changes))
+            api.rekey(*who, replace(read_options(self.options)[0], **changes))
 
         return {
             "New Take": lambda _: api.new_take(*who),
