@@ -1,7 +1,7 @@
 """Render labelled close-ups of a mouth at chosen moments of a sound, to judge them by eye.
 
 python benchmarks/contact_sheet.py sheet.png
-python benchmarks/contact_sheet.py sheet.png --head ict_head.npz
+python benchmarks/contact_sheet.py sheet.png --ict ict_head.npz
 python benchmarks/contact_sheet.py sheet.png --sound take.wav --at P UW "the gasp=3.2"
 """
 
@@ -120,7 +120,7 @@ def main() -> None:
     )
     parser.add_argument("out", type=Path, help="the picture to write")
     parser.add_argument("--sound", type=Path, default=LINE, help="(default: the demo's line)")
-    parser.add_argument("--head", type=Path, help="ict_head.npz (default: the demo head)")
+    parser.add_argument("--ict", type=Path, help="ict_head.npz (default: the demo head)")
     parser.add_argument("--at", nargs="+", metavar="MOMENT", help="ARPAbet phone or LABEL=SECONDS")
     parser.add_argument("--fps", type=int, default=FPS, help="the nearest frame is shown")
     parser.add_argument("--size", type=int, default=256, help="pixels of each close-up")
@@ -133,7 +133,7 @@ def main() -> None:
         settings = settings_for(options, options.sound)
         wanted = options.at or (LINE_MOMENTS if options.sound == LINE else _PHONES)
         moments = [find_moment(text, options.sound, settings) for text in wanted]
-        add_speaker = partial(add_ict_head, options.head) if options.head else add_head
+        add_speaker = partial(add_ict_head, options.ict) if options.ict else add_head
         head, notices = stage(options.sound, settings, options.fps, add_speaker)
         for notice in notices:
             print(notice)
