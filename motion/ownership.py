@@ -26,6 +26,7 @@ from .keys import (
     TYPE,
     WIDTH,
     XS,
+    around,
     at,
     merged,
     none,
@@ -125,12 +126,7 @@ def sort_out(
     ):  # Most curves are untouched, and a slider has to be quick.
         return Sorted(record.covered, np.zeros(len(record.covered), np.bool_), Polish(), keys)
     if moves:
-        # The animator may have moved them with the strip already, and those between the lines too.
-        slides = {move.by[0] for move in moves if move.by[0] and not np.ptp(move.by)}
-        ways = [moves, *([everything_by(frames)] for frames in sorted(slides))]
-        records = [record, *(_followed(record, way) for way in ways)]
-        if (best := max(records, key=partial(count_intact, keys))) is not record:
-            record, moves = best, ()
+        record, moves = _as_dragged(keys, record, moves)
     keys, frames, match = keys.copy(), keys[:, 0], _match(keys, record.written)
     covered, carried, dropped = _covered(keys, match >= 0, record)
     theirs = (match < 0) & ~carried
@@ -161,6 +157,16 @@ def sort_out(
 def count_intact(keys: Values, record: Record) -> int:
     """How many of them are as the take wrote them."""
     return int(np.sum(_match(keys, record.written) >= 0))
+
+
+def displaced(keys: Values, record: Record) -> tuple[Values, int]:
+    """The frames of the take's keys that are not as written, and how many have turned up changed.
+
+    Those stop counting once they have been sorted out as the animator's.
+    """
+    match = _match(keys, record.written)
+    lost = np.delete(record.written[:, 0], match[match >= 0])
+    return lost, int(np.sum((match < 0) & (keys[:, TYPE] == GENERATED)))
 
 
 def _covered(keys: Values, ours: Mask, record: Record) -> tuple[Values, Mask, Values]:
@@ -228,6 +234,22 @@ def _match(keys: Values, written: Values, width: int = SHAPE_WIDTH) -> Rows:
     leeway[:, [3, 5]] += 2 * leeway[:, :1] * np.abs(was[:, [3, 5]] - was[:, 1:2])
     same = (np.abs(keys[:, :SHAPE_WIDTH] - was) <= leeway)[:, :width].all(axis=1)
     return np.where(same, index, -1)
+
+
+def _as_dragged(
+    keys: Values, record: Record, moves: Sequence[Move]
+) -> tuple[Record, Sequence[Move]]:
+    """The animator may have moved the keys with the strip already. Returns the moves still due."""
+    slides = sorted({move.by[0] for move in moves if move.by[0] and not np.ptp(move.by)})
+    slid = [_followed(record, [everything_by(frames)]) for frames in slides]
+    best = max([record, _followed(record, moves), *slid], key=partial(count_intact, keys))
+    written = best.written
+    # Their selection may have taken some keys from between the lines along.
+    for frames, each in zip(slides, slid, strict=True):
+        taken = keys[(_match(keys, written) < 0) & (_match(keys, each.written) >= 0)]
+        left = at(written[:, 0], taken[:, 0] - frames) & ~at(written[:, 0], keys[:, 0])
+        written = around(taken[:, :SHAPE_WIDTH], written[~left])
+    return replace(best, written=written), moves if best is record else ()
 
 
 def _followed(record: Record, moves: Sequence[Move]) -> Record:

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from ..motion.keys import around
-from ..motion.ownership import Move, Polish, Record, Sorted, count_intact, sort_out
+from ..motion.ownership import Move, Polish, Record, Sorted, displaced, sort_out
 from ..motion.reduction import Values
 from .acting import fingerprint
 from .actions import Place, find_place
@@ -45,13 +45,18 @@ def was_edited(owner: bpy.types.ID) -> bool:
     return bool(place and place.stored.get("seen") != fingerprint(owner, paths))
 
 
-def was_dragged(owner: bpy.types.ID) -> bool:
-    """Whether most of the take's keys have left their places, as when all go with their strip."""
+def was_dragged(owner: bpy.types.ID, stretches: Values) -> bool:
+    """Whether most keys of any one line have just left their places, as if to follow its strip."""
     if not (place := find_place(owner)):
         return False
-    curves, records = place.curves(), place.records()
-    in_place = sum(count_intact(read_keys(curves.get(a)), each) for a, each in records.items())
-    return 2 * in_place < sum(len(each.written) for each in records.values())
+    curves, strays = place.curves(), 0
+    written, lost = np.zeros((2, len(stretches)), np.intp)
+    for address, record in place.records().items():
+        frames, count = displaced(read_keys(curves.get(address)), record)
+        written += np.diff(record.written[:, 0].searchsorted(stretches))[:, 0]
+        lost += np.diff(frames.searchsorted(stretches))[:, 0]
+        strays += count
+    return bool((2 * lost.clip(max=strays) > written).any())
 
 
 def lift(place: Place, licence: Licence, keep_edits: bool) -> dict[Address, Polish]:

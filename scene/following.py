@@ -7,7 +7,7 @@ from typing import Any
 
 from ..errors import LipwrightError
 from . import gaze, keyer, staging, takes
-from .edits import Licence, was_dragged, was_edited
+from .edits import Licence, was_edited
 from .lines import Take
 from .sliders import readdress
 
@@ -20,7 +20,7 @@ def follow(scene: Any, curves_too: bool = True) -> None:
     for take in (take for take in takes.cast(scene) if take.lines):
         if take.surroundings != staging.surroundings(take) or gaze.is_due(take):
             refresh(take)
-        elif curves_too and any(map(_is_due, keyer.owners(take))):
+        elif curves_too and _was_acted_on(take):
             refresh(take, Licence(sparing=True))
 
 
@@ -33,9 +33,8 @@ def refresh(take: Take, licence: Licence | None = None) -> None:
             take.notices = str(error)
 
 
-def _is_due(owner: Any) -> bool:
-    """Keys that were dragged all together are going with their strip, and wait for Update."""
+def _was_acted_on(take: Take) -> bool:
     try:
-        return was_edited(owner) and not was_dragged(owner)
+        return any(map(was_edited, keyer.owners(take))) and not keyer.awaits_update(take)
     except LipwrightError:
         return False

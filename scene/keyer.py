@@ -34,8 +34,9 @@ def key(
 ) -> Take:
     """Write the keys of `lines`, and keep the options. If that is refused, nothing has changed."""
     global _is_keying
-    if not licence.refit:
-        _check_in_place(takes.choices(scene, character.root))
+    take = takes.choices(scene, character.root)
+    if not licence.refit and take.lines and (name := moved_strip(take)) and awaits_update(take):
+        raise LipwrightError(f'"{name}" has moved, and the keys with it. Click Update first.')
     was, _is_keying = _is_keying, True
     try:
         sliders.readdress(scene)
@@ -95,6 +96,12 @@ def clear(take: Take, keep_edits: bool) -> int:
     return edits
 
 
+def awaits_update(take: Take) -> bool:
+    """Until then, keys that were dragged along with a strip would all be taken for edits."""
+    stretches = np.array([Clock.from_bytes(line["clock"]).frames[[0, -1]] for line in take.lines])
+    return any(was_dragged(owner, stretches) for owner in owners(take))
+
+
 def is_keying() -> bool:
     """Measuring a character updates the scene, and so calls the handlers that would key it."""
     return _is_keying
@@ -107,12 +114,6 @@ def owners(take: Take) -> list[bpy.types.ID]:
             if each.holder:
                 keyed.append(each.holder.path_resolve(each.path) if each.path else each.holder)
     return [owner for owner in keyed if owner and owner.is_editable]
-
-
-def _check_in_place(take: Take) -> None:
-    """Until Update, keys that went along with their strip would all be taken for edits."""
-    if take.lines and (name := moved_strip(take)) and any(map(was_dragged, owners(take))):
-        raise LipwrightError(f'"{name}" has moved, and the keys with it. Click Update first.')
 
 
 def _write(

@@ -25,6 +25,26 @@ def slide_strips(scene, frames):
         versions.shift(strip, frames)
 
 
+def slide_keys(head, frames, after=-np.inf):
+    for curve in curves(head.data.shape_keys).values():
+        keys = read_keys(curve)
+        keys[keys[:, 0] > after, :6:2] += frames
+        write_keys(curve, keys)
+    head.data.shape_keys.update_tag()
+    bpy.context.view_layer.update()
+
+
+def test_the_keys_of_one_line_of_several_can_be_dragged_and_then_its_strip(scene, head, line):
+    for frame in (1, 150, 300):
+        api.speak_file(scene, head, line, frame)
+    slide_keys(head, 40, after=292)
+    versions.shift(versions.strips(scene.sequence_editor)[2], 40)
+    api.update(scene, head)
+    assert_speaks(head, 340)
+    api.remove(scene, head, edits_too=True)
+    assert not curves(head.data.shape_keys)
+
+
 def test_a_conversation_that_is_dragged_with_all_its_keys_is_still_live(scene, head, line):
     other = add_head(scene)
     api.speak_file(scene, head, line, 1)
@@ -35,10 +55,7 @@ def test_a_conversation_that_is_dragged_with_all_its_keys_is_still_live(scene, h
 
     slide_strips(scene, 40)
     for each in (head, other):
-        for curve in curves(each.data.shape_keys).values():
-            keys = read_keys(curve)
-            keys[:, :6:2] += 40
-            write_keys(curve, keys)
+        slide_keys(each, 40)
     with pytest.raises(LipwrightError, match="Click Update first"):
         api.rekey(scene, head)
     assert api.update(scene, head) == []
