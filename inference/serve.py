@@ -57,9 +57,9 @@ class _Server:
         engine = self._load(settings.device, job["encoder_folder"])
         task = importlib.import_module(f".tasks.{job['task']}", __package__)
         result = task.run(Job(settings, samples, engine, self._report), **job["arguments"])
-        if sys.platform == "linux" and samples.nbytes > _LONG_SOUND_BYTES:
+        if samples.nbytes > _LONG_SOUND_BYTES:  # The parent is about to need that memory.
             del samples
-            ctypes.CDLL(None).malloc_trim(0)  # The parent is about to need that memory.
+            _give_memory_back()
         return {
             "description": engine.description,
             "result": base64.b64encode(pickle.dumps(result, protocol=5)).decode(),
@@ -107,6 +107,12 @@ def _read_once(sound: Path, *_version: int) -> "Floats":
     from .audio import read_audio
 
     return read_audio(sound, from_picture=False)  # A strip starts at its first sample.
+
+
+def _give_memory_back() -> None:
+    _read_once.cache_clear()
+    if sys.platform == "linux":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _explain(error: Exception) -> dict[str, str]:
