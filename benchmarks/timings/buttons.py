@@ -32,7 +32,7 @@ lipwright.register()
 print(time.perf_counter() - started)
 """
 _STYLES, _EMOTIONS = ("Stern", "Chatty"), ("joy", "anger")
-_ON_THE_LONGEST = ("A slider", "A correction", "New Take")
+_ON_THE_LONGEST = ("A slider", "A correction", "New Take", "Check Sync")
 _RUNS = 3
 
 

@@ -80,6 +80,8 @@ def _long_work(bench: Bench) -> Iterator[list[object]]:
         f"{whole.seconds / tenth.seconds:.1f}x, {whole.peak_gb:.2f} GB",
         whole.seconds <= 11 * tenth.seconds and whole.peak_gb <= 1.5,
     )
+    scenes = "--scene", bench.folder / "head.blend", "--out", bench.folder / "long.blend"
+    yield ["`apply`", length(seconds), _lipwright("apply", bench.sound(seconds), *scenes)]
     lengths = np.random.default_rng(0).uniform(1, 5, seconds // 3)
     lines = [
         bench.sound(each, end - each, "lines")

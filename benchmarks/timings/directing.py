@@ -38,7 +38,7 @@ def run(bench: Bench) -> None:
         ([n, duration(statistics.median(s)), duration(max(s))] for n, s in seconds.items()),
     )
     sliders = [OPTIONS[name].label for name in _SLIDERS]
-    for what, names, most in (("slider", sliders, 0.1), ("of a new style and take", _TAKES, 1.5)):
+    for what, names, most in (("slider", sliders, 0.1), ("new style or take", _TAKES, 1.5)):
         worst = max(statistics.median(seconds[name]) for name in names)
         what = f"The slowest {what}, 30 s line"
         bench.goal(what, f"<= {duration(most)}", duration(worst), worst <= most)
