@@ -25,6 +25,9 @@ _THREADS = {"OPENBLAS_NUM_THREADS": "1", "GOMP_SPINCOUNT": "10000", "KMP_BLOCKTI
 """Threads that spin for long make torch many times slower beside numpy or a busy Blender."""
 _HEAP = {"MALLOC_MMAP_THRESHOLD_": str(2**24), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
 """Or glibc gives each window's memory back, and taking it again is a tenth of a line's time."""
+_KERNELS = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "128", "LRU_CACHE_CAPACITY": "128"}
+"""oneDNN compiles kernels for each length of sound, and its usual 1,024 of them hold 800 MB."""
+_TUNING = _THREADS | _HEAP | _KERNELS
 _CANCEL_SECONDS = 3.0
 """How long a new job waits for a cancelled one to stop, before the worker is replaced."""
 
@@ -128,7 +131,7 @@ class Worker:
                 self.stop()
         if not self.process:
             offline = {} if online else {"HF_HUB_OFFLINE": "1"}
-            tuning = {name: os.environ.get(name, ours) for name, ours in (_THREADS | _HEAP).items()}
+            tuning = {name: os.environ.get(name, ours) for name, ours in _TUNING.items()}
             self.process = Process(python.command(_LAUNCHER), tuning | python.variables | offline)
             self._started_as = (python, online)
         self._last_heard = time.monotonic()
