@@ -1,6 +1,7 @@
 """What several commands share: their messages, and the options made from `settings.OPTIONS`."""
 
 import argparse
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +21,10 @@ def say(message: object) -> None:
 @contextmanager
 def needing(extra: str = "") -> Iterator[None]:
     """Round the imports of a command that runs a model itself, or uses an `extra`'s packages."""
+    from ..runtime.worker import THREADS
+
+    for name, value in THREADS.items():
+        os.environ.setdefault(name, value)
     try:
         yield
     except ModuleNotFoundError as error:

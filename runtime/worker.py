@@ -21,13 +21,13 @@ from .process import Process
 from .task import Progress, Task
 
 _LAUNCHER = Path(__file__).with_name("launch.py")
-_THREADS = {"OPENBLAS_NUM_THREADS": "1", "GOMP_SPINCOUNT": "10000", "KMP_BLOCKTIME": "1"}
+THREADS = {"OPENBLAS_NUM_THREADS": "1", "GOMP_SPINCOUNT": "10000", "KMP_BLOCKTIME": "1"}
 """Threads that spin for long make torch many times slower beside numpy or a busy Blender."""
 _HEAP = {"MALLOC_MMAP_THRESHOLD_": str(2**24), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
 """Or glibc gives each window's memory back, and taking it again is a tenth of a line's time."""
 _KERNELS = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "128", "LRU_CACHE_CAPACITY": "128"}
 """oneDNN compiles kernels for each length of sound, and its usual 1,024 of them hold 800 MB."""
-_TUNING = _THREADS | _HEAP | _KERNELS
+_TUNING = THREADS | _HEAP | _KERNELS
 _CANCEL_SECONDS = 3.0
 """How long a new job waits for a cancelled one to stop, before the worker is replaced."""
 
