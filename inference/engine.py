@@ -113,17 +113,12 @@ class Engine:
         decoder = self.actors.decoder(settings.model) if settings.model else self.decoder
         heard = self._recall(samples, decoder, _part(progress, 0, _ENCODER_SHARE))
         timing = time_speech(self.phone_model, heard.log_posteriors, settings.transcript)
-        mouth, seconds = (
-            _decode(decoder, heard.sound, timing.posteriors),
-            len(samples) / SAMPLE_RATE,
-        )
+        mouth = _decode(decoder, heard.sound, timing.posteriors)
         if style:
             rest = _part(progress, _ENCODER_SHARE, 1)
-            take = self.expressive.perform(
-                mouth, timing, samples, seconds, style, settings.seed, rest
-            )
+            take = self.expressive.perform(mouth, timing, samples, style, settings.seed, rest)
         else:
-            take = articulate(mouth, timing, seconds)
+            take = articulate(mouth, timing, len(samples) / SAMPLE_RATE)
         return take, heard
 
     def _load(self, name: str, kind: type[Network]) -> Network:

@@ -17,6 +17,7 @@ from ...motion.phones import is_speech
 from ...motion.sampling import distance_to, ramp
 from ...motion.styles import PRESETS, Style
 from ..articulation import activity_of, as_arkit, layers, shape
+from ..rates import SAMPLE_RATE
 from ..timing import Timing
 from ..windows import Progress, Windows
 from .denoiser import BROWS, FACE, HEAD, LIPS, TOKEN, Denoiser, as_tokens, departure, mixture
@@ -36,7 +37,6 @@ _STILL_SECONDS = (0.5, 1.8)
 class Expressive:
     denoiser: Denoiser
     style_encoder: StyleEncoder
-    windows: Windows = WINDOWS
     steps: int = 6
     sound_guidance: float = 1.15
     style_guidance: float = 1.0
@@ -47,7 +47,6 @@ class Expressive:
         mouth: Floats,
         timing: Timing,
         samples: Floats,
-        seconds: float,
         style: Style,
         seed: int,
         progress: Progress | None = None,
@@ -57,7 +56,7 @@ class Expressive:
         departed = self.sample(sound, self.encode(style), seed, progress)
         plain, gap_mm, closure = shape(mouth, timing.posteriors)
         activity = activity_of(timing, gap_mm, closure)
-        performance = layers(plain, closure, activity, timing, seconds)
+        performance = layers(plain, closure, activity, timing, len(samples) / SAMPLE_RATE)
         # Where a gesture has drawn a shape in, the style does not draw it out again.
         room = (plain / sound[:, LIPS].clip(1e-3)).clip(max=1)
         styled = (plain + departed[:, LIPS] * room).clip(0, 1)
@@ -129,7 +128,7 @@ class Expressive:
                 + self.style_guidance * (styled - unstyled)
             )
 
-        return self.windows.run(network, torch.cat([noisy.to(heard), heard], dim=1))
+        return WINDOWS.run(network, torch.cat([noisy.to(heard), heard], dim=1))
 
 
 def _presence(performance: Performance) -> Floats:
