@@ -45,7 +45,8 @@ class Decoder(nn.Module):
 def distance_bias(frames: Tensor) -> Tensor:
     """Position as a penalty on distance, so that the heads span from one sound to a phrase."""
     place = torch.arange(frames.shape[1], device=frames.device)
-    slopes = torch.logspace(0, -1.5, HEADS, device=frames.device)
+    # Made on the CPU, since Apple GPUs have no kernel for logspace.
+    slopes = torch.logspace(0, -1.5, HEADS).to(frames.device)
     return (-slopes[:, None, None] * (place - place[:, None]).abs())[None].to(frames.dtype)
 
 
