@@ -1,7 +1,7 @@
 """Registration. A module in operators/ or panels/ takes part by listing its `CLASSES`.
 
 It may also have `register` and `unregister`, which run while its classes are registered. What it
-needs only once it runs or draws, it takes from `deferred`.
+needs only once it runs or draws, it imports there, so that enabling is quick.
 """
 
 import atexit
@@ -9,8 +9,7 @@ from types import ModuleType
 
 import bpy
 
-from . import preferences
-from .discovery import modules_in
+from .common.discovery import modules_in
 from .scene import mapping_properties, properties
 
 _registered: list[ModuleType] = []
@@ -24,7 +23,6 @@ def register() -> None:
     modules = [
         properties,
         mapping_properties,
-        preferences,
         *modules_in(f"{__package__}.operators").values(),
         *modules_in(f"{__package__}.panels").values(),
     ]

@@ -10,12 +10,22 @@ from pathlib import Path
 
 import bpy
 
-from .checking import check_sync, checking_sync, shift_mouth
+from .common.files import replacing
 from .errors import LipwrightError
-from .files import replacing
-from .generation import Order, generating
-from .keying import Keying
-from .orders import (
+from .options.keying import Keying
+from .options.settings import Settings
+from .runtime.task import finish
+from .scene.bake import keyer
+from .scene.characters import find_character, overrides
+from .scene.fcurves.edits import Licence
+from .scene.properties import read_options, write_gaze
+from .scene.strips import sound
+from .scene.strips.sound import add_sound
+from .scene.takes import lines, takes
+from .scene.takes.corrections import add_phone, correct, phones, revert
+from .scene.versions import Strip
+from .workflows.generation import Order, generating
+from .workflows.requests import (
     generating_all,
     giving_range,
     options_for,
@@ -26,15 +36,7 @@ from .orders import (
     taking_anew,
     updating,
 )
-from .runtime.task import finish
-from .scene import keyer, lines, overrides, sound, takes
-from .scene.characters import find_character
-from .scene.corrections import add_phone, correct, phones, revert
-from .scene.edits import Licence
-from .scene.properties import read_options, write_gaze
-from .scene.sound import add_sound
-from .scene.versions import Strip
-from .settings import Settings
+from .workflows.sync_check import check_sync, checking_sync, shift_mouth
 
 __all__ = [
     "Keying",

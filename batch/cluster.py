@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..errors import LipwrightError
-from .apart import Apart
+from .child import Apart
 from .jobs import Finding, Job
 
 _APART, _TURN = Apart(), threading.Lock()

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..errors import LipwrightError
-from ..keying import Keying
 from ..motion.formats import formats
 from ..motion.performance import Performance
 from ..motion.phones import has_speech
+from ..options.keying import Keying
+from ..options.settings import Settings
 from ..rigs.flame import export as flame
-from ..settings import Settings
 
 SCENE_FORMATS = ("blend", "mp4", "glb", "fbx")
 GAME_FORMAT = "game-json"

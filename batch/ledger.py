@@ -12,10 +12,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from ..common.files import file_version, partial_prefix, replacing
 from ..errors import LipwrightError
-from ..files import file_version, partial_prefix, replacing
-from ..option_files import files_of
-from ..settings import Settings
+from ..options.paths import files_of
+from ..options.settings import Settings
 from .jobs import Finding, Job
 
 _VERSION = 1

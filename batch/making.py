@@ -4,8 +4,8 @@ import traceback
 from functools import cache
 from pathlib import Path
 
+from ..common.files import replacing
 from ..errors import LipwrightError
-from ..files import replacing
 from ..motion.formats import Format, formats, importer
 from ..motion.performance import Performance
 from ..rigs.flame import export as flame

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from ..files import replacing
+from ..common.files import replacing
 from .jobs import Finding
 
 _VERSION = 1

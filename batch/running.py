@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ..common.files import is_file
 from ..errors import LipwrightError
-from ..files import is_file
 from ..motion.formats import importer
 from ..motion.performance import Performance
 from . import ledger
@@ -76,7 +76,7 @@ def _is_only_heard(job: Job) -> bool:
 
 
 def _make_apart(jobs: Sequence[Job], device: str | None) -> Iterator[list[Finding]]:
-    from .apart import Apart
+    from .child import Apart
 
     apart = Apart()
     try:

@@ -9,18 +9,20 @@ from typing import Any
 import bpy
 
 from .. import api, register
+from ..common.files import file_version
 from ..errors import LipwrightError
-from ..files import file_version
 from ..motion.clips import clip_times
 from ..motion.formats import game_json, importer
-from ..scene import export_clips, keyer, takes
-from ..scene.channel import Channel
+from ..scene.bake import keyer
 from ..scene.characters import Character, forget
 from ..scene.characters.files import open_scene
-from ..scene.export_fbx import write_fbx
-from ..scene.export_gltf import write_glb
-from ..scene.export_movie import no_stdout, write_mp4
-from ..scene.lines import Line, read_lines
+from ..scene.export import clips as export_clips
+from ..scene.export.fbx import write_fbx
+from ..scene.export.gltf import write_glb
+from ..scene.export.movie import no_stdout, write_mp4
+from ..scene.fcurves.channel import Channel
+from ..scene.takes import takes
+from ..scene.takes.lines import Line, read_lines
 from .jobs import GAME_FORMAT, Finding, Job, Row, identity
 from .making import hear
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 
 from ..errors import LipwrightError
 from ..motion.performance import Performance
+from ..options.settings import Settings
 from ..runtime.installation import Installation, Python
 from ..runtime.task import Task, finish
 from ..runtime.worker import WORKER, Worker
-from ..settings import Settings
 from .jobs import Job
 
 MANY_LINES = 100

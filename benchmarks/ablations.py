@@ -20,11 +20,11 @@ from expressive import (
 )
 from torch import Tensor, nn
 
-from lipwright.inference.blocks import DecoderBlock
-from lipwright.inference.decoder import HEADS
 from lipwright.inference.engine import Engine
-from lipwright.inference.expressive import Expressive
-from lipwright.inference.expressive.denoiser import Denoiser
+from lipwright.inference.engines.expressive import Expressive
+from lipwright.inference.networks.blocks import DecoderBlock
+from lipwright.inference.networks.decoder import HEADS
+from lipwright.inference.networks.denoiser import Denoiser
 from lipwright.motion.styles import Style
 from lipwright.training.captures import Capture
 from lipwright.training.expressive import Recipe, train_denoiser, train_style_encoder

@@ -15,9 +15,9 @@ import lipscore
 
 from lipwright.cli._shared import add_settings, settings_for
 from lipwright.motion.formats import a2f_json
+from lipwright.options.settings import Settings
 from lipwright.runtime.task import finish
 from lipwright.runtime.worker import WORKER
-from lipwright.settings import Settings
 from lipwright.training.corpus import read_index
 
 

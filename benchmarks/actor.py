@@ -15,8 +15,8 @@ from pathlib import Path
 from corpus_options import corpus_parser
 
 from lipwright.cli._training import quiet_tracker
-from lipwright.inference import weights
 from lipwright.inference.engine import Engine
+from lipwright.inference.networks import weights
 from lipwright.training import precise
 from lipwright.training.actor import audition, train_actor
 from lipwright.training.cache import Cache

@@ -26,10 +26,10 @@ from lipwright.demo.stage import stage
 from lipwright.demo.studio import add_studio
 from lipwright.motion.performance import Performance
 from lipwright.motion.sampling import frame_times
+from lipwright.options.settings import Settings
 from lipwright.runtime.task import finish
 from lipwright.runtime.worker import WORKER
 from lipwright.scene.characters import find_character, forget
-from lipwright.settings import Settings
 
 _ROOT = Path(__file__).resolve().parents[1]
 sys.path += [str(_ROOT / "tests"), str(_ROOT / "tests" / "blender")]

@@ -26,9 +26,9 @@ from lipwright.demo.stage import FPS, stage
 from lipwright.demo.studio import add_studio, use_workbench
 from lipwright.errors import LipwrightError
 from lipwright.motion.sampling import ramp
+from lipwright.options.settings import Settings
 from lipwright.runtime.task import finish
 from lipwright.runtime.worker import WORKER
-from lipwright.settings import Settings
 
 LINE_MOMENTS = ["p=4.29", "f=0.96", "oo=2.93", "ee=4.90", "ah=0.54", "silence=5.60"]
 """In the demo's line, by PocketSphinx's forced alignment: independent of the engine."""

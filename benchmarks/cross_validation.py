@@ -11,8 +11,8 @@ from dataclasses import replace
 import numpy as np
 from corpus_options import corpus_parser
 
-from lipwright.inference.articulation import LIP_EFFECT_MM
-from lipwright.inference.decoder import Decoder
+from lipwright.inference.engines.articulation import LIP_EFFECT_MM
+from lipwright.inference.networks.decoder import Decoder
 from lipwright.training import precise
 from lipwright.training.pipeline import Pipeline
 

@@ -19,7 +19,7 @@ from lipwright.demo.head import FACE_CENTRE
 from lipwright.demo.stage import add_rigged_head, frame_portrait, stage
 from lipwright.demo.studio import add_studio, use_workbench
 from lipwright.motion.styles import PRESETS
-from lipwright.settings import EMOTIONS, Settings
+from lipwright.options.settings import EMOTIONS, Settings
 
 _IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 _FPS = 25

@@ -20,14 +20,14 @@ import numpy as np
 import torch
 
 from lipwright.inference.audio import read_audio
-from lipwright.inference.emotion import suggest
 from lipwright.inference.engine import Engine
+from lipwright.inference.engines.emotion import suggest
 from lipwright.motion.arkit import SHAPES
 from lipwright.motion.face import mix
 from lipwright.motion.performance import RATE, Floats, Performance
 from lipwright.motion.phones import SILENCE, Span, is_speech
 from lipwright.motion.sampling import frame_times
-from lipwright.settings import EMOTIONS, Settings
+from lipwright.options.settings import EMOTIONS, Settings
 from lipwright.training import emotion
 from lipwright.training.corpus import read_index
 from lipwright.training.pipeline import Pipeline

@@ -13,19 +13,19 @@ import numpy as np
 import torch
 from corpus_options import corpus_parser
 
-from lipwright.inference import weights
 from lipwright.inference.audio import read_audio
 from lipwright.inference.engine import Engine
-from lipwright.inference.expressive import WINDOWS
-from lipwright.inference.expressive.denoiser import TOKEN
-from lipwright.inference.expressive.references import of_footage
-from lipwright.inference.expressive.style_encoder import LEARNED
+from lipwright.inference.engines.expressive import WINDOWS
+from lipwright.inference.engines.expressive.references import of_footage
+from lipwright.inference.networks import weights
+from lipwright.inference.networks.denoiser import TOKEN
+from lipwright.inference.networks.style_encoder import LEARNED
 from lipwright.inference.rates import FRAME_SAMPLES, frame_count
 from lipwright.motion import style_library, styles
 from lipwright.motion.face import mix
 from lipwright.motion.lips import REFERENCE
 from lipwright.motion.performance import RATE, Floats, Performance
-from lipwright.settings import Settings
+from lipwright.options.settings import Settings
 from lipwright.training.cache import Cache
 from lipwright.training.captures import Capture
 from lipwright.training.corpus import read_index

@@ -9,9 +9,9 @@ import tempfile
 from pathlib import Path
 
 from lipwright.demo import LINE
+from lipwright.options.settings import Settings
 from lipwright.runtime.task import finish
 from lipwright.runtime.worker import WORKER
-from lipwright.settings import Settings
 
 if __name__ == "__main__":
     sound = Path(sys.argv[1]) if sys.argv[1:] else LINE

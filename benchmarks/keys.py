@@ -12,8 +12,8 @@ import numpy as np
 import lipwright
 from lipwright import api
 from lipwright.demo.head import add_head
-from lipwright.keying import Keying
-from lipwright.scene.actions import find_place
+from lipwright.options.keying import Keying
+from lipwright.scene.fcurves.actions import find_place
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "blender"))
 from stage import gaps_mm

@@ -17,7 +17,7 @@ from lipwright.inference.engine import Engine
 from lipwright.motion.face import mix
 from lipwright.motion.lips import REFERENCE
 from lipwright.motion.performance import RATE, Floats
-from lipwright.settings import Settings
+from lipwright.options.settings import Settings
 from lipwright.training.corpus import read_index
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))

@@ -15,9 +15,9 @@ import numpy as np
 import lipwright
 from lipwright.motion.performance import Performance
 from lipwright.motion.sampling import sample
+from lipwright.options.settings import Settings
 from lipwright.runtime.task import finish
 from lipwright.runtime.worker import WORKER
-from lipwright.settings import Settings
 
 sys.path += [str(Path(__file__).resolve().parents[1] / each) for each in ("tests", "tests/blender")]
 FPS = 30

@@ -14,7 +14,7 @@ import numpy as np
 import torch
 
 from lipwright.inference.audio import read_audio
-from lipwright.inference.devices import Device
+from lipwright.inference.backends.devices import Device
 from lipwright.inference.engine import Engine
 from lipwright.inference.live import FaceStream
 from lipwright.inference.rates import FRAME_SAMPLES, SAMPLE_RATE

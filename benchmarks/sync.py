@@ -25,9 +25,9 @@ from lipwright.motion.performance import RATE, Floats, Performance
 from lipwright.motion.sampling import sample
 from lipwright.motion.sync import Verdict, judge, lip_measures, weak_stretches
 from lipwright.motion.viseme_shapes import LOOKS
+from lipwright.options.settings import Settings
 from lipwright.rigs.mapping import Control, Link, Mapping
 from lipwright.rigs.reading import drawn_source_values
-from lipwright.settings import Settings
 from lipwright.training.cache import Cache
 from lipwright.training.corpus import read_index
 from lipwright.training.footage import tracked_motion

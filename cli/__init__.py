@@ -7,7 +7,7 @@ only inside `run`.
 import argparse
 from collections.abc import Sequence
 
-from ..discovery import modules_in
+from ..common.discovery import modules_in
 from ..errors import LipwrightError
 from ._shared import say
 

@@ -20,10 +20,10 @@ from ..batch.jobs import (
 )
 from ..batch.running import make_all, rehearse, sort_out
 from ..errors import LipwrightError
-from ..keying import KEYING_OPTIONS, Keying
-from ..option_files import files_of
+from ..options.keying import KEYING_OPTIONS, Keying
+from ..options.paths import files_of
+from ..options.settings import Settings
 from ..rigs.flame import export as flame
-from ..settings import Settings
 from ._progress import Bar
 from ._shared import add_options, add_settings, say, settings_for
 

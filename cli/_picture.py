@@ -6,14 +6,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..inference.attention import REACH
+from ..inference.engines.attention import REACH
 from ..inference.rates import SAMPLE_RATE
 from ..motion.arkit import columns
 from ..motion.face import Face, mix
 from ..motion.lips import REFERENCE
 from ..motion.performance import RATE, Floats, Performance
 from ..motion.phones import BILABIALS, SILENCE, VOWELS, Span
-from ..settings import Settings
+from ..options.settings import Settings
 
 _INCHES_PER_SECOND, _LEAST_INCHES, _DPI = 2.2, 9, 110
 _LEFT, _RIGHT, _TOP, _BOTTOM, _BETWEEN = 0.95, 1.5, 0.6, 0.55, 0.06

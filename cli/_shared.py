@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from ..common.files import is_file, read_text
 from ..errors import LipwrightError
-from ..files import is_file, read_text
-from ..option_files import located
-from ..settings import OPTIONS, Option, Settings
+from ..options.paths import located
+from ..options.settings import OPTIONS, Option, Settings
 
 
 def say(message: object) -> None:

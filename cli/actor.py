@@ -3,9 +3,9 @@
 import argparse
 import os
 
-from ..actors import actor_path
 from ..errors import LipwrightError
-from ..settings import OPTIONS, Settings
+from ..options.actors import actor_path
+from ..options.settings import OPTIONS, Settings
 from ._shared import add_options, needing, say
 from ._training import add_captures, find_captures, showing_progress
 

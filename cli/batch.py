@@ -10,11 +10,11 @@ from typing import Any
 
 from ..batch.jobs import SUFFIXES, Finding, Row
 from ..batch.sheet import Sheet
+from ..common.files import is_file
 from ..errors import LipwrightError
-from ..files import is_file
-from ..keying import KEYING_OPTIONS, Keying
-from ..option_files import located
-from ..settings import OPTIONS, Settings
+from ..options.keying import KEYING_OPTIONS, Keying
+from ..options.paths import located
+from ..options.settings import OPTIONS, Settings
 from ._jobs import add_row_options, add_run_options, row_for, run_rows
 from ._shared import say
 

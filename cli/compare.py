@@ -11,13 +11,13 @@ import tempfile
 from pathlib import Path
 from typing import NoReturn
 
+from ..common.files import replacing
 from ..errors import LipwrightError
-from ..files import replacing
 from ..motion.formats import importer
 from ..motion.performance import Performance
+from ..options.settings import Settings
 from ..runtime.task import finish
 from ..runtime.worker import WORKER
-from ..settings import Settings
 from ._shared import add_settings, check_size, say, settings_for
 
 _MOST_PIXELS = 2048

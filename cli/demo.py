@@ -4,8 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
+from ..common.files import replacing
 from ..demo import LINE
-from ..files import replacing
 from ._shared import add_settings, check_size, say, settings_for
 
 _MOST_PIXELS = 4096

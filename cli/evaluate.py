@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..actors import find_actor
+from ..common.files import replacing
 from ..errors import LipwrightError
-from ..files import replacing
-from ..settings import OPTIONS, Settings
+from ..options.actors import find_actor
+from ..options.settings import OPTIONS, Settings
 from ._shared import add_options, needing, say
 from ._training import add_captures, find_captures, showing_progress
 

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
+from ..common.files import replacing
 from ..errors import LipwrightError
-from ..files import replacing
 from ._shared import add_settings, needing, say, settings_for
 
 _SUFFIXES = (".png", ".svg", ".pdf")
@@ -35,9 +35,9 @@ def run(options: argparse.Namespace) -> None:
         )
     settings = settings_for(options, options.sound)
     with needing():
-        from ..inference.attention import perform_watched
         from ..inference.audio import read_audio
         from ..inference.engine import Engine
+        from ..inference.engines.attention import perform_watched
         from ..inference.rates import SAMPLE_RATE
         from ._picture import draw
     samples = read_audio(options.sound)

@@ -14,7 +14,7 @@ from ..inference.live_options import LIVE_OPTIONS, PACE_OPTIONS, Pace, check_liv
 from ..motion.arkit import SHAPES
 from ..motion.performance import Floats
 from ..motion.visemes import VISEMES
-from ..settings import Settings
+from ..options.settings import Settings
 from ._shared import add_options, needing, say
 
 if TYPE_CHECKING:

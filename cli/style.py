@@ -20,9 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from ..motion import style_library, styles
+    from ..options.settings import Settings
     from ..runtime.task import finish
     from ..runtime.worker import WORKER
-    from ..settings import Settings
 
     if not options.source:
         for name, about in (styles.PRESETS | style_library.saved()).items():

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from ..errors import LipwrightError
-from ..settings import OPTIONS
+from ..options.settings import OPTIONS
 from ._shared import needing
 from ._training import add_tracker, showing_progress
 

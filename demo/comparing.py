@@ -8,11 +8,13 @@ import bpy
 
 from .. import api
 from ..motion.performance import Performance
-from ..scene import keyer, takes, versions
+from ..options.settings import Settings
+from ..scene import versions
+from ..scene.bake import keyer
 from ..scene.characters import Character
 from ..scene.characters.files import open_scene
-from ..scene.export_movie import no_stdout, write_mp4
-from ..settings import Settings
+from ..scene.export.movie import no_stdout, write_mp4
+from ..scene.takes import takes
 from . import stage, studio
 from .framing import add_camera
 

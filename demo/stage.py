@@ -8,8 +8,8 @@ import bpy
 from mathutils import Vector
 
 from .. import api
-from ..scene.sound import heard
-from ..settings import Settings
+from ..options.settings import Settings
+from ..scene.strips.sound import heard
 from .head import FACE_CENTRE, add_head
 from .neck import add_neck
 from .studio import add_studio

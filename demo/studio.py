@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 from mathutils import Vector
 
-from ..scene.export_movie import write_mp4
+from ..scene.export.movie import write_mp4
 from .parts import linear
 
 _BACKDROP = "39435a"

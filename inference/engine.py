@@ -11,26 +11,26 @@ import torch
 from torch import Tensor
 
 from ..motion.performance import RATE, Floats, Performance
-from ..settings import Settings
-from . import weights
-from .actor_decoders import Actors
-from .articulation import articulate
-from .decoder import DECODER_WINDOWS, Decoder
-from .devices import Device, choose_device
-from .emotion import HEARD, Empath, suggest
-from .encoder import ENCODER_WINDOWS, Encoder, FrontEnd
-from .expressive import Expressive
-from .expressive.denoiser import Denoiser
-from .expressive.references import find_style
-from .expressive.style_encoder import StyleEncoder
-from .listener import Listener
-from .packing import pack
+from ..options.settings import Settings
+from .backends.devices import Device, choose_device
+from .backends.packing import pack
+from .engines.actor_decoders import Actors
+from .engines.articulation import articulate
+from .engines.emotion import HEARD, Empath, suggest
+from .engines.expressive import Expressive
+from .engines.expressive.references import find_style
+from .engines.streaming import Streaming
+from .networks import weights
+from .networks.causal_decoder import CausalDecoder
+from .networks.decoder import DECODER_WINDOWS, Decoder
+from .networks.denoiser import Denoiser
+from .networks.encoder import ENCODER_WINDOWS, Encoder, FrontEnd
+from .networks.listener import Listener
+from .networks.style_encoder import StyleEncoder
+from .networks.weights import Network
+from .phones.states import STATE_COUNT
+from .phones.timing import time_speech
 from .rates import FRAME_SAMPLES, SAMPLE_RATE, frame_count
-from .states import STATE_COUNT
-from .streaming import Streaming
-from .streaming.causal_decoder import CausalDecoder
-from .timing import time_speech
-from .weights import Network
 from .windows import Progress
 
 _ENCODER_SHARE = 0.8

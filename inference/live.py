@@ -14,14 +14,14 @@ from ..motion.gaze import as_shapes
 from ..motion.life import lay_life
 from ..motion.performance import RATE, Floats, Times
 from ..motion.phones import PHONES
-from ..settings import Settings
+from ..options.settings import Settings
 from .engine import Engine
+from .engines.streaming import Stream, as_performance
+from .engines.streaming.follower import Stretch, join, latest
+from .engines.streaming.live_encoder import AHEAD_SAMPLES, STEP_FRAMES
 from .live_options import Pace, check_live
+from .phones.states import STATES_PER_PHONE
 from .rates import SAMPLE_RATE
-from .states import STATES_PER_PHONE
-from .streaming import Stream, as_performance
-from .streaming.follower import Stretch, join, latest
-from .streaming.live_encoder import AHEAD_SAMPLES, STEP_FRAMES
 
 _HELD_BACK_FRAMES = 2
 """A frame lies between two of the engine's, and one more shows whether a closure has peaked."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..errors import LipwrightError
-from ..settings import EMOTIONS, OPTIONS, Option, Settings, check
+from ..options.settings import EMOTIONS, OPTIONS, Option, Settings, check
 
 PACE_OPTIONS = {
     "rate": Option("Rate", "The sound's samples a second", "engine", limits=(8000, 192_000)),

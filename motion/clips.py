@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..settings import Settings
+from ..options.settings import Settings
 from .face import life_of
 from .life import Life, rested
 from .performance import Floats, Performance, Times

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..settings import EMOTIONS
+from ..options.settings import EMOTIONS
 from .arkit import columns, pose
 from .lips import REFERENCE
 from .performance import Floats, Performance, Times

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..settings import Settings
+from ..options.settings import Settings
 from .arkit import SHAPES, columns
 from .emotion import express, felt, posture
 from .gaze import aimed, as_shapes

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..settings import EMOTIONS
+from ..options.settings import EMOTIONS
 from .archives import archive, opened
 from .phones import Span
 

@@ -6,7 +6,7 @@ from types import MappingProxyType
 
 import numpy as np
 
-from ..settings import Settings
+from ..options.settings import Settings
 from .performance import Floats, Performance, Times
 from .sampling import frame_times
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from ..common.files import is_file, library, replacing
 from ..errors import LipwrightError
-from ..files import is_file, library, replacing
 from .styles import MOST_PARTS, PRESETS, Style, blend
 
 SUFFIX = ".lipstyle"

@@ -1,10 +1,12 @@
 """Which phone is chosen, and where the phones are drawn in a timeline."""
 
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from ..deferred import charts, takes, versions
 from ..errors import LipwrightError
 from ..scene.properties import Take
+
+if TYPE_CHECKING:
+    from ..scene.takes import chart as charts
 
 _LANE_PIXELS, _SCROLLER_PIXELS, _MARKER_PIXELS, _RULER_PIXELS = 17, 15, 42, 29
 
@@ -44,6 +46,8 @@ class Choice:
 
 def readable_chart(take: Take | None) -> "charts.Chart | None":
     """None where there is nothing to show. The take's notices tell of one that cannot be read."""
+    from ..scene.takes import chart as charts
+
     try:
         return charts.chart_of(take) if take and take.lines else None
     except LipwrightError:
@@ -52,6 +56,8 @@ def readable_chart(take: Take | None) -> "charts.Chart | None":
 
 def panel_take(scene: Any) -> Take | None:
     """Every timeline asks, and must import nothing for a scene with no takes."""
+    from ..scene.takes import takes
+
     return takes.find_take(scene, scene.lipwright.character) if scene.lipwright.takes else None
 
 
@@ -66,6 +72,8 @@ class Band(NamedTuple):
 
     @classmethod
     def of(cls, context: Any) -> "Band | None":
+        from ..scene import versions
+
         scene, space = context.scene, context.space_data
         if not (take := panel_take(scene)):
             return None

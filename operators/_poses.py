@@ -1,6 +1,6 @@
 """The poses that can be captured, each with its label and what it looks like."""
 
-from ..settings import EMOTIONS
+from ..options.settings import EMOTIONS
 
 SHAPES = {
     "aa": ("Ah", 'The open mouth of "father". With this alone, the character can speak'),

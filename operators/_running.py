@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 
 import bpy
 
-from ..deferred import takes
 from ..errors import LipwrightError
 from ..runtime.task import Progress, Task, finish
 
@@ -155,6 +154,8 @@ class Dialog(Working):
 
 def character_of(context: Any, name: str) -> bpy.types.Object:
     """The object with this name, or else the panel's character."""
+    from ..scene.takes import takes
+
     obj = context.scene.objects.get(name) if name else takes.chosen_character(context)
     if obj is None:
         problem = f'There is no object "{name}" in the scene' if name else "No character is chosen"

@@ -6,13 +6,14 @@ from typing import Any
 import bpy
 from bpy.props import StringProperty
 
-from ..actors import SUFFIX, find_actor
-from ..deferred import takes
+from ..options.actors import SUFFIX, find_actor
 from ._browsing import Browsing
 from ._running import Reporting
 
 
 def _choose(context: Any, model: str) -> Iterable[str]:
+    from ..scene.takes import takes
+
     if model:
         find_actor(bpy.path.abspath(model))
     takes.choices(context.scene, takes.chosen_character(context)).options.model = model

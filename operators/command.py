@@ -4,12 +4,12 @@ from typing import Any
 
 import bpy
 
-from ..deferred import cli
-
 _handles: list[Any] = []
 
 
 def _run(arguments: list[str]) -> int:
+    from .. import cli
+
     return cli.main(arguments)
 
 

@@ -1,17 +1,19 @@
 """Changing, moving, strengthening and silencing phones, from buttons, scripts and the timeline."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty
 
-from ..deferred import charts, corrections, lines
 from ..errors import LipwrightError
-from ..settings import MOST_STRENGTH
+from ..options.settings import MOST_STRENGTH
 from ._phones import LABELS, Band, Choice, panel_take, readable_chart
 from ._running import Outcome, Reporting, Running, character_of
 from .generate import character_argument
+
+if TYPE_CHECKING:
+    from ..scene.takes import chart as charts
 
 _ARGUMENT: Any = {"HIDDEN", "SKIP_SAVE"}
 _EDGE_PIXELS, _DRAG_PIXELS = 5, 3
@@ -78,6 +80,8 @@ class LIPWRIGHT_OT_correct(_Correcting, bpy.types.Operator):
         return "Say it at this strength" if properties.strength else "Rest the mouth through it"
 
     def act(self, context: Any) -> Iterable[str]:
+        from ..scene.takes import corrections
+
         given = {name: self.given(name) for name in ("phone", "strength", "start", "end")}
         return corrections.correct(*self.subject(context), **given, word=self.word)
 
@@ -93,6 +97,8 @@ class LIPWRIGHT_OT_add_phone(_Correcting, bpy.types.Operator):
     phone: _phone()
 
     def act(self, context: Any) -> Iterable[str]:
+        from ..scene.takes import corrections
+
         return corrections.add_phone(*self.subject(context), self.phone)
 
 
@@ -108,6 +114,8 @@ class LIPWRIGHT_OT_revert(_Correcting, bpy.types.Operator):
     everything: BoolProperty(description="All of this character's corrections", options=_ARGUMENT)
 
     def act(self, context: Any) -> Iterable[str]:
+        from ..scene.takes import corrections
+
         scene, character, frame = self.subject(context)
         return corrections.revert(
             scene, character, None if self.everything else frame, word=self.word
@@ -156,6 +164,8 @@ class LIPWRIGHT_OT_drag_phone(Reporting, bpy.types.Operator):
     bl_options: Any = {"UNDO", "INTERNAL", "BLOCKING"}
 
     def invoke(self, context: Any, event: Any) -> Outcome:
+        from ..scene.takes import lines
+
         band, x = Band.of(context), event.mouse_region_x
         if not band or not (entry := band.entry_at(x, event.mouse_region_y)):
             return {"CANCELLED"}
@@ -171,6 +181,8 @@ class LIPWRIGHT_OT_drag_phone(Reporting, bpy.types.Operator):
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: Any) -> Outcome:
+        from ..scene.takes import lines
+
         x = event.mouse_region_x
         try:
             if event.type == "MOUSEMOVE" and (self._has_moved or abs(x - self._x) > _DRAG_PIXELS):
@@ -189,6 +201,8 @@ class LIPWRIGHT_OT_drag_phone(Reporting, bpy.types.Operator):
         return {"RUNNING_MODAL"}
 
     def cancel(self, context: Any) -> None:
+        from ..scene.takes import corrections
+
         context.window.cursor_modal_restore()
         if self._has_moved:
             corrections.restore(self._band.take, self._entry.line, self._before)
@@ -196,6 +210,8 @@ class LIPWRIGHT_OT_drag_phone(Reporting, bpy.types.Operator):
             redraw_timelines()
 
     def _move(self, scene: Any, by: float) -> None:
+        from ..scene.takes import corrections, lines
+
         entry, take, (first, last) = self._entry, self._band.take, self._room
         least = (
             first - entry.start
@@ -222,6 +238,7 @@ def _chosen(scene: Any) -> "charts.Entry | None":
 
 def _field(name: str, about: str, **looks: Any) -> Any:
     """A number of the chosen phone, which corrects it as it is dragged."""
+    from ..scene.takes import corrections
 
     def read(group: Any) -> float:
         return float(getattr(_chosen(group.id_data), name, 0))

@@ -6,7 +6,6 @@ from typing import Any
 import bpy
 from mathutils import Euler, Vector
 
-from ..deferred import demo_head, sound, stage
 from ..demo import LINE
 from ._running import Reporting
 
@@ -24,6 +23,10 @@ class AddDemoHead(Reporting, bpy.types.Operator):
         return bool(context.mode == "OBJECT")
 
     def act(self, context: Any) -> Iterable[str]:
+        from ..demo import head as demo_head
+        from ..demo import stage
+        from ..scene.strips import sound
+
         head = stage.add_rigged_head(context.scene)
         if not sound.heard(sound.sound_scene(context)):
             # Packed, so that the file still plays when the add-on has moved or gone.

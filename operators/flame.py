@@ -6,7 +6,6 @@ from typing import Any
 import bpy
 from bpy.props import StringProperty
 
-from ..deferred import flame, flame_model
 from ._browsing import Browsing
 from ._running import Reporting
 
@@ -22,6 +21,9 @@ class LIPWRIGHT_OT_import_flame(Browsing, Reporting, bpy.types.Operator):
     filter_glob: StringProperty(default="*.pkl;*.npz", options={"HIDDEN"})
 
     def act(self, context: Any) -> Iterable[str]:
+        from ..rigs.flame import model as flame_model
+        from ..scene.characters import flame
+
         context.scene.lipwright.character = flame.build(flame_model.read_model(self.path), context)
         return ()
 

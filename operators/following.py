@@ -5,7 +5,6 @@ from typing import Any
 
 import bpy
 
-from ..deferred import following, keyer, sliders
 from ._running import is_dragging
 
 _WAIT_SECONDS = 0.05
@@ -14,6 +13,8 @@ _frames = deque([0, 0, 0], maxlen=3)
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def _on_update(scene: Any, _graph: object = None) -> None:
+    from ..scene.takes import following
+
     if not scene.lipwright.takes:
         return
     if bpy.app.background:  # No timer runs there.
@@ -25,6 +26,9 @@ def _on_update(scene: Any, _graph: object = None) -> None:
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def _before_frame(scene: Any, _graph: object = None) -> None:
     """A script may have reordered the takes, and their keys are about to be played."""
+    from ..scene.bake import keyer
+    from ..scene.takes import following, sliders
+
     if not _may_have_takes(scene):
         return
     if bpy.app.background:
@@ -39,6 +43,8 @@ def _before_frame(scene: Any, _graph: object = None) -> None:
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def _before_saving(*_: object) -> None:
+    from ..scene.takes import following
+
     if _may_have_takes(bpy.context.scene):
         following.follow(bpy.context.scene)
 
@@ -49,6 +55,8 @@ def _may_have_takes(scene: Any) -> bool:
 
 
 def _follow_windows() -> float | None:
+    from ..scene.takes import following
+
     manager = bpy.context.window_manager
     windows = manager.windows if manager else ()
     if bpy.app.is_job_running("RENDER") or any(map(is_dragging, windows)):

@@ -2,15 +2,17 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 
-from ..deferred import api, lines, sound, takes, versions
 from ..runtime.task import Task
 from ..scene.properties import option_properties, read_options
 from ._running import Dialog, Outcome, Running, Working, character_of
+
+if TYPE_CHECKING:
+    pass
 
 _ARGUMENT: Any = {"HIDDEN", "SKIP_SAVE"}
 
@@ -54,6 +56,10 @@ class LIPWRIGHT_OT_generate(Working, bpy.types.Operator):
         return str(cls.__doc__)
 
     def task(self, context: Any) -> Task[list[str]]:
+        from .. import api
+        from ..scene.strips import sound
+        from ..scene.takes import lines, takes
+
         scene, character = context.scene, character_of(context, self.object)
         take, edit = takes.choices(scene, character), sound.sound_scene(context)
         settings, keying = (self._given(each) for each in read_options(take.options))
@@ -95,6 +101,9 @@ class LIPWRIGHT_OT_generate_all(Working, bpy.types.Operator):
     bl_label = "Generate All"
 
     def task(self, context: Any) -> Task[list[str]]:
+        from .. import api
+        from ..scene.strips import sound
+
         return api.generating_all(context.scene, sound.sound_scene(context))
 
 
@@ -107,6 +116,8 @@ class LIPWRIGHT_OT_update(Working, bpy.types.Operator):
     object: character_argument()
 
     def task(self, context: Any) -> Task[list[str]]:
+        from .. import api
+
         return api.updating(context.scene, character_of(context, self.object))
 
 
@@ -119,6 +130,8 @@ class LIPWRIGHT_OT_new_take(Working, bpy.types.Operator):
     object: character_argument()
 
     def task(self, context: Any) -> Task[list[str]]:
+        from .. import api
+
         return api.taking_anew(context.scene, character_of(context, self.object))
 
 
@@ -140,6 +153,9 @@ class LIPWRIGHT_OT_give_range(Dialog, bpy.types.Operator):
     )
 
     def task(self, context: Any) -> Task[list[str]]:
+        from .. import api
+        from ..scene.strips import sound
+
         character, edit = character_of(context, self.object), sound.sound_scene(context)
         return api.giving_range(context.scene, character, self.first, self.last, edit, self.strip)
 
@@ -150,6 +166,9 @@ class LIPWRIGHT_OT_give_range(Dialog, bpy.types.Operator):
         return context.window_manager.invoke_props_dialog(self)
 
     def draw(self, context: Any) -> None:
+        from ..scene import versions
+        from ..scene.strips import sound
+
         layout: Any = self.layout
         layout.use_property_split = True
         layout.prop(self, "first")
@@ -178,6 +197,8 @@ class LIPWRIGHT_OT_redo_range(Dialog, bpy.types.Operator):
     replace_keys: _replace_keys({"SKIP_SAVE"})
 
     def task(self, context: Any) -> Task[list[str]]:
+        from .. import api
+
         has_strength = self.properties.is_property_set("style_strength")
         return api.redoing_range(
             context.scene,
@@ -189,6 +210,8 @@ class LIPWRIGHT_OT_redo_range(Dialog, bpy.types.Operator):
         )
 
     def invoke(self, context: Any, event: bpy.types.Event) -> Outcome:
+        from ..scene.takes import takes
+
         if self.properties.is_property_set("style_strength"):
             return self.start(context)
         scene = context.scene

@@ -3,37 +3,31 @@
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
-from ..deferred import (
-    api,
-    capture,
-    character_files,
-    characters,
-    cues,
-    drawings,
-    mappings,
-    members,
-    stored,
-    takes,
-)
+from ..common.files import read_text, replacing
 from ..errors import LipwrightError
-from ..files import read_text, replacing
+from ..options.settings import EMOTIONS
 from ..scene.mapping_properties import listeners
-from ..settings import EMOTIONS
 from ._browsing import Browsing
 from ._poses import POSES
 from ._running import Outcome, Reporting, character_of
 from .generate import character_argument
+
+if TYPE_CHECKING:
+    from ..rigs import mapping as mappings
 
 _SHAPES = [(source, *about) for source, about in POSES.items()]
 
 
 @cache  # Blender keeps no copy of the strings.
 def _cue_sets() -> list[tuple[str, str, str]]:
+    from ..motion import cues
+    from ..rigs import mapping as mappings
+
     return [
         (n, n.replace("-", " ").title(), ", ".join(mappings.sources_of(n))) for n in cues.CUE_SETS
     ]
@@ -48,6 +42,9 @@ class _OnMapping(Reporting):
         raise NotImplementedError
 
     def act(self, context: Any) -> Iterable[str]:
+        from .. import api
+        from ..scene import characters
+
         root = characters.root_of(character_of(context, self.object))
         self.change(context, root)
         try:
@@ -79,6 +76,9 @@ class LIPWRIGHT_OT_capture_rest(Reporting, bpy.types.Operator):
     object: character_argument()
 
     def act(self, context: Any) -> Iterable[str]:
+        from ..scene import characters
+        from ..scene.characters import capture
+
         capture.capture_rest(characters.root_of(character_of(context, self.object)))
         return ()
 
@@ -96,6 +96,8 @@ class LIPWRIGHT_OT_capture(_OnMapping, bpy.types.Operator):
         return f"{POSES[properties.shape][1]}. {cls.__doc__}"
 
     def change(self, context: Any, root: Any) -> None:
+        from ..scene.characters import capture
+
         capture.capture(root, self.shape)
 
 
@@ -116,6 +118,8 @@ class LIPWRIGHT_OT_capture_asset(_Asking, _OnMapping, bpy.types.Operator):
     )
 
     def change(self, context: Any, root: Any) -> None:
+        from ..scene.characters import capture
+
         if self.action not in bpy.data.actions:
             raise LipwrightError(f'There is no pose "{self.action}" in this file. Pick another.')
         capture.capture_action(root, self.shape, bpy.data.actions[self.action])
@@ -130,6 +134,8 @@ class LIPWRIGHT_OT_forget_emotion(_OnMapping, bpy.types.Operator):
     shape: EnumProperty(name="Emotion", items=[each for each in _SHAPES if each[0] in EMOTIONS])
 
     def change(self, context: Any, root: Any) -> None:
+        from ..scene.characters import capture
+
         capture.forget_emotion(root, self.shape)
 
 
@@ -143,6 +149,9 @@ class LIPWRIGHT_OT_preview_shape(Reporting, bpy.types.Operator):
     shape: StringProperty(description="The shape, or nothing for rest", options={"SKIP_SAVE"})
 
     def act(self, context: Any) -> Iterable[str]:
+        from ..scene import characters
+        from ..scene.characters import capture
+
         capture.show(characters.root_of(character_of(context, self.object)), self.shape or None)
         return ()
 
@@ -154,7 +163,16 @@ class LIPWRIGHT_OT_edit_mapping(_OnMapping, bpy.types.Operator):
     bl_label = "Edit Mapping"
 
     def change(self, context: Any, root: Any) -> None:
+        from ..scene.characters import stored
+
         stored.write_mapping(root, _mapping_of(root))
+
+
+def _shapes_of_speech(operator: Any, context: Any, _: str) -> tuple[str, ...]:
+    from ..rigs.mapping import sources_of
+    from ..scene.characters import root_of
+
+    return sources_of(root_of(character_of(context, operator.object)).lipwright_mapping.cue_set)
 
 
 class LIPWRIGHT_OT_add_mapping_row(_Asking, _OnMapping, bpy.types.Operator):
@@ -166,9 +184,7 @@ class LIPWRIGHT_OT_add_mapping_row(_Asking, _OnMapping, bpy.types.Operator):
     shape: StringProperty(
         name="Shape",
         description="The shape of speech to follow",
-        search=lambda self, context, _: mappings.sources_of(
-            characters.root_of(character_of(context, self.object)).lipwright_mapping.cue_set
-        ),
+        search=_shapes_of_speech,
     )
     channel: StringProperty(
         name="Channel",
@@ -177,6 +193,9 @@ class LIPWRIGHT_OT_add_mapping_row(_Asking, _OnMapping, bpy.types.Operator):
     )
 
     def change(self, context: Any, root: Any) -> None:
+        from ..rigs import mapping as mappings
+        from ..scene.characters import capture, stored
+
         if not (control := _channels(root).get(self.channel)):
             raise LipwrightError(f'"{root.name}" has no channel "{self.channel}". Pick another.')
         old = stored.read_mapping(root) or mappings.Mapping(())
@@ -195,6 +214,8 @@ class LIPWRIGHT_OT_remove_mapping_row(_OnMapping, bpy.types.Operator):
     bl_label = "Remove Row"
 
     def change(self, context: Any, root: Any) -> None:
+        from ..scene.characters import stored
+
         stored.check_editable(root)
         mapping = root.lipwright_mapping
         if mapping.active < len(mapping.rows):
@@ -209,6 +230,9 @@ class LIPWRIGHT_OT_clear_mapping(_OnMapping, bpy.types.Operator):
     bl_label = "Clear Mapping"
 
     def change(self, context: Any, root: Any) -> None:
+        from ..rigs import mapping as mappings
+        from ..scene.characters import stored
+
         stored.write_mapping(root, mappings.Mapping(()))
         root.lipwright_mapping.rest_pose = ""
 
@@ -223,6 +247,8 @@ class LIPWRIGHT_OT_save_mapping(_Preset, Reporting, bpy.types.Operator):
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
     def act(self, context: Any) -> Iterable[str]:
+        from ..scene import characters
+
         mapping = _mapping_of(characters.root_of(character_of(context, self.object)))
         with replacing(Path(bpy.path.ensure_ext(str(self.path), ".json"))) as partial:
             partial.write_text(mapping.to_json(), "utf-8")
@@ -236,6 +262,9 @@ class LIPWRIGHT_OT_load_mapping(_Preset, _OnMapping, bpy.types.Operator):
     bl_label = "Load Preset"
 
     def change(self, context: Any, root: Any) -> None:
+        from ..rigs import mapping as mappings
+        from ..scene.characters import stored
+
         if not self.path.is_file():
             raise LipwrightError(f"There is no preset at {self.path}. Check the path.")
         stored.write_mapping(
@@ -252,6 +281,9 @@ class LIPWRIGHT_OT_read_vrm_names(Browsing, _OnMapping, bpy.types.Operator):
     filter_glob: StringProperty(default="*.vrm;*.glb", options={"HIDDEN"})
 
     def change(self, context: Any, root: Any) -> None:
+        from ..scene.characters import files as character_files
+        from ..scene.characters import members
+
         if not character_files.name_shapes(self.path, members.members(root)):
             raise LipwrightError(f'"{root.name}" did not come from {self.path}. Choose its file.')
 
@@ -283,6 +315,8 @@ class LIPWRIGHT_OT_set_up_drawings(_Asking, _OnMapping, bpy.types.Operator):
     first: IntProperty(name="First", description="The number of the first drawing")
 
     def draw(self, context: Any) -> None:
+        from ..rigs import mapping as mappings
+
         layout: Any = self.layout
         layout.use_property_split = True
         more = {"SPRITES": ("columns", "rows"), "PROPERTY": ("data_path", "first")}
@@ -291,6 +325,8 @@ class LIPWRIGHT_OT_set_up_drawings(_Asking, _OnMapping, bpy.types.Operator):
         layout.label(text="In order: " + " ".join(mappings.sources_of(self.cue_set)))
 
     def change(self, context: Any, root: Any) -> None:
+        from ..scene.characters import capture, drawings, members, stored
+
         stored.check_editable(root)
         named = character_of(context, self.object)
         obj = (
@@ -309,6 +345,9 @@ class LIPWRIGHT_OT_set_up_drawings(_Asking, _OnMapping, bpy.types.Operator):
 
 
 def _mapping_of(root: Any) -> "mappings.Mapping":
+    from ..scene import characters
+    from ..scene.characters import stored
+
     character = characters.find_character(root)
     if character.flame:
         raise LipwrightError("A FLAME head is solved from its own expressions and has no mapping.")
@@ -316,6 +355,9 @@ def _mapping_of(root: Any) -> "mappings.Mapping":
 
 
 def _channels(obj: Any) -> "dict[str, mappings.Control]":
+    from ..scene import characters
+    from ..scene.characters import capture, members, stored
+
     return {
         stored.label(control): control
         for control in capture.controls(members.members(characters.root_of(obj)))
@@ -323,6 +365,10 @@ def _channels(obj: Any) -> "dict[str, mappings.Control]":
 
 
 def _follow_edit(context: Any, root: Any) -> None:
+    from .. import api
+    from ..scene.characters import capture
+    from ..scene.takes import takes
+
     try:
         capture.show(root, root.lipwright_mapping.previewed or None)
         api.rekey(context.scene, root)

@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 import bpy
 from bpy.props import BoolProperty
 
-from ..deferred import setup
 from ..errors import LipwrightError
 from ..runtime.task import finish
 from ._running import Outcome, Reporting, Running
@@ -28,10 +27,14 @@ class LIPWRIGHT_OT_set_up(Reporting, bpy.types.Operator):
         return "Download everything again" if properties.repair else str(cls.__doc__)
 
     def act(self, context: Any) -> Iterable[str]:
+        from ..runtime import setup
+
         self.report({"INFO"}, f"Lipwright is ready, on {finish(setup.setting_up(self.repair))}")
         return ()
 
     def invoke(self, context: Any, event: bpy.types.Event) -> Outcome:
+        from ..runtime import setup
+
         Failure.message = ""
         Running(setup.setting_up(self.repair), takes_esc=False)
         bpy.app.timers.register(_tick, persistent=True)

@@ -1,12 +1,11 @@
 """Choosing a style, taking one from a reference, and blending two."""
 
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import FloatProperty, IntProperty, StringProperty
 
-from ..deferred import api, hearing, playback, style_library, styles, takes, worker
 from ..errors import LipwrightError
 from ..runtime.task import Task
 from ..scene.properties import read_options, write_options
@@ -14,12 +13,19 @@ from ._browsing import Browsing
 from ._running import Dialog, Outcome, character_of
 from .generate import character_argument
 
+if TYPE_CHECKING:
+    from ..motion import styles
+
 
 def _style_names(_operator: object, _context: object, _typed: str) -> list[str]:
+    from ..motion import style_library, styles
+
     return [*styles.PRESETS, *style_library.saved()]
 
 
 def _object_names(_operator: object, context: Any, _typed: str) -> list[str]:
+    from ..scene.takes import takes
+
     return [each.name for each in takes.candidates(context.scene)]
 
 
@@ -36,6 +42,9 @@ class _Styling(Dialog):
         raise NotImplementedError
 
     def task(self, context: Any) -> Task[list[str]]:
+        from .. import api
+        from ..scene.takes import takes
+
         scene = context.scene
         is_named = self.object or takes.chosen_character(context)
         character = character_of(context, self.object) if is_named else None
@@ -52,6 +61,10 @@ class _Styling(Dialog):
             raise
 
     def measured(self, context: Any, style: str) -> "Task[styles.Style]":
+        from ..motion import styles
+        from ..runtime import worker
+        from ..scene.takes import hearing, takes
+
         settings, _ = read_options(takes.choices(context.scene, None).options)
         return styles.Style.from_bytes(
             (
@@ -72,6 +85,8 @@ class LIPWRIGHT_OT_set_style(_Styling, bpy.types.Operator):
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
+        from ..motion import styles
+
         return styles.PRESETS.get(properties.style, "Speak in this saved style")
 
     def styling(self, context: Any) -> Task[str]:
@@ -88,6 +103,8 @@ class LIPWRIGHT_OT_style_from_file(Browsing, _Styling, bpy.types.Operator):
     name: _name("Leave empty to name it after the file")
 
     def styling(self, context: Any) -> Task[str]:
+        from ..motion import style_library
+
         style = yield from self.measured(context, str(self.path))
         return style_library.keep(style, self.name or self.path.stem)
 
@@ -106,12 +123,17 @@ class LIPWRIGHT_OT_style_from_animation(_Styling, bpy.types.Operator):
     name: _name("Leave empty to name it after the character")
 
     def invoke(self, context: Any, event: bpy.types.Event) -> Outcome:
+        from ..scene.takes import takes
+
         self.first, self.last = self._frames(context.scene)
         chosen = takes.chosen_character(context)
         self.source = self.source or (chosen.name if chosen else "")
         return context.window_manager.invoke_props_dialog(self)
 
     def styling(self, context: Any) -> Task[str]:
+        from ..motion import style_library, styles
+        from ..scene.characters import playback
+
         source = character_of(context, self.source)
         acted = yield from playback.reading_animation(
             context.scene, source, *self._frames(context.scene)
@@ -142,6 +164,8 @@ class LIPWRIGHT_OT_blend_styles(_Styling, bpy.types.Operator):
         return context.window_manager.invoke_props_dialog(self)
 
     def styling(self, context: Any) -> Task[str]:
+        from ..motion import style_library
+
         blend = f"{self.first}={1 - self.share:.2f}+{self.second}={self.share:.2f}"
         if not self.name:
             return blend

@@ -6,7 +6,6 @@ from typing import Any
 import bpy
 from bpy.props import IntProperty, StringProperty
 
-from ..deferred import api, characters, lines, sound, sync_report, takes
 from ..runtime.task import Task
 from ._running import Outcome, Reporting, Working, character_of
 from .generate import character_argument
@@ -25,6 +24,10 @@ class LIPWRIGHT_OT_check_sync(Working, bpy.types.Operator):
     channel: IntProperty(description="A Sequencer channel to check", min=0, options=_ARGUMENT)
 
     def task(self, context: Any) -> Task[list[str]]:
+        from .. import api
+        from ..scene.strips import sound
+        from ..scene.takes import lines, takes
+
         scene, character = context.scene, character_of(context, self.object)
         take = takes.choices(scene, character)
         edit = lines.edit_of(take) if take.lines else sound.sound_scene(context)
@@ -52,6 +55,10 @@ class LIPWRIGHT_OT_shift_mouth(Reporting, bpy.types.Operator):
     frame_end: IntProperty(description="The last frame of the sound", options=_ARGUMENT)
 
     def act(self, context: Any) -> Iterable[str]:
+        from .. import api
+        from ..scene import characters
+        from ..scene.takes import sync_report
+
         character, report = (
             character_of(context, self.object),
             sync_report.read_report(context.scene),
@@ -83,6 +90,8 @@ class LIPWRIGHT_OT_show_weak_sync(bpy.types.Operator):
     frame_end: IntProperty(options=_ARGUMENT)
 
     def execute(self, context: Any) -> Outcome:
+        from ..scene.strips import sound
+
         scene, run_up = context.scene, round(sound.fps(context.scene) / 4)
         scene.use_preview_range = True
         scene.frame_preview_start = self.frame_start - run_up
@@ -98,6 +107,8 @@ class LIPWRIGHT_OT_clear_sync(Reporting, bpy.types.Operator):
     bl_label = "Clear Sync Check"
 
     def act(self, context: Any) -> Iterable[str]:
+        from ..scene.takes import sync_report
+
         sync_report.show_report(context.scene, None)
         return ()
 

@@ -6,7 +6,6 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from ..deferred import api, sound, takes, versions
 from ._browsing import Browsing
 from ._running import Reporting, character_of
 from .generate import character_argument
@@ -23,6 +22,11 @@ class LIPWRIGHT_OT_open_sound(Browsing, Reporting, bpy.types.Operator):
     filter_movie: BoolProperty(default=True, options={"HIDDEN"})
 
     def act(self, context: Any) -> Iterable[str]:
+        from .. import api
+        from ..scene import versions
+        from ..scene.strips import sound
+        from ..scene.takes import takes
+
         edit = sound.sound_scene(context)
         strip = api.add_sound(edit, self.path, edit.frame_current)
         versions.show_in_sequencer(context, edit)
@@ -41,6 +45,8 @@ class LIPWRIGHT_OT_choose(Reporting, bpy.types.Operator):
     object: character_argument()
 
     def act(self, context: Any) -> Iterable[str]:
+        from ..scene.takes import takes
+
         takes.choose(context.scene, character_of(context, self.object))
         return ()
 
@@ -54,6 +60,8 @@ class LIPWRIGHT_OT_make_editable(Reporting, bpy.types.Operator):
     object: character_argument()
 
     def act(self, context: Any) -> Iterable[str]:
+        from .. import api
+
         api.make_editable(context.scene, character_of(context, self.object))
         return ()
 
@@ -67,6 +75,8 @@ class LIPWRIGHT_OT_flatten(Reporting, bpy.types.Operator):
     object: character_argument()
 
     def act(self, context: Any) -> Iterable[str]:
+        from .. import api
+
         return api.flatten(context.scene, character_of(context, self.object))
 
 
@@ -80,6 +90,8 @@ class LIPWRIGHT_OT_remove_line(Reporting, bpy.types.Operator):
     strip: StringProperty(description="The strip's name", options={"HIDDEN", "SKIP_SAVE"})
 
     def act(self, context: Any) -> Iterable[str]:
+        from .. import api
+
         return api.remove_line(context.scene, character_of(context, self.object), self.strip)
 
 
@@ -98,6 +110,8 @@ class LIPWRIGHT_OT_remove(Reporting, bpy.types.Operator):
     )
 
     def act(self, context: Any) -> Iterable[str]:
+        from .. import api
+
         return api.remove(context.scene, character_of(context, self.object), self.edits_too)
 
 

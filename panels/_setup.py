@@ -1,18 +1,22 @@
 """Set-up, as the sidebar and the preferences show it."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..deferred import setup, worker
 from ..errors import LipwrightError
 from ..operators._running import Running
 from ..operators.setup import Failure
 from ._widgets import paragraph, progress
 
+if TYPE_CHECKING:
+    pass
+
 
 def offer() -> tuple[str, str]:
     """What set-up would put right and what it would download, or nothing if all is ready."""
+    from ..runtime import setup, worker
+
     installation = worker.WORKER.locate()
     environment = installation.environment
     if not (environment and installation.is_managed and (problem := environment.problem())):
@@ -46,6 +50,8 @@ def draw_offer(layout: Any, problem: str, download: str) -> None:
 
 
 def draw_preferences(preferences: Any) -> None:
+    from ..runtime import worker
+
     layout, (problem, download) = preferences.layout, offer()
     layout.use_property_split = True
     if problem:

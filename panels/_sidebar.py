@@ -8,10 +8,9 @@ from typing import Any
 
 import bpy
 
-from ..deferred import takes
-from ..keying import KEYING_OPTIONS
+from ..options.keying import KEYING_OPTIONS
+from ..options.settings import OPTIONS
 from ..scene.properties import Take
-from ..settings import OPTIONS
 from ._status import Status, status
 
 
@@ -22,6 +21,8 @@ class Sidebar:
     layout: Any
 
     def draw(self, context: Any) -> None:
+        from ..scene.takes import takes
+
         now, lipwright = status(context), context.scene.lipwright
         obj = now.character and bpy.data.objects.get(now.character)
         self.layout.use_property_decorate = False

@@ -9,7 +9,6 @@ from typing import Any
 
 import bpy
 
-from ..deferred import characters, lines, sound, takes
 from ..errors import LipwrightError
 from ..operators._running import Running, redraw
 from ._setup import offer
@@ -65,6 +64,10 @@ def _subject(context: Any) -> object:
 
 
 def _work_out(context: Any) -> Status:
+    from ..scene import characters
+    from ..scene.strips import sound
+    from ..scene.takes import lines, takes
+
     scene, obj, edit = context.scene, takes.chosen_character(context), sound.sound_scene(context)
     take, description, problem = takes.choices(scene, obj), "", ""
     locked = bool(obj and takes.needs_own_data(scene, obj))

@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..actors import actor_names
+from ..options.actors import actor_names
 from ..scene.properties import Take
 
 

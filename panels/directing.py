@@ -1,16 +1,18 @@
 """The Corrections and Acting panels, and the menus of a phone and a word."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..deferred import charts
-from ..keying import KEYING_OPTIONS
 from ..operators._phones import EXAMPLES, LABELS, Choice, panel_take, readable_chart
+from ..options.keying import KEYING_OPTIONS
 from ..scene.properties import Take
 from ._sidebar import Sidebar, draw_option
 from ._status import Status
 from ._widgets import paragraph
+
+if TYPE_CHECKING:
+    from ..scene.takes import chart as charts
 
 _ROWS = 7
 _STRENGTHS = {"Stronger": 1.5, "Weaker": 0.6, "Silence": 0.0}

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ..options.settings import EMOTIONS
 from ..scene.properties import Take
-from ..settings import EMOTIONS
 from ._sidebar import Sidebar, draw_section
 from ._status import Status
 from ._widgets import paragraph

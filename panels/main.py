@@ -1,19 +1,21 @@
 """The Lip Sync tab, in the 3D View and in the Sequencer."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..deferred import dialogue, versions
-from ..discovery import modules_in
-from ..keying import KEYING_OPTIONS
+from ..common.discovery import modules_in
 from ..operators._running import Running
+from ..options.keying import KEYING_OPTIONS
 from ..scene.properties import Take
 from ._setup import draw_offer
 from ._sidebar import Sidebar, draw_section
 from ._status import Status, refresh
 from ._widgets import paragraph, progress
 from .actor import draw_actor
+
+if TYPE_CHECKING:
+    pass
 
 _MOST_LINES_SHOWN = 12
 
@@ -64,6 +66,8 @@ class _Main(Sidebar):
             self.layout.operator("lipwright.add_demo_head", icon="USER")
 
     def _sound(self, context: Any, take: Take, now: Status) -> None:
+        from ..scene import versions
+
         column = self.layout.column(align=True)
         column.label(text="Sound")
         editor = (bpy.data.scenes.get(now.edit) or context.scene).sequence_editor
@@ -150,6 +154,8 @@ class _Cast(Sidebar):
         self.layout.operator("lipwright.generate_all", icon="COMMUNITY")
 
     def _lines(self, column: Any, take: Take) -> None:
+        from ..scene.takes import dialogue
+
         for line in take.lines[:_MOST_LINES_SHOWN]:
             row = column.row()
             row.label(text=line.name, icon="SOUND", translate=False)

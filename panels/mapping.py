@@ -5,10 +5,9 @@ from typing import Any
 
 import bpy
 
-from ..deferred import characters, rig_sources, stored
 from ..errors import LipwrightError
 from ..operators._poses import POSES, SHAPES
-from ..settings import EMOTIONS
+from ..options.settings import EMOTIONS
 from ._status import Status, status
 from ._widgets import paragraph
 
@@ -17,6 +16,8 @@ class LIPWRIGHT_UL_mapping(bpy.types.UIList):
     def draw_item(  # type: ignore[override]
         self, context: Any, layout: Any, data: Any, row: Any, icon: int, owner: Any, name: str
     ) -> None:
+        from ..scene.characters import stored
+
         columns = layout.split(factor=0.7)
         columns.label(text=f"{row.source}: {stored.label(stored.control_of(row))}", translate=False)
         columns.prop(row, "gain", text="", emboss=False)
@@ -53,6 +54,8 @@ class LIPWRIGHT_PT_mapping(bpy.types.Panel):
 
 
 def mapping_of(now: Status) -> Any:
+    from ..scene import characters
+
     obj = now.character and bpy.data.objects.get(now.character)
     try:
         root: Any = obj and characters.root_of(obj)
@@ -79,6 +82,8 @@ def draw_captures(layout: Any, mapping: Any, sources: Iterable[str]) -> None:
 
 
 def _channels(layout: Any, mapping: Any, recognised: bool) -> None:
+    from ..rigs import sources as rig_sources
+
     if all(row.source in rig_sources.FEELINGS for row in mapping.rows):
         row = layout.row(align=True)
         if recognised:

@@ -4,8 +4,6 @@ from typing import Any
 
 import bpy
 
-from ..deferred import style_library, styles
-
 
 class LIPWRIGHT_MT_styles(bpy.types.Menu):
     """The manner of speaking: how far and how sharply the mouth, brows and head move"""
@@ -13,6 +11,8 @@ class LIPWRIGHT_MT_styles(bpy.types.Menu):
     bl_label = "Style"
 
     def draw(self, context: Any) -> None:
+        from ..motion import style_library, styles
+
         layout: Any = self.layout
         layout.operator_context = "INVOKE_DEFAULT"
         for names in filter(None, (list(styles.PRESETS), list(style_library.saved()))):

@@ -1,13 +1,15 @@
 """The Check Sync panel."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..deferred import sync_report
 from ..errors import LipwrightError
 from ..scene.properties import Take
 from ._sidebar import Sidebar
 from ._status import Status
 from ._widgets import paragraph
+
+if TYPE_CHECKING:
+    from ..scene.takes import sync_report
 
 _MOST_STRETCHES_SHOWN = 8
 
@@ -17,6 +19,8 @@ class _Sync(Sidebar):
     bl_order = 65
 
     def draw_take(self, context: Any, take: Take, now: Status) -> None:
+        from ..scene.takes import sync_report
+
         row = self.layout.row(align=True)
         row.enabled = not now.set_up[0]
         row.operator("lipwright.check_sync", icon="TIME")
@@ -30,6 +34,8 @@ class _Sync(Sidebar):
             self._report(report, is_shown=report.character in (now.character or ()))
 
     def _report(self, report: "sync_report.SyncReport", is_shown: bool) -> None:
+        from ..scene.takes import sync_report
+
         layout, late = self.layout, report.frames_late
         icon = "QUESTION" if late is None else "ERROR" if late else "CHECKMARK"
         paragraph(layout, ("" if is_shown else f"{report.character}: ") + report.summary, icon)

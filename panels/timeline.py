@@ -1,15 +1,17 @@
 """The take's phones and words, drawn along the Timeline, the Dope Sheet and the Sequencer."""
 
 from collections import defaultdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import blf
 import bpy
 import gpu
 from gpu_extras.batch import batch_for_shader
 
-from ..deferred import charts, phones
 from ..operators._phones import Band, Choice
+
+if TYPE_CHECKING:
+    from ..scene.takes import chart as charts
 
 Colour = tuple[float, float, float, float]
 
@@ -27,6 +29,8 @@ _handlers: list[tuple[Any, Any]] = []
 
 
 def draw() -> None:
+    from ..motion import phones
+
     context: Any = bpy.context
     if not (band := Band.of(context)):
         return
@@ -58,6 +62,8 @@ def draw() -> None:
 
 
 def _colour(entry: "charts.Entry") -> Colour:
+    from ..motion import phones
+
     if not entry.correction:
         return _WORD
     if entry.is_corrected:

@@ -10,7 +10,7 @@ from ..motion.face import Face
 from ..motion.lips import REFERENCE
 from ..motion.performance import Floats
 from ..motion.visemes import VISEMES
-from ..settings import EMOTIONS
+from ..options.settings import EMOTIONS
 from .mapping import Control, Link
 from .mouth import Mouth, Points
 from .sources import (

@@ -10,7 +10,7 @@ from ..motion.face import Face
 from ..motion.gaze import as_shapes
 from ..motion.performance import Floats
 from ..motion.visemes import VISEMES
-from ..settings import EMOTIONS
+from ..options.settings import EMOTIONS
 
 HEAD = ("headNod", "headTurn", "headTilt")
 EYES = ("eyesNod", "eyesTurn")

@@ -12,4 +12,4 @@ if __name__ == "__main__":
     spec = importlib.util.spec_from_file_location("lipwright", root / "__init__.py")
     assert spec is not None
     sys.modules["lipwright"] = importlib.util.module_from_spec(spec)
-    importlib.import_module("lipwright.inference.serve").main()
+    importlib.import_module("lipwright.inference.worker.serve").main()

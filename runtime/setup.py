@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from ..errors import LipwrightError
-from ..settings import Settings
+from ..options.settings import Settings
 from .environment import Environment, requirements
 from .process import Process
 from .task import Progress, Task

@@ -14,7 +14,7 @@ from typing import Any
 
 from ..errors import LipwrightError
 from ..motion.performance import Performance
-from ..settings import Settings
+from ..options.settings import Settings
 from . import locators
 from .installation import Installation, Python
 from .process import Process

@@ -13,8 +13,6 @@ from bpy.props import (
     StringProperty,
 )
 
-from ..deferred import mappings, stored
-
 _OVERRIDABLE: Any = {"LIBRARY_OVERRIDABLE"}
 
 listeners: list[Callable[[Any, Any], None]] = []
@@ -22,6 +20,8 @@ listeners: list[Callable[[Any, Any], None]] = []
 
 
 def _sources(row: Any, _context: Any, _text: str) -> tuple[str, ...]:
+    from ..rigs import mapping as mappings
+
     return mappings.sources_of(row.id_data.lipwright_mapping.cue_set)
 
 
@@ -37,6 +37,8 @@ def unheard() -> Iterator[None]:
 
 
 def _edited(row: Any, context: Any) -> None:
+    from .characters import stored
+
     if listeners:
         with unheard():
             for other in row.id_data.lipwright_mapping.rows:

@@ -16,9 +16,8 @@ from bpy.props import (
     StringProperty,
 )
 
-from ..deferred import following, takes
-from ..keying import KEYING_OPTIONS, Keying
-from ..settings import OPTIONS, Option, Settings
+from ..options.keying import KEYING_OPTIONS, Keying
+from ..options.settings import OPTIONS, Option, Settings
 
 Take = Any
 """A `LipwrightTake`. Its `id_data` is its scene."""
@@ -91,6 +90,8 @@ def _quietly() -> Iterator[None]:
 
 
 def _on_option(options: Any, _context: bpy.types.Context) -> None:
+    from .takes import following
+
     for take in options.id_data.lipwright.takes if _live else ():
         if take.options == options and take.lines:
             following.refresh(take)
@@ -102,6 +103,8 @@ def _on_gaze(take: Any, context: bpy.types.Context) -> None:
 
 
 def _on_character(lipwright: Any, _context: bpy.types.Context) -> None:
+    from .takes import takes
+
     if lipwright.character and _live:
         with _quietly():
             takes.choose(lipwright.id_data, lipwright.character)

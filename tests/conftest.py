@@ -37,9 +37,9 @@ def shared():
 @pytest.fixture(scope="session")
 def perform():
     """`perform(path, **settings)` is the real model's Performance, from the run's one worker."""
+    from lipwright.options.settings import Settings
     from lipwright.runtime.task import finish
     from lipwright.runtime.worker import WORKER
-    from lipwright.settings import Settings
 
     @cache
     def perform(path, **options):

@@ -12,9 +12,9 @@ import numpy as np
 from lipwright.motion.arkit import SHAPES, columns
 from lipwright.motion.performance import RATE, Performance
 from lipwright.motion.phones import Span
+from lipwright.options.settings import Settings
 from lipwright.rigs.flame.solve import warp
 from lipwright.rigs.mouth import find_mouth
-from lipwright.settings import Settings
 
 STILL = Settings(blinks="off", eye_movement="off", head_motion="off", upper_face=0)
 """Nothing moves but the mouth."""

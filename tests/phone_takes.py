@@ -3,7 +3,7 @@
 import subprocess
 
 from lipwright.motion.formats import live_link_csv
-from lipwright.settings import Settings
+from lipwright.options.settings import Settings
 
 
 def live_link_take(folder, sound, performance, sound_filter="anull"):

@@ -9,16 +9,16 @@ import pytest
 import safetensors.torch
 from phone_takes import live_link_take
 
-from lipwright.actors import actor_names, actor_path
 from lipwright.cli import main
 from lipwright.errors import LipwrightError
-from lipwright.inference import weights
 from lipwright.inference.audio import read_audio
 from lipwright.inference.engine import Engine
+from lipwright.inference.networks import weights
 from lipwright.motion.face import mix
 from lipwright.motion.lips import REFERENCE
 from lipwright.motion.phones import BILABIALS
-from lipwright.settings import Settings
+from lipwright.options.actors import actor_names, actor_path
+from lipwright.options.settings import Settings
 from lipwright.training.actor import fine_tuning
 from lipwright.training.actor.audition import LEAST_SECONDS, Trial
 

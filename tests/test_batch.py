@@ -13,7 +13,7 @@ import pytest
 from audio_forms import convert
 
 from lipwright.cli import main
-from lipwright.files import replacing
+from lipwright.common.files import replacing
 from lipwright.motion import style_library
 
 ENDINGS = ("json", "csv", "tsv", "dat")

@@ -13,7 +13,7 @@ from lipwright.motion.cues import cues
 from lipwright.motion.face import mix
 from lipwright.motion.lips import REFERENCE
 from lipwright.motion.phones import PHONES, Span
-from lipwright.settings import Settings
+from lipwright.options.settings import Settings
 
 AH, P, EE = 0.54, 4.29, 3.2
 TIMES = np.arange(165) / 30

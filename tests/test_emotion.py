@@ -9,16 +9,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from test_rigs import OCULUS, at, recognised
 
-from lipwright.inference.emotion import HEARD, suggest
+from lipwright.inference.engines.emotion import HEARD, suggest
 from lipwright.motion.arkit import SHAPES, columns
 from lipwright.motion.face import mix
 from lipwright.motion.lips import REFERENCE
 from lipwright.motion.performance import RATE, Performance
 from lipwright.motion.phones import Span
 from lipwright.motion.sampling import frame_times
+from lipwright.options.settings import EMOTIONS
 from lipwright.rigs.rig import Rig
 from lipwright.rigs.sources import own_emotions
-from lipwright.settings import EMOTIONS
 from lipwright.training.corpus import read_index
 
 TIMES = frame_times(held_poses().seconds, 30)

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lipwright.errors import LipwrightError
-from lipwright.inference import wav2vec2, weights
 from lipwright.inference.audio import read_audio
-from lipwright.inference.devices import choose_device
-from lipwright.inference.encoder import Encoder, FrontEnd
-from lipwright.inference.listener import Listener
+from lipwright.inference.backends.devices import choose_device
+from lipwright.inference.networks import wav2vec2, weights
+from lipwright.inference.networks.encoder import Encoder, FrontEnd
+from lipwright.inference.networks.listener import Listener
 from lipwright.inference.rates import FRAME_SAMPLES
 from lipwright.inference.windows import Windows
 

@@ -6,13 +6,13 @@ import sounds
 import torch
 
 from lipwright.inference.audio import read_audio
-from lipwright.inference.devices import Device
+from lipwright.inference.backends.devices import Device
 from lipwright.inference.engine import Engine
 from lipwright.motion.arkit import SHAPES
 from lipwright.motion.face import mix
 from lipwright.motion.lips import REFERENCE
 from lipwright.motion.performance import RATE
-from lipwright.settings import Settings
+from lipwright.options.settings import Settings
 
 # Moments of the demo's line, by PocketSphinx's forced aligner.
 SCRIPT = "Ah, you found me! Pop me in a movie, and I'll be happy to speak."

@@ -12,7 +12,7 @@ from lipwright.motion import styles
 from lipwright.motion.face import mix
 from lipwright.motion.formats import live_link_csv
 from lipwright.motion.lips import REFERENCE
-from lipwright.settings import Settings
+from lipwright.options.settings import Settings
 
 
 @pytest.fixture

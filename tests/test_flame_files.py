@@ -12,9 +12,9 @@ from heads import FLAME_LIPS, MOMENTS, flame_stand_in, held_poses, ict_donor
 
 from lipwright.cli import main
 from lipwright.errors import LipwrightError
+from lipwright.options.settings import Settings
 from lipwright.rigs.flame.export import FlameFormat
 from lipwright.rigs.flame.model import read_model
-from lipwright.settings import Settings
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ from lipwright.motion.lips import REFERENCE
 from lipwright.motion.performance import RATE, Performance
 from lipwright.motion.phones import PHONES, Span
 from lipwright.motion.sampling import frame_times, sample
-from lipwright.settings import Settings
+from lipwright.options.settings import Settings
 
 rates = st.sampled_from([12, 23.976, 24, 25, 29.97, 30, 50, 60, 120])
 

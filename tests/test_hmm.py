@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import softmax
 
-from lipwright.inference import hmm
-from lipwright.inference.phone_loop import likeliest_states
-from lipwright.inference.phone_model import PhoneModel, allowed_transitions
-from lipwright.inference.states import STATE_COUNT
+from lipwright.inference.phones import hmm
+from lipwright.inference.phones.phone_loop import likeliest_states
+from lipwright.inference.phones.phone_model import PhoneModel, allowed_transitions
+from lipwright.inference.phones.states import STATE_COUNT
 
 models = st.tuples(st.integers(2, 9), st.integers(2, 130), st.integers(0, 2**32 - 1))
 

@@ -8,10 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from lipwright import deferred
-
 ROOT = Path(__file__).resolve().parents[1]
-COMMON = {"errors", "settings", "keying", "files", "discovery", "actors", "option_files"}
+COMMON = {"errors", "common", "options"}
 BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils", "gpu", "gpu_extras", "blf"}
 MAY_IMPORT = {
     "motion": set(),
@@ -20,10 +18,8 @@ MAY_IMPORT = {
     "inference": {"motion", "rigs"},
     "training": {"motion", "rigs", "inference"},
     "scene": {"motion", "rigs", "runtime.task"},
-    "generation": {"motion", "runtime", "scene"},
-    "checking": {"motion", "runtime", "scene"},
-    "orders": {"runtime", "scene", "generation"},
-    "api": {"runtime", "scene", "generation", "checking", "orders"},
+    "workflows": {"motion", "rigs", "runtime", "scene"},
+    "api": {"runtime", "scene", "workflows"},
     "batch": {"motion", "rigs", "runtime", "scene", "api", "register"},
     "demo": {"motion", "runtime", "scene", "api"},
     "operators": {"motion", "rigs", "runtime", "scene", "api", "demo", "cli"},
@@ -33,24 +29,16 @@ WITHOUT_BLENDER = ("motion", "rigs", "runtime", "inference", "training")
 
 
 def imports(layer):
-    """(file, dotted name, whether it is ours), with a deferred module under its real name."""
-    for path, name, ours, _ in written_imports(layer):
-        yield path, DEFERRED.get(name, name), ours
-
-
-def written_imports(layer):
+    """(file, dotted name, whether it is ours)."""
     for path in [*ROOT.glob(f"{layer}/**/*.py"), *ROOT.glob(f"{layer}.py")]:
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import):
-                yield from ((path, each.name, False, each.name) for each in node.names)
+                yield from ((path, each.name, False) for each in node.names)
             elif isinstance(node, ast.ImportFrom):
                 base = path.relative_to(ROOT).parts[: -node.level] if node.level else ()
                 for each in node.names:
                     name = ".".join(filter(None, [*base, node.module, each.name]))
-                    yield path, name, node.level > 0, each.asname or each.name
-
-
-DEFERRED = {f"deferred.{as_}": name for _, name, ours, as_ in written_imports("deferred") if ours}
+                    yield path, name, node.level > 0
 
 
 def libraries(layer):
@@ -79,8 +67,3 @@ def test_set_up_installs_all_that_the_worker_imports():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     assert libraries("inference") <= {re.match(r"\w+", each)[0] for each in listed}
     assert not libraries("training") & BLENDER
-
-
-def test_deferred_modules_are_those_that_the_type_checker_is_told_of():
-    stand_ins = {n: v for n, v in vars(deferred).items() if type(v) is type(deferred.api)}
-    assert {f"deferred.{n}": v._module.lstrip(".") for n, v in stand_ins.items()} == DEFERRED

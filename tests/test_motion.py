@@ -16,7 +16,7 @@ from lipwright.motion.performance import RATE, Performance
 from lipwright.motion.phones import PHONES, Span
 from lipwright.motion.sampling import frame_times, sample
 from lipwright.motion.visemes import VISEMES
-from lipwright.settings import Settings
+from lipwright.options.settings import Settings
 
 seeds = st.integers(0, 2**32 - 1)
 rates = st.sampled_from([12, 23.976, 24, 25, 29.97, 30, 60, 120])

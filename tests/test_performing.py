@@ -21,7 +21,7 @@ from lipwright.motion.phones import SILENCE, Span
 from lipwright.motion.sampling import frame_times
 from lipwright.motion.sliders import offset_times
 from lipwright.motion.visemes import VISEMES
-from lipwright.settings import OPTIONS, SLIDERS, Settings
+from lipwright.options.settings import OPTIONS, SLIDERS, Settings
 
 LIMITS = {name: OPTIONS[name].limits for name in SLIDERS}
 FORWARD = np.float32([0, 0, 1])

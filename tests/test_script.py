@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lipwright.inference.script import read_script
+from lipwright.inference.phones.script import read_script
 from lipwright.motion.phones import PHONES
 
 

@@ -20,14 +20,14 @@ from lipwright.errors import LipwrightError
 from lipwright.inference.audio import read_audio
 from lipwright.inference.engine import Engine
 from lipwright.inference.live import LOOK_AHEAD_SECONDS, FaceStream
+from lipwright.inference.networks.causal_decoder import Decoding, temporal_bias
 from lipwright.inference.rates import SAMPLE_RATE
-from lipwright.inference.streaming.causal_decoder import Decoding, temporal_bias
 from lipwright.motion.arkit import SHAPES, columns
 from lipwright.motion.face import mix
 from lipwright.motion.lips import REFERENCE
 from lipwright.motion.phones import BILABIALS, SILENCE
 from lipwright.motion.sampling import frame_times
-from lipwright.settings import Settings
+from lipwright.options.settings import Settings
 
 STREAMING = Settings(engine="streaming")
 JAW = SHAPES.index("jawOpen")

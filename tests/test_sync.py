@@ -8,15 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lipwright.cli import main
-from lipwright.inference.attention import REACH as ATTENTION_REACH
-from lipwright.inference.attention import perform_watched
 from lipwright.inference.audio import read_audio
 from lipwright.inference.engine import Engine
+from lipwright.inference.engines.attention import REACH as ATTENTION_REACH
+from lipwright.inference.engines.attention import perform_watched
 from lipwright.inference.sync import Checker
 from lipwright.motion.face import mix
 from lipwright.motion.performance import RATE
 from lipwright.motion.sync import DELAYS, Evidence, judge, lip_measures, weak_stretches
-from lipwright.settings import Settings
+from lipwright.options.settings import Settings
 from lipwright.training.sync.cartooning import as_if_keyed
 
 

@@ -13,13 +13,13 @@ from hypothesis import strategies as st
 from lipwright.cli import main
 from lipwright.errors import LipwrightError
 from lipwright.inference.audio import read_audio
-from lipwright.inference.devices import choose_device
+from lipwright.inference.backends.devices import choose_device
 from lipwright.inference.engine import Engine
 from lipwright.inference.rates import FRAME_SAMPLES
 from lipwright.inference.tracking.fitting import fit
 from lipwright.inference.tracking.landmarks import LANDMARK_COUNT, Landmarks
 from lipwright.motion.lips import REFERENCE
-from lipwright.settings import Settings
+from lipwright.options.settings import Settings
 from lipwright.training import loop
 from lipwright.training.augmentation import acoustics, voices
 from lipwright.training.cache import Cache

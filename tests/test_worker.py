@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 
 from lipwright.errors import LipwrightError
+from lipwright.options.settings import Settings
 from lipwright.runtime.task import finish
 from lipwright.runtime.worker import WORKER
-from lipwright.settings import Settings
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals and /proc")
 

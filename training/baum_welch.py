@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from numpy.random import Generator
 
-from ..inference.hmm import expectations
-from ..inference.listener import Listener
-from ..inference.phone_model import MIXTURES, allowed_transitions, with_mixtures
-from ..inference.script import read_script
-from ..inference.states import SILENT_STATES, STATE_COUNT
+from ..inference.networks.listener import Listener
+from ..inference.phones.hmm import expectations
+from ..inference.phones.phone_model import MIXTURES, allowed_transitions, with_mixtures
+from ..inference.phones.script import read_script
+from ..inference.phones.states import SILENT_STATES, STATE_COUNT
 from .augmentation.excerpts import NO_VOICE
 from .cache import Array
 from .corpus import Tape

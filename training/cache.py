@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..inference.wav2vec2 import cache_folder
+from ..inference.networks.wav2vec2 import cache_folder
 
 log = logging.getLogger(__name__)
 

@@ -9,9 +9,9 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..inference import wav2vec2
-from ..inference.encoder import Encoder, FrontEnd
-from ..inference.states import SILENT_STATES, STATE_COUNT
+from ..inference.networks import wav2vec2
+from ..inference.networks.encoder import Encoder, FrontEnd
+from ..inference.phones.states import SILENT_STATES, STATE_COUNT
 from .augmentation.excerpts import NO_VOICE, Studio
 from .cache import Array
 from .first_labels import SOME_SPEECH

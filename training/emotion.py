@@ -6,10 +6,10 @@ import librosa
 import numpy as np
 import torch
 
-from ..inference import wav2vec2
-from ..inference.emotion import HEARD, Empath
+from ..inference.engines.emotion import HEARD, Empath
+from ..inference.networks import wav2vec2
+from ..inference.phones.states import SILENT_STATES
 from ..inference.rates import FRAME_SAMPLES, SAMPLE_RATE
-from ..inference.states import SILENT_STATES
 from .augmentation import acoustics
 from .cache import Array
 from .corpus import Tape

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..inference.engine import Engine
 from ..inference.rates import SAMPLE_RATE
-from ..settings import Settings
+from ..options.settings import Settings
 from .captures import Capture
 from .metrics import Scores, pooled, score, score_still
 

@@ -10,10 +10,10 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-from ..inference import wav2vec2
-from ..inference.encoder import ENCODER_WINDOWS, Encoder, FrontEnd
+from ..inference.networks import wav2vec2
+from ..inference.networks.encoder import ENCODER_WINDOWS, Encoder, FrontEnd
+from ..inference.networks.weights import encoder_id
 from ..inference.rates import FRAME_SAMPLES
-from ..inference.weights import encoder_id
 from .augmentation.excerpts import Studio
 from .cache import Array
 from .corpus import Tape

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ..inference.phones.states import STATES_PER_PHONE, states_of
 from ..inference.rates import FRAME_SAMPLES, SAMPLE_RATE
-from ..inference.states import STATES_PER_PHONE, states_of
 from ..motion.performance import Floats
 from ..motion.phones import PHONES, SILENCE
 from .cache import Array

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import LipwrightError
-from ..inference.decoder import MOUTH
+from ..inference.networks.decoder import MOUTH
 from ..inference.tracking.fitting import Motion, fit, resample
 from ..inference.tracking.landmarks import Landmarks, find_landmarks, published_model
 from ..motion.arkit import SHAPES, columns

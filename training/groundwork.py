@@ -8,10 +8,10 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from ..inference import weights
-from ..inference.devices import choose_device
-from ..inference.encoder import FrontEnd
-from ..inference.listener import Listener
+from ..inference.backends.devices import choose_device
+from ..inference.networks import weights
+from ..inference.networks.encoder import FrontEnd
+from ..inference.networks.listener import Listener
 from . import baum_welch, distil
 from .augmentation.excerpts import Studio
 from .augmentation.music import compose

@@ -12,8 +12,8 @@ import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
-from ..files import replacing
-from ..inference.devices import Device
+from ..common.files import replacing
+from ..inference.backends.devices import Device
 from .cache import Array, Cache
 
 log = logging.getLogger(__name__)

@@ -10,8 +10,8 @@ from ..inference.tracking.fitting import Motion
 from ..motion.face import mix
 from ..motion.lips import REFERENCE
 from ..motion.performance import RATE, Floats, Performance
+from ..options.settings import Settings
 from ..rigs.reference import LIPS, reference_face
-from ..settings import Settings
 from .cache import Array
 
 _ABOVE_EYES_MM = -15.0

@@ -8,17 +8,17 @@ from typing import cast
 
 import numpy as np
 
-from ..inference import weights
-from ..inference.articulation import articulate
-from ..inference.decoder import Decoder
-from ..inference.expressive.denoiser import LIPS
-from ..inference.expressive.prosody import prosody
-from ..inference.timing import time_speech
+from ..inference.engines.articulation import articulate
+from ..inference.engines.expressive.prosody import prosody
+from ..inference.networks import weights
+from ..inference.networks.decoder import Decoder
+from ..inference.networks.denoiser import LIPS
+from ..inference.phones.timing import time_speech
 from ..motion.performance import RATE
 from . import baum_welch, distil, emotion, expressive, streaming, sync
 from .cache import Array
 from .corpus import Tape
-from .expressive.troupe import Troupe
+from .expressive.speakers import Troupe
 from .features import Stretches
 from .footage import tracked_motion, tracked_mouths
 from .groundwork import Groundwork

@@ -15,12 +15,12 @@ from numpy.random import Generator
 from scipy import ndimage
 from torch import Tensor
 
-from ..inference import wav2vec2
-from ..inference.articulation import LIP_EFFECT_MM
-from ..inference.decoder import DECODER_WINDOWS, Decoder
-from ..inference.listener import Listener
-from ..inference.states import STATE_COUNT
-from ..inference.timing import SCRIPT_TRUST
+from ..inference.engines.articulation import LIP_EFFECT_MM
+from ..inference.networks import wav2vec2
+from ..inference.networks.decoder import DECODER_WINDOWS, Decoder
+from ..inference.networks.listener import Listener
+from ..inference.phones.states import STATE_COUNT
+from ..inference.phones.timing import SCRIPT_TRUST
 from . import baum_welch
 from .augmentation.excerpts import NO_VOICE
 from .cache import Array

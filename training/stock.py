@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from ..inference import wav2vec2
-from ..inference.devices import Device
+from ..inference.backends.devices import Device
+from ..inference.networks import wav2vec2
 from .cache import Array
 from .corpus import Tape
 

@@ -11,8 +11,8 @@ import numpy as np
 import lipwright
 from lipwright import api
 from lipwright.motion.phones import VOWELS
-from lipwright.scene.actions import places
-from lipwright.settings import OPTIONS, Settings
+from lipwright.options.settings import OPTIONS, Settings
+from lipwright.scene.fcurves.actions import places
 
 from .bench import Bench
 from .buttons import Action, Stage, times

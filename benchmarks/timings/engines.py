@@ -4,14 +4,14 @@ from functools import partial
 
 import torch
 
-from lipwright.inference import wav2vec2
-from lipwright.inference.devices import Device
+from lipwright.inference.backends.devices import Device
 from lipwright.inference.engine import Engine
+from lipwright.inference.networks import wav2vec2
 from lipwright.inference.rates import SAMPLE_RATE
 from lipwright.motion.face import mix
 from lipwright.motion.performance import Floats
 from lipwright.motion.sampling import frame_times
-from lipwright.settings import Settings
+from lipwright.options.settings import Settings
 
 from .bench import FPS, Bench
 from .clocks import duration, length, medians, print_table

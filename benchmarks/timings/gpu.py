@@ -8,11 +8,11 @@ from unittest.mock import patch
 import numpy as np
 import torch
 
-from lipwright.inference.devices import Device
+from lipwright.inference.backends.devices import Device
 from lipwright.inference.engine import Engine
 from lipwright.inference.windows import Windows
 from lipwright.motion.lips import REFERENCE
-from lipwright.settings import Settings
+from lipwright.options.settings import Settings
 
 from .bench import Bench
 from .clocks import duration, length, print_table, timed

@@ -14,7 +14,7 @@ from mediapipe.tasks.python import BaseOptions, vision
 from numpy.typing import NDArray
 
 from ...errors import LipwrightError
-from ..wav2vec2 import cache_folder
+from ..networks.wav2vec2 import cache_folder
 from ..windows import Progress
 
 LANDMARK_COUNT = 478

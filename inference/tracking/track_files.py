@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...common.files import replacing
 from ...errors import LipwrightError, refuse_newer
-from ...files import replacing
 from ...motion.archives import DAMAGE
 from ...motion.arkit import SHAPES
 from .fitting import FEWEST_FRAMES, Track

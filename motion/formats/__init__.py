@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Protocol, cast
 
-from ...discovery import modules_in
-from ...settings import Settings
+from ...common.discovery import modules_in
+from ...options.settings import Settings
 from ..performance import Performance
 
 

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from ...settings import Settings
+from ...options.settings import Settings
 from ..cues import cues
 from ..performance import Performance, Times
 from ..phones import Span

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import LipwrightError
-from ...settings import Settings
+from ...options.settings import Settings
 from ..arkit import SHAPES
 from ..face import mix_shapes
 from ..performance import Performance

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...settings import Settings
+from ...options.settings import Settings
 from ..arkit import SHAPES
 from ..clips import clip_life, clip_times, presence
 from ..face import mix_shapes

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import LipwrightError
-from ...settings import Settings
+from ...options.settings import Settings
 from ..arkit import SHAPES, columns
 from ..face import mix
 from ..life import GAZE

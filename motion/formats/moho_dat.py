@@ -1,6 +1,6 @@
 """Preston Blair's mouth shapes as the switch data that Papagayo writes for Moho and OpenToonz."""
 
-from ...settings import Settings
+from ...options.settings import Settings
 from ..performance import Performance
 from ..sliders import file_times
 from ._cue_spans import cue_runs

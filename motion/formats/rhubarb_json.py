@@ -2,7 +2,7 @@
 
 import json
 
-from ...settings import Settings
+from ...options.settings import Settings
 from ..performance import Performance
 from ._cue_spans import rhubarb_spans
 

@@ -1,6 +1,6 @@
 """Mouth cues as Rhubarb Lip Sync's tab-separated values."""
 
-from ...settings import Settings
+from ...options.settings import Settings
 from ..performance import Performance
 from ._cue_spans import rhubarb_spans
 

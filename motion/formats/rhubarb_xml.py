@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ...settings import Settings
+from ...options.settings import Settings
 from ..performance import Performance
 from ._cue_spans import rhubarb_spans
 

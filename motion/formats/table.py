@@ -8,8 +8,8 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from ...common.files import read_text
 from ...errors import LipwrightError
-from ...files import read_text
 
 _MOST_BYTES = 2**30
 _MOST_TITLE_ROWS = 50

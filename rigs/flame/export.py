@@ -9,7 +9,7 @@ import numpy as np
 from ...motion.face import mix
 from ...motion.performance import Performance
 from ...motion.sliders import file_times
-from ...settings import Settings
+from ...options.settings import Settings
 from ..mapping import Control
 from .model import IDENTITIES, JOINTS, read_model
 from .solve import Head, solve

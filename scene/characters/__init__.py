@@ -18,13 +18,13 @@ from ...motion.face import mix
 from ...motion.life import Life
 from ...motion.performance import Floats, Performance, Times
 from ...motion.sliders import UNKEYED, Keyed, offset_times
+from ...options.settings import EMOTIONS, Settings
 from ...rigs.drawings import drawn_values
 from ...rigs.families import recognise
 from ...rigs.mapping import Link, Mapping
 from ...rigs.rig import SHUT_MM, Rig
 from ...rigs.sources import HEAD, MOUTH, own_emotions, shows_emotion
-from ...settings import EMOTIONS, Settings
-from ..channel import Channel
+from ..fcurves.channel import Channel
 from .bones import read_bones, skeleton_of
 from .controls import Track, channels, find
 from .drawings import named_layers

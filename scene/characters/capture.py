@@ -8,9 +8,9 @@ import bpy
 
 from ...errors import LipwrightError
 from ...motion.visemes import VISEMES
+from ...options.settings import EMOTIONS
 from ...rigs.mapping import VERSION, Control, Link, Mapping, sources_of
 from ...rigs.sources import CORNERS, MOUTH
-from ...settings import EMOTIONS
 from ..versions import all_curves
 from . import find_character
 from .controls import Property, bone_path, find, key_control, restoring, update

@@ -14,7 +14,7 @@ from ...errors import LipwrightError
 from ...motion.performance import Floats
 from ...rigs.mapping import Control
 from ...rigs.rotations import in_mode
-from ..channel import Channel
+from ..fcurves.channel import Channel
 
 _LAST_STEP = re.compile(r'(.*?)(?:\.?(\w+)|\["((?:[^"\\]|\\.)*)"\])')
 _ROTATIONS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}

@@ -12,7 +12,7 @@ from ...motion.performance import Floats
 from ...rigs.mouth import Indices, Mouth, Points, areas, find_mouth
 from ...rigs.rig import Rig
 from ...rigs.sources import COLUMN
-from ..actions import places
+from ..fcurves.actions import places
 from .controls import Property, restoring, update
 from .members import has_keys
 

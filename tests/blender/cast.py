@@ -10,16 +10,16 @@ import numpy as np
 from heads import FLAME_LIPS, MOMENTS, Donor, flame_stand_in, ict_donor
 from stage import _lip_vertices
 
-from lipwright.keying import Keying
 from lipwright.motion.arkit import SHAPES
-from lipwright.scene import keyer
+from lipwright.options.keying import Keying
+from lipwright.options.settings import Settings
+from lipwright.scene.bake import keyer
 from lipwright.scene.characters import find_character
 from lipwright.scene.characters.files import open_scene
 from lipwright.scene.characters.measure import coordinates, key_moves, triangles
-from lipwright.scene.edits import Licence
-from lipwright.scene.lines import Line, store_lines
-from lipwright.scene.timing import Clock
-from lipwright.settings import Settings
+from lipwright.scene.fcurves.edits import Licence
+from lipwright.scene.strips.timing import Clock
+from lipwright.scene.takes.lines import Line, store_lines
 
 TO_BLENDER = np.array([(1, 0, 0), (0, 0, 1), (0, -1, 0)])
 ICT_LIPS = (5533, 5517, 6213, 5708)

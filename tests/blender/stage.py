@@ -46,7 +46,7 @@ def assert_rests(head, frames):
 
 
 def curves(owner):
-    from lipwright.scene.actions import places
+    from lipwright.scene.fcurves.actions import places
 
     return {path: curve for place in places(owner) for (path, _), curve in place.curves().items()}
 
@@ -84,7 +84,7 @@ def shut_share(gaps, phones, fps):
 def snapshot():
     """Enough of the file to show that nothing has changed."""
     from lipwright.scene import versions
-    from lipwright.scene.curves import read_keys
+    from lipwright.scene.fcurves.curves import read_keys
 
     scene, owners = bpy.context.scene, (*bpy.data.objects, *bpy.data.shape_keys)
     editor = scene.sequence_editor

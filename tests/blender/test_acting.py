@@ -19,7 +19,7 @@ from stage import (
 )
 
 from lipwright import api
-from lipwright.scene.curves import read_keys
+from lipwright.scene.fcurves.curves import read_keys
 
 FRAMES = range(1, 137)
 SMILE = "mouthSmileLeft"

@@ -3,8 +3,8 @@
 import bpy
 import pytest
 
-from lipwright.actors import actor_path
-from lipwright.scene import takes
+from lipwright.options.actors import actor_path
+from lipwright.scene.takes import takes
 
 
 @pytest.fixture

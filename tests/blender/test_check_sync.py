@@ -12,14 +12,15 @@ from test_mapping import add_card
 
 from lipwright import api
 from lipwright.errors import LipwrightError
-from lipwright.keying import Keying
 from lipwright.motion.face import mix
 from lipwright.motion.lips import REFERENCE
-from lipwright.scene import takes, versions
-from lipwright.scene.curves import read_keys
-from lipwright.scene.playback import read_animation
-from lipwright.scene.sync_report import read_report
-from lipwright.settings import Settings
+from lipwright.options.keying import Keying
+from lipwright.options.settings import Settings
+from lipwright.scene import versions
+from lipwright.scene.characters.playback import read_animation
+from lipwright.scene.fcurves.curves import read_keys
+from lipwright.scene.takes import takes
+from lipwright.scene.takes.sync_report import read_report
 
 OPS = bpy.ops.lipwright
 LAST = 136

@@ -11,9 +11,9 @@ from lipwright import api
 from lipwright.errors import LipwrightError
 from lipwright.motion.phones import PHONES
 from lipwright.operators._phones import LABELS
+from lipwright.options.settings import OPTIONS, Settings
 from lipwright.scene import versions
-from lipwright.scene.lines import read_lines
-from lipwright.settings import OPTIONS, Settings
+from lipwright.scene.takes.lines import read_lines
 
 OPS = bpy.ops.lipwright
 AH, P = (round(1 + 24 * seconds) for seconds in (AH_SECONDS, P_SECONDS))

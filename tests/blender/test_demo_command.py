@@ -8,7 +8,7 @@ import pytest
 from lipwright.cli import main
 from lipwright.demo.head import lip_gap_mm
 from lipwright.scene.characters.measure import coordinates
-from lipwright.scene.sound import heard
+from lipwright.scene.strips.sound import heard
 
 
 def gap_at(head, seconds):

@@ -12,7 +12,8 @@ from lipwright import api
 from lipwright.demo.head import add_head
 from lipwright.demo.neck import add_neck
 from lipwright.errors import LipwrightError
-from lipwright.scene import dialogue, takes, versions
+from lipwright.scene import versions
+from lipwright.scene.takes import dialogue, takes
 
 NOD = 'pose.bones["Head"].rotation_euler'
 

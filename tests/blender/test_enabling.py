@@ -23,5 +23,13 @@ def test_an_enabled_add_on_that_is_not_used_imports_none_of_the_heavy_layers(tmp
     assert "Traceback" not in done.stderr
     modules = done.stdout.split()
     assert "lipwright.panels.main" in modules
-    heavy = ("api", "cli", "motion", "rigs", "runtime.worker", "scene.takes", "scene.characters")
+    heavy = (
+        "api",
+        "cli",
+        "motion",
+        "rigs",
+        "runtime.worker",
+        "scene.takes.takes",
+        "scene.characters",
+    )
     assert not [name for name in heavy if f"lipwright.{name}" in modules]

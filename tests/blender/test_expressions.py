@@ -22,8 +22,8 @@ from cast import (
 from heads import STILL, held_poses
 from stage import SHUT_MM, curves, reopen
 
+from lipwright.options.settings import EMOTIONS
 from lipwright.scene.characters import find_character
-from lipwright.settings import EMOTIONS
 
 OPS = bpy.ops.lipwright
 POSED, JOY = replace(STILL, pose_to_pose=True), replace(STILL, emotion="joy")

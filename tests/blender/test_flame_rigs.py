@@ -19,10 +19,10 @@ from cast import (
 )
 from heads import FLAME_LIPS, held_poses
 
+from lipwright.options.settings import Settings
 from lipwright.rigs.flame.export import FlameFormat
 from lipwright.rigs.flame.model import read_model
 from lipwright.scene.characters import find_character
-from lipwright.settings import Settings
 
 
 @pytest.mark.parametrize("basis", ["ict", "makehuman"])

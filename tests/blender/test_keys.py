@@ -21,10 +21,10 @@ from stage import (
 
 from lipwright import api
 from lipwright.errors import LipwrightError
-from lipwright.keying import Keying
+from lipwright.options.keying import Keying
+from lipwright.options.settings import Settings
 from lipwright.scene import versions
-from lipwright.scene.actions import find_place
-from lipwright.settings import Settings
+from lipwright.scene.fcurves.actions import find_place
 
 FRAMES = np.arange(1, 150)
 

@@ -7,7 +7,7 @@ import pytest
 from stage import assert_speaks, snapshot
 
 from lipwright import api
-from lipwright.generation import Order, generating
+from lipwright.workflows.generation import Order, generating
 
 
 def assert_refused(message, **arguments):

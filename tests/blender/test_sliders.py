@@ -10,9 +10,9 @@ from lipwright import api
 from lipwright.demo.head import add_head
 from lipwright.demo.neck import add_neck
 from lipwright.motion import style_library
-from lipwright.scene import takes
-from lipwright.scene.actions import places
-from lipwright.settings import Settings
+from lipwright.options.settings import Settings
+from lipwright.scene.fcurves.actions import places
+from lipwright.scene.takes import takes
 
 AH = 1 + round(AH_SECONDS * 24)
 BLINK = 'key_blocks["eyeBlinkLeft"].value'

@@ -21,9 +21,9 @@ from stage import (
 from lipwright import api
 from lipwright.motion.face import mix
 from lipwright.motion.lips import REFERENCE
+from lipwright.options.settings import Settings
 from lipwright.runtime.worker import WORKER
 from lipwright.scene import versions
-from lipwright.settings import Settings
 
 needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg to make a file")
 

@@ -8,7 +8,7 @@ from stage import gaps_mm, key_shape, snapshot
 from lipwright import api
 from lipwright.motion import style_library
 from lipwright.motion.formats import live_link_csv
-from lipwright.settings import Settings
+from lipwright.options.settings import Settings
 
 FRAMES = range(1, 135, 2)
 

@@ -12,8 +12,10 @@ from lipwright import api
 from lipwright.demo.head import add_head
 from lipwright.demo.neck import add_neck
 from lipwright.errors import LipwrightError
-from lipwright.scene import keyer, takes, versions
-from lipwright.scene.curves import read_keys, write_keys
+from lipwright.scene import versions
+from lipwright.scene.bake import keyer
+from lipwright.scene.fcurves.curves import read_keys, write_keys
+from lipwright.scene.takes import takes
 
 
 def points_mm(mesh, frames):

@@ -6,10 +6,10 @@ import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from ...common.files import replacing
 from ...errors import LipwrightError
-from ...files import replacing
-from ...inference import weights
 from ...inference.engine import Engine
+from ...inference.networks import weights
 from .. import precise
 from ..cache import Cache
 from ..captures import Source, read_captures, speakers

@@ -13,7 +13,7 @@ from ...motion.face import mix
 from ...motion.lips import REFERENCE
 from ...motion.performance import RATE, Floats
 from ...motion.phones import BILABIALS
-from ...settings import Settings
+from ...options.settings import Settings
 from ..captures import Capture
 from ..metrics import pooled, score_motion
 

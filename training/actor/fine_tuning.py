@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from numpy.random import Generator
 
-from ...inference import weights
-from ...inference.articulation import LIP_EFFECT_MM, TO_ARKIT
-from ...inference.decoder import MOUTH, Decoder
 from ...inference.engine import Engine
-from ...inference.listener import Listener
+from ...inference.engines.articulation import LIP_EFFECT_MM, TO_ARKIT
+from ...inference.networks import weights
+from ...inference.networks.decoder import MOUTH, Decoder
+from ...inference.networks.listener import Listener
+from ...inference.phones.states import STATE_COUNT, states_of
 from ...inference.rates import FRAME_SAMPLES
-from ...inference.states import STATE_COUNT, states_of
 from ...motion.arkit import columns
 from ...motion.lips import REFERENCE
 from ...motion.performance import RATE, Floats

@@ -7,8 +7,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from ...inference.phones.states import SILENT_STATES, states_of
 from ...inference.rates import FRAME_SAMPLES
-from ...inference.states import SILENT_STATES, states_of
 from ...motion.performance import Floats
 from ...motion.phones import VOWELS
 from ..cache import Array

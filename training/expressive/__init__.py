@@ -9,8 +9,8 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-from ...inference.expressive import WINDOWS
-from ...inference.expressive.denoiser import (
+from ...inference.engines.expressive import WINDOWS
+from ...inference.networks.denoiser import (
     FACE,
     HEAD,
     LIPS,
@@ -22,14 +22,14 @@ from ...inference.expressive.denoiser import (
     departure,
     noised,
 )
-from ...inference.expressive.style_encoder import LEARNED, StyleEncoder
+from ...inference.networks.style_encoder import LEARNED, StyleEncoder
 from ...motion.arkit import to_shapes
 from ...motion.styles import WINDOW, measure
 from ..cache import Array
 from ..loop import Losses, Run
 from ..precise import lip_losses
 from .manners import FACTORS, PRESET_MANNERS, random_manners
-from .troupe import Troupe
+from .speakers import Troupe
 
 STYLE_SIZE = {"width": 96, "layers": 2}
 SIZE = {"width": 128, "layers": 3}

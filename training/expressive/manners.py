@@ -12,7 +12,7 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-from ...inference.expressive.denoiser import FACE, LIPS, blur
+from ...inference.networks.denoiser import FACE, LIPS, blur
 from ...motion.performance import RATE
 from ...motion.styles import PRESETS
 from ..cache import Array

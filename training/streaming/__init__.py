@@ -10,9 +10,9 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-from ...inference.streaming.causal_decoder import PERIOD, CausalDecoder, temporal_bias
-from ...inference.streaming.codebook import Codebook
-from ...inference.streaming.live_encoder import sound_width
+from ...inference.engines.streaming.live_encoder import sound_width
+from ...inference.networks.causal_decoder import PERIOD, CausalDecoder, temporal_bias
+from ...inference.networks.codebook import Codebook
 from .. import baum_welch
 from ..augmentation.excerpts import Studio
 from ..cache import Array

@@ -9,8 +9,7 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-from ...inference.listener import Listener
-from ...inference.streaming.live_encoder import (
+from ...inference.engines.streaming.live_encoder import (
     AHEAD_SAMPLES,
     BEHIND_SAMPLES,
     PRIMER_FRAMES,
@@ -18,6 +17,7 @@ from ...inference.streaming.live_encoder import (
     WINDOW_SAMPLES,
     Hearing,
 )
+from ...inference.networks.listener import Listener
 from ..augmentation.excerpts import Excerpts, Studio
 from ..cache import Array
 from ..corpus import Tape

@@ -11,10 +11,10 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from ...inference import wav2vec2
-from ...inference.articulation import TO_ARKIT
-from ...inference.states import SILENT_STATES
-from ...inference.sync.network import SyncModel
+from ...inference.engines.articulation import TO_ARKIT
+from ...inference.networks import wav2vec2
+from ...inference.networks.sync import SyncModel
+from ...inference.phones.states import SILENT_STATES
 from ...motion.sync import lip_measures
 from ..augmentation.excerpts import NO_VOICE
 from ..cache import Array

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import ndimage
 
-from ...inference.states import STATES_PER_PHONE
+from ...inference.phones.states import STATES_PER_PHONE
 from ...motion.arkit import SHAPES
 from ...motion.performance import RATE, Floats
 from ...motion.phones import PHONES, Span

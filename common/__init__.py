@@ -1,0 +1,1 @@
+"""Helpers for files and modules that every layer may use."""

@@ -1,0 +1,1 @@
+"""The hardware and the libraries on which the networks run."""

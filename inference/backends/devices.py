@@ -1,0 +1,41 @@
+"""Choosing the hardware, and the fastest precision that it has in silicon."""
+
+from dataclasses import dataclass
+
+import torch
+
+from ...errors import LipwrightError
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    dtype: torch.dtype
+
+    def __str__(self) -> str:
+        hardware = torch.cuda.get_device_name() if self.name == "cuda" else self.name.upper()
+        return f"{hardware}, {str(self.dtype).removeprefix('torch.')}"
+
+
+def choose_device(wanted: str = "auto") -> Device:
+    present = {
+        "cuda": torch.cuda.is_available(),
+        "mps": torch.backends.mps.is_available(),
+        "cpu": True,
+    }
+    name = next(name for name in present if present[name]) if wanted == "auto" else wanted
+    if not present[name]:
+        raise LipwrightError(
+            f"torch {torch.__version__} finds no {name} device here. Choose the device auto or cpu."
+        )
+    return Device(name, _fastest_dtype(name))
+
+
+def _fastest_dtype(name: str) -> torch.dtype:
+    """Emulated half precision is slower than float32, so ask for the instructions themselves."""
+    if name == "cuda":
+        has_tensor_cores = torch.cuda.get_device_capability() >= (7, 0)
+        return torch.float16 if has_tensor_cores else torch.float32
+    if name == "mps":
+        return torch.float16
+    return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32

@@ -1,0 +1,105 @@
+"""Samples to features: a lean front end under wav2vec2's own first Transformer layers."""
+
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from ..rates import FRAME_SAMPLES, SAMPLE_RATE
+from ..windows import Progress, Windows
+from . import wav2vec2
+from .blocks import AttentionBlock, ConvolutionBlock, Past
+
+ENCODER_WINDOWS = Windows(longest=400, overlap=30)
+_FFT_SAMPLES = 400
+_FLOOR = 1e-7
+"""Sound more than 70 dB below a window's loudest moment is not heard."""
+
+
+class FrontEnd(nn.Module):
+    """Stands in for wav2vec2's convolutions and position code, at a tenth of their cost."""
+
+    def __init__(self, bands: int, width: int, hidden: int, reaches: list[int]) -> None:
+        super().__init__()
+        self.bands = bands
+        self.embed = nn.Linear(4 * bands, width)
+        self.blocks = nn.Sequential(*(ConvolutionBlock(width, hidden, reach) for reach in reaches))
+        self.norm = nn.LayerNorm(width)
+        self.project = nn.Linear(width, wav2vec2.WIDTH)
+
+    def forward(self, samples: Tensor) -> Tensor:
+        """float32 (batch, frames * FRAME_SAMPLES), at any level, to (batch, frames, 768)."""
+        with torch.autocast(samples.device.type, enabled=False):
+            mel = relative_log(mel_power(samples, self.bands))
+        return self.hear(torch.cat([mel[:, :1], mel[:, :-1]], dim=1), mel.mean(dim=1, keepdim=True))
+
+    def hear(self, mel: Tensor, colour: Tensor, past: Past | None = None) -> Tensor:
+        """Each frame sees three of the (batch, 2 * frames + 1, bands) spectra, and their `colour`.
+
+        That is the mean spectrum of the voice and the microphone, which wav2vec2's own first norm
+        removes.
+        """
+        spectra = mel.unfold(1, 3, 2).flatten(2)
+        heard = torch.cat([spectra, colour.expand(-1, spectra.shape[1], -1)], dim=2)
+        frames = self.embed(heard.to(self.embed.weight.dtype))
+        for block in self.blocks:
+            frames = block(frames, past)
+        return self.project(self.norm(frames))
+
+
+class Encoder(nn.Module):
+    def __init__(
+        self,
+        front_end: FrontEnd,
+        wav2vec2_folder: Path | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        super().__init__()
+        self.front_end = front_end
+        with torch.device("meta"):
+            self.layers = nn.ModuleList(
+                AttentionBlock(wav2vec2.WIDTH, wav2vec2.HIDDEN, wav2vec2.HEADS)
+                for _ in range(wav2vec2.LAYERS)
+            )
+        self.layers.load_state_dict(wav2vec2.layer_weights(wav2vec2_folder, progress), assign=True)
+        self.layers.requires_grad_(False)
+
+    def forward(self, samples: Tensor) -> Tensor:
+        """(batch, frames * FRAME_SAMPLES) to (batch, frames, 768)."""
+        return self.transform(self.front_end(samples))
+
+    def transform(self, frames: Tensor, past: Past | None = None) -> Tensor:
+        outputs = []
+        for layer in self.layers:
+            frames = layer(frames, past=past)
+            outputs.append(frames)
+        first, *others = outputs[wav2vec2.FIRST_MIXED_LAYER - 1 :]
+        return sum(others, first) / (1 + len(others))
+
+
+def mel_power(samples: Tensor, bands: int) -> Tensor:
+    """(batch, 2 * frames + 1, bands), 10 ms apart."""
+    taper = torch.hann_window(_FFT_SAMPLES, device=samples.device)
+    spectrum = torch.stft(
+        samples,
+        _FFT_SAMPLES,
+        FRAME_SAMPLES // 2,
+        window=taper,
+        pad_mode="constant",
+        return_complex=True,
+    ).transpose(1, 2)
+    return (spectrum.real.square() + spectrum.imag.square()) @ _mel_filters(bands).to(taper)
+
+
+def relative_log(power: Tensor) -> Tensor:
+    """Relative to the loudest moment, and scaled to about ±2."""
+    peak = power.amax(dim=(1, 2), keepdim=True)
+    return torch.log(power / (peak + 1e-20) + _FLOOR) / 4 + 2
+
+
+def _mel_filters(bands: int) -> Tensor:
+    """(frequencies, bands) triangles from 60 Hz up, so that an offset or a rumble is not heard."""
+    mel = torch.log1p(torch.fft.rfftfreq(_FFT_SAMPLES, 1 / SAMPLE_RATE) / 700)
+    low, high = torch.log1p(torch.tensor([60, 7600]) / 700).tolist()
+    centres = torch.linspace(low, high, bands + 2)[1:-1]
+    return (1 - (mel[:, None] - centres).abs() / (centres[1] - centres[0])).clamp(min=0)

@@ -1,0 +1,1 @@
+"""The phone HMM, and the timing of a script's words."""

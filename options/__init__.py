@@ -1,0 +1,1 @@
+"""Every option, declared once for the panel, the API and the command line."""

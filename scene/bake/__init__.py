@@ -1,0 +1,1 @@
+"""From a take to the value of each channel on each frame."""

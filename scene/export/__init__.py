@@ -1,0 +1,1 @@
+"""A scene and its takes as files for other programs."""

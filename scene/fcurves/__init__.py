@@ -1,0 +1,1 @@
+"""From channel values to keys, around the animator's own."""

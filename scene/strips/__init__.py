@@ -1,0 +1,1 @@
+"""Sound strips: what they play, and when."""

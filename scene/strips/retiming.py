@@ -1,0 +1,124 @@
+"""Which moment of its sound a retimed strip plays on each frame.
+
+Python cannot read which moment a retiming key points at. So a copy of the strip plays a dial: a
+stereo sound whose left and right go once round a circle, and so tell the time.
+"""
+
+import tempfile
+import wave
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from numpy.typing import NDArray
+
+from ...errors import LipwrightError
+from ...motion.performance import Times
+from ...runtime.task import Progress, Task
+from .. import versions
+from .sound import fps
+
+_SLICE_SECONDS = 15
+"""Blender stands still during a mixdown, so a long strip is measured in pieces."""
+_RUN_UP_FRAMES = 2
+_MIX_RATE = 8000
+_DIAL_RATE = 1000
+_SPARE_SECONDS = 2
+"""The dial's turn is this much longer than the sound at each end."""
+
+
+def measure_seconds(edit: bpy.types.Scene, name: str, first: int, end: int) -> Task[Times]:
+    """At the start of each frame from `first` to `end`, both included."""
+    step, parts = round(_SLICE_SECONDS * fps(edit)), []
+    with tempfile.TemporaryDirectory(prefix="lipwright-") as folder:
+        dial = Path(folder, "dial.wav")
+        turn_seconds = _sound_seconds(edit, name, dial) + 2 * _SPARE_SECONDS
+        _write_dial(dial, turn_seconds)
+        starts = [each for each in range(first, end) if (each - edit.frame_start) % step == 0]
+        for start, stop in pairwise(sorted({first, *starts, end})):
+            yield Progress("Timing the strip", 0, waiting=False)
+            # Blender 4 plays a retimed strip up to a frame late if it starts on the strip's first
+            # frame. So this runs into the strip only where a render would.
+            run_up = 0 if start == edit.frame_start else _RUN_UP_FRAMES
+            parts.append(_play(edit, name, dial, start - run_up, stop)[run_up:])
+    pointer = np.concatenate(parts)
+    # It is silent on a freeze frame, and before the sound begins.
+    sounding = np.abs(pointer) >= 0.5 * np.abs(pointer).max()
+    turns = np.angle(pointer[sounding]) / (2 * np.pi) % 1
+    middles = np.maximum.accumulate(turns * turn_seconds - _SPARE_SECONDS)
+    middles = np.interp(np.arange(len(pointer)), np.flatnonzero(sounding), middles)
+    middles = np.pad(middles, 1, "reflect", reflect_type="odd")
+    return (middles[:-1] + middles[1:]) / 2
+
+
+def _write_dial(path: Path, turn_seconds: float) -> None:
+    seconds = np.arange(_SPARE_SECONDS, turn_seconds, 1 / _DIAL_RATE)
+    pointer = np.exp(2j * np.pi / turn_seconds * seconds) * 2**30
+    with wave.open(str(path), "wb") as file:
+        file.setparams((2, 4, _DIAL_RATE, 0, "NONE", ""))
+        file.writeframes(pointer.view(np.float64).astype("<i4").tobytes())
+
+
+def _sound_seconds(edit: bpy.types.Scene, name: str, spare: Path) -> float:
+    """The length of the strip's whole sound, which only a strip that is not retimed shows."""
+    _write_dial(spare, 2 * _SPARE_SECONDS)
+    with _alone(edit, name) as (scene, strip):
+        plain = versions.strips(scene.sequence_editor).new_sound("", str(spare), 1, 0)
+        placeholder, plain.sound = plain.sound, strip.sound
+        bpy.data.sounds.remove(placeholder)
+        versions.reload(plain)
+        first, end = versions.handles(plain)
+        return (end - first) / fps(edit)
+
+
+def _play(
+    edit: bpy.types.Scene, name: str, dial: Path, first: int, end: int
+) -> NDArray[np.complex128]:
+    """Where the dial points in the middle of each frame."""
+    output = dial.with_name("played.wav")
+    later = max(-first, 0)  # A scene cannot start before frame 0, and a strip can.
+    with _alone(edit, name, later) as (scene, strip):
+        strip.sound = sound = strip.sound.copy()  # A copy keeps the slip given to a movie's sound.
+        try:
+            if sound.packed_file:
+                sound.unpack(method="REMOVE")
+            sound.filepath, sound.use_mono, strip.volume, strip.pan = str(dial), False, 1, 0
+            scene.frame_start, scene.frame_end = first + later, end + later
+            versions.mix_down(scene, str(output), _MIX_RATE)
+        finally:
+            bpy.data.sounds.remove(sound)
+    samples = np.frombuffer(output.read_bytes().partition(b"data")[2][4:], "<c8")
+    middles = ((np.arange(end - first) + 0.5) / fps(edit) * _MIX_RATE).astype(np.intp)
+    return samples[middles].astype(np.complex128)
+
+
+@contextmanager
+def _alone(
+    edit: bpy.types.Scene, name: str, later: int = 0
+) -> Iterator[tuple[bpy.types.Scene, versions.Strip]]:
+    """A copy of the scene with nothing in it but the strip, moved `later` by so many frames."""
+    scene: Any = edit.copy()
+    try:
+        if not (strip := versions.find_strip(scene, name)):
+            raise LipwrightError(f'Strip "{name}" has gone. Choose a strip and generate again.')
+        scene.animation_data_clear()
+        scene.background_set, scene.audio_volume = None, 1
+        for contents in (scene.collection.children, scene.collection.objects):
+            for each in list(contents):
+                contents.unlink(each)
+        inner = strip
+        while inner:
+            holder = inner.parent_meta() or scene.sequence_editor
+            inner.mute = holder.channels[inner.channel].mute = False
+            siblings = versions.strips(holder)
+            while other := next((each for each in siblings if each != inner), None):
+                siblings.remove(other)
+            outermost, inner = inner, inner.parent_meta()
+        versions.shift(outermost, later)
+        yield scene, strip
+    finally:
+        bpy.data.scenes.remove(scene)

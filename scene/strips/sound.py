@@ -1,0 +1,190 @@
+"""Sound strips: finding them, adding one, and getting at the sound that they play."""
+
+import hashlib
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+import bpy
+
+from ...errors import LipwrightError
+from .. import versions
+from ..versions import Strip
+
+_BLOCKS, _BLOCK_BYTES = 2048, 32_768
+_packed_fingerprints: dict[tuple[int, int, int], str] = {}
+
+
+class Heard(NamedTuple):
+    """A sound strip, and what the meta strips around it leave of it."""
+
+    strip: Strip
+    first: int
+    end: int
+    """The frame after its last."""
+    top: Strip
+    """The outermost meta strip, or else the strip itself."""
+    muted: bool
+
+
+def fps(scene: bpy.types.Scene) -> float:
+    return scene.render.fps / scene.render.fps_base
+
+
+def heard(scene: bpy.types.Scene) -> list[Heard]:
+    """Every sound strip that has a frame to play on, in the order of the timeline."""
+
+    def walk(holder: Any, outer: Heard | None) -> Iterator[Heard]:
+        for strip in versions.strips(holder):
+            if strip.type not in ("SOUND", "META"):
+                continue
+            first, end = versions.handles(strip)
+            each = Heard(strip, first, end, strip, strip.mute)
+            if outer:
+                first, end = max(first, outer.first), min(end, outer.end)
+                each = Heard(strip, first, end, outer.top, outer.muted or strip.mute)
+            if strip.type == "META":
+                yield from walk(strip, each)
+            elif first < end:
+                yield each
+
+    found = walk(scene.sequence_editor, None) if scene.sequence_editor else ()
+    return sorted(found, key=lambda each: each.first)
+
+
+def heard_in(scene: bpy.types.Scene, strips: list[Strip]) -> list[Heard]:
+    """The sound of these strips: their own, or that which is not muted inside a meta strip."""
+    names = {strip.name for strip in strips}
+    metas = [strip for strip in strips if strip.type == "META"]
+    inside = set()
+    while metas:
+        children = list(versions.strips(metas.pop()))
+        inside |= {child.name for child in children}
+        metas += [child for child in children if child.type == "META"]
+    return [
+        each
+        for each in heard(scene)
+        if each.strip.name in names or (each.strip.name in inside and not each.muted)
+    ]
+
+
+def on_channel(scene: bpy.types.Scene, channel: int) -> list[Heard]:
+    return [each for each in heard(scene) if each.top.channel == channel and not each.muted]
+
+
+def selected(scene: bpy.types.Scene) -> list[Heard]:
+    """What is selected in the Sequencer, or else the only sound that there is."""
+    if not (editor := scene.sequence_editor):
+        return []
+    shown = versions.strips(editor.meta_stack[-1] if editor.meta_stack else editor)
+    chosen = heard_in(scene, [strip for strip in shown if strip.select])
+    return chosen or (every if len(every := heard(scene)) == 1 else [])
+
+
+def named(scene: bpy.types.Scene, name: str) -> list[Heard]:
+    strip = versions.find_strip(scene, name)
+    return heard_in(scene, [strip]) if strip else []
+
+
+def still_there(scene: bpy.types.Scene, name: str) -> Heard:
+    """A strip that is held by name, since the animator may delete it between two steps."""
+    if not (found := named(scene, name)):
+        raise LipwrightError(f'Strip "{name}" has gone. Click Update, or choose another strip.')
+    return found[0]
+
+
+def sound_scene(context: bpy.types.Context) -> bpy.types.Scene:
+    """The scene whose strips the animator means: the Sequencer's own, if that has sound."""
+    other = versions.sequencer_scene(context)
+    assert context.scene is not None
+    return other if other and other != context.scene and heard(other) else context.scene
+
+
+def add_sound(scene: bpy.types.Scene, path: Path, frame: int = 1) -> Strip:
+    """A new strip, above all the others."""
+    with sound_on_trial(scene, path, frame) as name:
+        return versions.find_strip(scene, name)
+
+
+@contextmanager
+def sound_on_trial(scene: bpy.types.Scene, path: Path, frame: int) -> Iterator[str]:
+    """The name of a new strip, which goes again if anything goes wrong."""
+    if not (path := Path(path)).is_file():
+        raise LipwrightError(f"There is no sound file at {path}. Check the path.")
+    had_editor = scene.sequence_editor is not None
+    strips = versions.strips(scene.sequence_editor or scene.sequence_editor_create())
+    channel = max((strip.channel for strip in strips), default=0) + 1
+    strip = strips.new_sound(path.stem, str(path.absolute()), channel, frame)
+    name, sound, strip.show_waveform = strip.name, strip.sound, True
+    try:
+        # Blender makes a strip one frame long of a file that it cannot read.
+        if sound.samplerate <= 0:
+            raise LipwrightError(f"{path} has no readable sound. Choose a sound file.")
+        yield name
+    except BaseException:
+        if strip := versions.find_strip(scene, name):
+            versions.strips(scene.sequence_editor).remove(strip)
+        if not sound.users:
+            bpy.data.sounds.remove(sound)
+        if not had_editor:
+            scene.sequence_editor_clear()
+        raise
+
+
+def sound_file(strip: Strip, folder: Path) -> Path:
+    """The file that the strip plays. A packed one is written into `folder`."""
+    mark, sound = fingerprint(strip), strip.sound
+    if not mark:
+        missing = f"its sound, {_path(sound)}, is missing" if sound else "it has no sound"
+        raise LipwrightError(
+            f'Strip "{strip.name}" cannot be heard: {missing}. '
+            "Use File > External Data > Find Missing Files, or choose another strip."
+        )
+    if not sound.packed_file:
+        return _path(sound)
+    path = folder / f"{mark}{Path(sound.filepath).suffix}"
+    if not path.exists():
+        path.write_bytes(sound.packed_file.data)
+    return path
+
+
+def fingerprint(strip: Strip) -> str:
+    """Tells sounds apart by their bytes, whether packed, moved or copied. Empty if it is gone."""
+    if not (sound := strip.sound):
+        return ""
+    if packed := sound.packed_file:
+        key = (sound.session_uid, packed.as_pointer(), packed.size)
+        if key not in _packed_fingerprints:
+            _packed_fingerprints[key] = _digest(io.BytesIO(packed.data), packed.size)
+        return _packed_fingerprints[key]
+    return file_fingerprint(_path(sound))
+
+
+def file_fingerprint(path: Path) -> str:
+    try:
+        status = path.stat()
+        return _file_fingerprint(path, status.st_size, status.st_mtime_ns)
+    except OSError:
+        return ""
+
+
+def _path(sound: bpy.types.Sound) -> Path:
+    return Path(bpy.path.abspath(bpy.path.native_pathsep(sound.filepath), library=sound.library))
+
+
+@lru_cache(maxsize=4096)
+def _file_fingerprint(path: Path, size: int, _changed: int) -> str:
+    with path.open("rb") as file:
+        return _digest(file, size)
+
+
+def _digest(file: BinaryIO, size: int) -> str:
+    """Of all of a file up to 64 MB, and of blocks spread evenly through a larger one."""
+    digest = hashlib.sha1(str(size).encode(), usedforsecurity=False)
+    for start in range(0, size, max(_BLOCK_BYTES, size // _BLOCKS)):
+        file.seek(start)
+        digest.update(file.read(_BLOCK_BYTES))
+    return digest.hexdigest()

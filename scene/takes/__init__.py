@@ -1,0 +1,1 @@
+"""What a character says in a scene, and all that the animator has done to it."""

@@ -1,0 +1,170 @@
+"""A take: all that one character says in a scene, stored so that it can be keyed with no model."""
+
+from contextlib import suppress
+from typing import Any
+
+import bpy
+
+from ...errors import LipwrightError
+from ..bake import gaze, staging
+from ..characters import Character, find_character, overrides, root_of, speakers
+from ..characters.members import could_speak
+from ..properties import read_options, write_gaze, write_options
+from . import hearing, sliders
+from .lines import TAKE_VERSION, Take, channel_of, is_capture, spoken_strips
+from .lines import staleness as strips_staleness
+
+
+def chosen_character(context: bpy.types.Context) -> bpy.types.Object | None:
+    """The one in the panel's field, or else the active one, or else the only one."""
+    scene: Any = context.scene
+    if (chosen := scene.lipwright.character) and chosen.name in scene.objects:
+        return chosen
+    active = context.view_layer.objects.active if context.view_layer else None
+    if active:
+        with suppress(LipwrightError):
+            return active if active.instance_collection else find_character(active).root
+    found = candidates(scene)
+    return found[0] if len(found) == 1 else active
+
+
+def candidates(scene: bpy.types.Scene) -> list[bpy.types.Object]:
+    """Each character that is recognised, and each instance of a linked collection with one."""
+    instances = (each for each in scene.objects if each.instance_collection)
+    linked = [each for each in instances if _holds_character(each.instance_collection)]
+    return speakers(scene) + linked
+
+
+def find_take(scene: Any, obj: bpy.types.Object | None) -> Take | None:
+    """The take of `obj`, which is a character's root."""
+    return next((take for take in scene.lipwright.takes if obj and take.character == obj), None)
+
+
+def take_of(scene: Any, obj: bpy.types.Object) -> Take | None:
+    """The take of the character that `obj` is any part of, though it was rigged afterwards."""
+    if take := find_take(scene, obj) or find_take(scene, root := _root(obj)):
+        return take
+    return next((take for take in cast(scene) if _root(take.character) == root), None)
+
+
+def spoken_take(scene: bpy.types.Scene, character: bpy.types.Object) -> Take:
+    if not (take := take_of(scene, character)) or not take.lines:
+        raise LipwrightError(f'"{character.name}" has no lip sync. Generate some first.')
+    return take
+
+
+def staleness(take: Take) -> str:
+    """What has changed since the take was keyed, or nothing."""
+    moved = "it or its gaze target has moved" if take.lines and gaze.has_moved(take) else ""
+    return strips_staleness(take) or hearing.change(take) or moved
+
+
+def choices(scene: Any, obj: bpy.types.Object | None) -> Take:
+    """Where the character's options are: in its take, or in the draft until it has one."""
+    return (obj and take_of(scene, obj)) or scene.lipwright.draft
+
+
+def cast(scene: Any) -> list[Take]:
+    """The takes of those characters in the scene who have been given something to say."""
+    takes = filter(_has_sound, scene.lipwright.takes)
+    return [take for take in takes if take.character and take.character.name in scene.objects]
+
+
+def choose(scene: Any, obj: bpy.types.Object) -> Take:
+    """Make this the panel's character. One that is new starts from the draft's choices."""
+    lipwright = scene.lipwright
+    sliders.readdress(scene)
+    for index, take in reversed(list(enumerate(lipwright.takes))):
+        # Its pointer would keep a deleted object in the file.
+        if not (take.character and take.character.users_scene):
+            lipwright.takes.remove(index)
+    sliders.readdress(scene)
+    if not (take := take_of(scene, obj)):
+        number, take, draft = staging.next_number(scene), lipwright.takes.add(), lipwright.draft
+        take.version, take.character, take.number = TAKE_VERSION, _root(obj), number
+        sliders.readdress(scene)
+        sliders.adopt_draft(take)
+        write_gaze(take, draft.gaze)
+        write_options(take.options, *read_options(draft.options))
+        for name in ("source", "strip", "channel", "script_text"):
+            setattr(take, name, getattr(draft, name))
+        lipwright.property_unset("draft")
+    character = take.character
+    if lipwright.character != character:
+        lipwright.character = character
+    return find_take(scene, character)
+
+
+def reroot(take: Take, root: bpy.types.Object) -> None:
+    """A face that is given an armature is known by that from then on."""
+    scene, former, take.character = take.id_data, take.character, root
+    if scene.lipwright.character == former:
+        scene.lipwright.character = root
+
+
+def hand_over(scene: Any, linked: bpy.types.Object, root: bpy.types.Object) -> None:
+    """The choices made for a linked character go to its override."""
+    if (take := take_of(scene, linked)) and not find_take(scene, root):
+        take.character = root
+    choose(scene, root)
+
+
+def speaker(scene: bpy.types.Scene, obj: bpy.types.Object) -> Character:
+    """The character that `obj` is part of, if it can be given keys of its own that will last."""
+    overrides.check_not_linked(obj)
+    character = find_character(obj)
+    if other := other_scene(scene, character.root):
+        raise LipwrightError(
+            f'"{obj.name}" speaks in the scene "{other.name}", and both scenes play the same '
+            "keys. Work on its lip sync there, or in a Full Copy of that scene."
+        )
+    if overrides.shared_with(character.root, others_speaking(scene, character.root)):
+        raise LipwrightError(
+            f'"{obj.name}" shares its mesh with another character who speaks, so both would say '
+            "the same. Click Make Editable."
+        )
+    return character
+
+
+def other_scene(scene: bpy.types.Scene, root: bpy.types.Object) -> bpy.types.Scene | None:
+    """The one whose take the character's keys belong to, if it is not this one.
+
+    A copy of a scene that shares its objects has the take too, but none of the strips.
+    """
+    others = (each for each in root.users_scene if each != scene and each.is_editable)
+    found = next((each for each in others if _is_played(find_take(each, root))), None)
+    return None if not found or _is_played(find_take(scene, root)) else found
+
+
+def needs_own_data(scene: bpy.types.Scene, root: bpy.types.Object) -> bool:
+    """Whether Make Editable has anything to do."""
+    shared = overrides.shared_with(root, others_speaking(scene, root))
+    return bool(shared) or overrides.needs_overrides(root)
+
+
+def others_speaking(scene: bpy.types.Scene, root: bpy.types.Object) -> list[bpy.types.Object]:
+    return [take.character for take in cast(scene) if take.lines and take.character != root]
+
+
+def _holds_character(collection: Any) -> bool:
+    for obj in filter(could_speak, collection.all_objects if collection.library else ()):
+        with suppress(LipwrightError):
+            return bool(find_character(obj))
+    return False
+
+
+def _is_played(take: Take | None) -> bool:
+    if not (take and take.lines):
+        return False
+    return any(map(is_capture, take.lines)) or bool(spoken_strips(take, channel_of(take)))
+
+
+def _has_sound(take: Take) -> bool:
+    return bool(take.lines or take.strip or take.source == "CHANNEL")
+
+
+def _root(obj: bpy.types.Object) -> bpy.types.Object:
+    try:
+        return obj if obj.instance_collection else root_of(obj)
+    except LipwrightError:
+        return obj
