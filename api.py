@@ -17,14 +17,14 @@ from .options.settings import Settings
 from .runtime.task import finish
 from .scene.bake import keyer
 from .scene.characters import find_character, overrides
-from .scene.fcurves.edits import Licence
+from .scene.fcurves.edits import WritePolicy
 from .scene.properties import read_options, write_gaze
 from .scene.strips import sound
 from .scene.strips.sound import add_sound
 from .scene.takes import lines, takes
 from .scene.takes.corrections import add_phone, correct, phones, revert
 from .scene.versions import Strip
-from .workflows.generation import Order, generating
+from .workflows.generation import GenerateRequest, generating
 from .workflows.requests import (
     generating_all,
     giving_range,
@@ -39,9 +39,9 @@ from .workflows.requests import (
 from .workflows.sync_check import check_sync, checking_sync, shift_mouth
 
 __all__ = [
+    "GenerateRequest",
     "Keying",
     "LipwrightError",
-    "Order",
     "Settings",
     "add_phone",
     "add_sound",
@@ -102,8 +102,8 @@ def generate(
         raise LipwrightError("There is no sound strip to speak. Give one, or a channel.")
     options = options_for(takes.choices(scene, character), settings, keying)
     scripts = scripts_for(heard, options[0].transcript if settings else "")
-    order = Order(scene, character, edit, scripts, channel, options, replace_keys)
-    return finish(generating(order))
+    request = GenerateRequest(scene, character, edit, scripts, channel, options, replace_keys)
+    return finish(generating(request))
 
 
 def speak_file(
@@ -219,7 +219,7 @@ def remove_line(scene: bpy.types.Scene, character: bpy.types.Object, strip_name:
     if not (rest := [line for line in lines.read_lines(take) if line.name != strip_name]):
         return remove(scene, character)
     speaker = takes.speaker(scene, character)
-    keyer.key(scene, speaker, rest, read_options(take.options), Licence())
+    keyer.key(scene, speaker, rest, read_options(take.options), WritePolicy())
     lines.store_lines(take, lines.edit_of(take), rest)
     take.source, take.strip = "STRIPS", "" if take.strip == strip_name else take.strip
     return list(take.notices.splitlines())

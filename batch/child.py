@@ -16,27 +16,27 @@ from typing import Any, BinaryIO, TypeVar
 
 from ..errors import LipwrightError
 from ..runtime.worker import WORKER
-from .jobs import Finding, Job
+from .jobs import Job, RowResult
 from .making import make
 
 Result = TypeVar("Result")
 
 
-class Apart:
+class ChildProcess:
     """It starts on first use, stays warm, and starts afresh after a crash."""
 
     def __init__(self) -> None:
         self._child: subprocess.Popen[bytes] | None = None
 
-    def make(self, job: Job) -> list[Finding]:
+    def make(self, job: Job) -> list[RowResult]:
         try:
             return self.call(make, job)
         except LipwrightError as error:
-            return job.findings("failed", f"{job.out} could not be made. {error}")
+            return job.results("failed", f"{job.out} could not be made. {error}")
 
     def call(self, function: Callable[..., Result], *arguments: object) -> Result:
         child = self._child = self._child or subprocess.Popen(
-            [sys.executable, "-c", f"import {__name__} as apart; apart.serve()"],
+            [sys.executable, "-c", f"import {__name__} as child; child.serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},

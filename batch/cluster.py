@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..errors import LipwrightError
-from .child import Apart
-from .jobs import Finding, Job
+from .child import ChildProcess
+from .jobs import Job, RowResult
 
-_APART, _TURN = Apart(), threading.Lock()
+_CHILD, _TURN = ChildProcess(), threading.Lock()
 _CONNECT_SECONDS = 15
 
 
-def make_on(address: str, jobs: Sequence[Job]) -> Iterator[list[Finding]]:
+def make_on(address: str, jobs: Sequence[Job]) -> Iterator[list[RowResult]]:
     """In the order in which they end. The scheduler gives a lost worker's jobs to another."""
     try:
         import distributed
@@ -29,14 +29,14 @@ def make_on(address: str, jobs: Sequence[Job]) -> Iterator[list[Finding]]:
         for future in dask.as_completed(list(pending), loop=client.loop):
             job = pending.pop(future)
             try:
-                findings = future.result()
+                results = future.result()
             except Exception as error:
-                findings = job.findings("failed", f"The cluster failed on {job.out} ({error!r}).")
+                results = job.results("failed", f"The cluster failed on {job.out} ({error!r}).")
             # Dask would do a job again if the worker that holds its result were lost.
             future.release()
-            yield findings
+            yield results
 
 
-def _make(job: Job) -> list[Finding]:
+def _make(job: Job) -> list[RowResult]:
     with _TURN:  # One model in each worker, however many threads it has.
-        return _APART.make(job)
+        return _CHILD.make(job)

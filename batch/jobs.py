@@ -64,7 +64,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Finding:
+class RowResult:
     """What became of a row."""
 
     row: int | None
@@ -79,11 +79,11 @@ class Finding:
     notices: Sequence[str] = ()
 
     @classmethod
-    def of(cls, row: Row, status: str, error: object = "") -> "Finding":
+    def of(cls, row: Row, status: str, error: object = "") -> "RowResult":
         return cls(row.number, str(row.audio), str(row.out), status, str(error))
 
     @classmethod
-    def heard(cls, row: Row, performance: Performance, notices: Iterable[str] = ()) -> "Finding":
+    def heard(cls, row: Row, performance: Performance, notices: Iterable[str] = ()) -> "RowResult":
         doubts = {
             "silence": not has_speech(performance.phones),
             "script-mismatch": row.settings.transcript
@@ -113,8 +113,8 @@ class Job:
     def target(self) -> Target:
         return self.rows[0].target
 
-    def findings(self, status: str, error: object = "") -> list[Finding]:
-        return [Finding.of(row, status, error) for row in self.rows]
+    def results(self, status: str, error: object = "") -> list[RowResult]:
+        return [RowResult.of(row, status, error) for row in self.rows]
 
 
 def format_of(out: Path, wanted: str | None) -> str:
@@ -133,7 +133,7 @@ def identity(path: Path) -> str:
     return os.path.realpath(path).casefold()
 
 
-def plan(rows: Sequence[Row], inputs: Iterable[Path]) -> tuple[list[Job], list[Finding]]:
+def plan(rows: Sequence[Row], inputs: Iterable[Path]) -> tuple[list[Job], list[RowResult]]:
     """A job for each file, and the rows that are refused. `inputs` are all the files read."""
     read = set(map(identity, set(inputs)))
     files: dict[str, list[Row]] = {}
@@ -152,7 +152,7 @@ def plan(rows: Sequence[Row], inputs: Iterable[Path]) -> tuple[list[Job], list[F
         else:
             files.setdefault(name, []).append(row)
             continue
-        refused.append(Finding.of(row, "failed", problem))
+        refused.append(RowResult.of(row, "failed", problem))
     return [Job(tuple(each)) for each in files.values()], refused
 
 

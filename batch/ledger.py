@@ -16,7 +16,7 @@ from ..common.files import file_version, partial_prefix, replacing
 from ..errors import LipwrightError
 from ..options.paths import files_of
 from ..options.settings import Settings
-from .jobs import Finding, Job
+from .jobs import Job, RowResult
 
 _VERSION = 1
 _WEIGHTS = sorted((Path(__file__).parents[1] / "weights").glob("*.safetensors"))
@@ -44,7 +44,7 @@ def _portable(settings: Settings) -> Settings:
     return replace(settings, device="auto", style=style, model=model)
 
 
-def recall(job: Job) -> list[Finding] | None:
+def recall(job: Job) -> list[RowResult] | None:
     """What was found when the output was made, or None if it is to be made again."""
     record = _read(job.out)
     if not record or not job.out.is_file():
@@ -62,19 +62,19 @@ def recall(job: Job) -> list[Finding] | None:
             )
     if not is_current:
         return None
-    pairs = zip(job.findings("kept"), record["rows"], strict=True)
-    return [replace(finding, **stored) for finding, stored in pairs]
+    pairs = zip(job.results("kept"), record["rows"], strict=True)
+    return [replace(result, **stored) for result, stored in pairs]
 
 
-def remember(job: Job, findings: Sequence[Finding], links: Sequence[Path]) -> None:
+def remember(job: Job, results: Sequence[RowResult], links: Sequence[Path]) -> None:
     """`links` are the libraries, pictures and sounds that the scene uses."""
-    is_whole = not any(finding.error for finding in findings)
+    is_whole = not any(result.error for result in results)
     record = {
         "version": _VERSION,
         "recipe": job.recipe if is_whole else "",
         "links": {str(path): file_version(path) for path in links},
         "output": _digest(job.out),
-        "rows": [{name: asdict(each)[name] for name in _REMEMBERED} for each in findings],
+        "rows": [{name: asdict(each)[name] for name in _REMEMBERED} for each in results],
     }
     with replacing(_record(job.out)) as partial:
         partial.write_text(json.dumps(record))

@@ -10,19 +10,19 @@ from ..errors import LipwrightError
 from ..motion.formats import importer
 from ..motion.performance import Performance
 from . import ledger
-from .jobs import Finding, Job
+from .jobs import Job, RowResult
 from .making import make
 from .workers import hear_all, load
 
 
-def sort_out(jobs: Sequence[Job], force: bool) -> tuple[list[Job], list[Finding]]:
+def sort_out(jobs: Sequence[Job], force: bool) -> tuple[list[Job], list[RowResult]]:
     """The jobs that are due, and what is known of the others."""
     due, settled = [], []
     for job in (replace(job, recipe=ledger.recipe(job)) for job in jobs):
         try:
             known = None if force else ledger.recall(job)
         except LipwrightError as error:
-            known = job.findings("failed", error)
+            known = job.results("failed", error)
         if known:
             settled += known
         else:
@@ -42,18 +42,18 @@ def _turn(job: Job) -> float:
         return 0
 
 
-def rehearse(job: Job) -> list[Finding]:
+def rehearse(job: Job) -> list[RowResult]:
     """What can be told with neither the model nor Blender."""
-    findings = []
+    results = []
     for row in job.rows:
         paths = filter(None, (row.audio, row.target.scene, row.target.flame_model))
         missing = next((path for path in paths if not is_file(path)), None)
         problem = f"There is no file at {missing}. Check the path." if missing else ""
-        findings.append(Finding.of(row, "failed" if missing else "due", problem))
-    return findings
+        results.append(RowResult.of(row, "failed" if missing else "due", problem))
+    return results
 
 
-def make_all(jobs: Sequence[Job], scheduler: str | None) -> Iterator[list[Finding]]:
+def make_all(jobs: Sequence[Job], scheduler: str | None) -> Iterator[list[RowResult]]:
     if scheduler and jobs:
         from .cluster import make_on
 
@@ -67,7 +67,7 @@ def make_all(jobs: Sequence[Job], scheduler: str | None) -> Iterator[list[Findin
         yield from _make_apart(jobs, device)
         return
     for job, heard in hear_all([job for job in jobs if _is_only_heard(job)], device):
-        yield make(job, heard) if isinstance(heard, Performance) else job.findings("failed", heard)
+        yield make(job, heard) if isinstance(heard, Performance) else job.results("failed", heard)
     yield from (make(job) for job in jobs if not _is_only_heard(job))
 
 
@@ -75,12 +75,12 @@ def _is_only_heard(job: Job) -> bool:
     return not (job.target.scene or importer(job.rows[0].audio))
 
 
-def _make_apart(jobs: Sequence[Job], device: str | None) -> Iterator[list[Finding]]:
-    from .child import Apart
+def _make_apart(jobs: Sequence[Job], device: str | None) -> Iterator[list[RowResult]]:
+    from .child import ChildProcess
 
-    apart = Apart()
+    child = ChildProcess()
     try:
-        apart.call(load, device)
-        yield from map(apart.make, jobs)
+        child.call(load, device)
+        yield from map(child.make, jobs)
     finally:
-        apart.stop()
+        child.stop()

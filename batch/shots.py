@@ -23,7 +23,7 @@ from ..scene.export.movie import no_stdout, write_mp4
 from ..scene.fcurves.channel import Channel
 from ..scene.takes import takes
 from ..scene.takes.lines import Line, read_lines
-from .jobs import GAME_FORMAT, Finding, Job, Row, identity
+from .jobs import GAME_FORMAT, Job, Row, RowResult, identity
 from .making import hear
 
 _SCRIPTS_OFF = "The scene has scripts or Python drivers. They run only with --run-scripts."
@@ -31,19 +31,19 @@ _GAME_FILES = ("glb", "fbx")
 _only_read: dict[int, object] = {}
 
 
-def write_shot(job: Job, path: Path) -> tuple[list[Finding], list[Path]]:
-    """Returns a finding for each row, and the other files that the scene uses."""
+def write_shot(job: Job, path: Path) -> tuple[list[RowResult], list[Path]]:
+    """Returns a result for each row, and the other files that the scene uses."""
     register()
     with no_stdout():
         scene, links = _open(job)
         told = [_SCRIPTS_OFF] if bpy.app.autoexec_fail else []
         maker = _Clips(scene, job) if _is_clips(job) else _Timeline(scene, job)
-        findings = [_attempt(maker.add, row) for row in job.rows]
-        if not all(finding.error for finding in findings):
+        results = [_attempt(maker.add, row) for row in job.rows]
+        if not all(result.error for result in results):
             path.touch()  # A folder that cannot be written is told in our words.
             path.unlink()
             maker.write(path)
-    return [replace(each, notices=[*each.notices, *told]) for each in findings], links
+    return [replace(each, notices=[*each.notices, *told]) for each in results], links
 
 
 def _open(job: Job) -> tuple[Any, list[Path]]:
@@ -81,11 +81,11 @@ def _speaker(scene: Any, row: Row) -> Character:
     return character
 
 
-def _attempt(add: Callable[[Row], Finding], row: Row) -> Finding:
+def _attempt(add: Callable[[Row], RowResult], row: Row) -> RowResult:
     try:
         return add(row)
     except LipwrightError as error:
-        return Finding.of(row, "failed", error)
+        return RowResult.of(row, "failed", error)
 
 
 class _Timeline:
@@ -96,7 +96,7 @@ class _Timeline:
         self._next_frame: int = scene.frame_start
         self._manners: dict[Any, object] = {}
 
-    def add(self, row: Row) -> Finding:
+    def add(self, row: Row) -> RowResult:
         scene, root = self._scene, _speaker(self._scene, row).root
         is_capture = bool(importer(row.audio))
         manner = replace(row.settings, transcript=""), row.keying, is_capture
@@ -117,7 +117,7 @@ class _Timeline:
         self._manners[root], self._next_frame = manner, math.ceil(line.clock.frames[-1])
         scene.frame_end = max(scene.frame_end, self._next_frame - 1)
         of_lines = {notice for each in lines for notice in each.performance.notices}
-        return Finding.heard(row, line.performance, (n for n in notices if n not in of_lines))
+        return RowResult.heard(row, line.performance, (n for n in notices if n not in of_lines))
 
     def write(self, path: Path) -> None:
         if self._format == "blend":
@@ -139,7 +139,7 @@ class _Clips:
         self._lines: dict[str, tuple[int, list[Channel]]] = {}
         self._json = b""
 
-    def add(self, row: Row) -> Finding:
+    def add(self, row: Row) -> RowResult:
         character, name, fps = self._own_speaker(row), row.clip or row.audio.stem, self._target.fps
         if name in self._lines:
             raise LipwrightError(f'{row.out} has a clip "{name}" already. Name this one in `clip`.')
@@ -149,7 +149,7 @@ class _Clips:
         if self._target.format == GAME_FORMAT:
             curves = export_clips.curves(character, channels)
             self._json = game_json.encode_curves(performance, fps, row.settings, curves)
-        return Finding.heard(row, performance, character.notices)
+        return RowResult.heard(row, performance, character.notices)
 
     def write(self, path: Path) -> None:
         if self._json:

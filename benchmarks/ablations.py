@@ -66,12 +66,12 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=2000)
     options = parser.parse_args()
     pipeline = Pipeline(options.corpus, options.tracker, options.cache)
-    run, troupe = pipeline.run, pipeline.troupe()
-    encoder = train_style_encoder(run, troupe)
+    run, speakers = pipeline.run, pipeline.speakers()
+    encoder = train_style_encoder(run, speakers)
 
     def trained(name: str, **changes: object) -> Expressive:
         recipe = Recipe(options.steps, **changes)
-        denoiser = train_denoiser(run, f"{name}-{options.steps}", troupe, encoder, recipe)
+        denoiser = train_denoiser(run, f"{name}-{options.steps}", speakers, encoder, recipe)
         return Expressive(denoiser, encoder)
 
     whole = trained("whole")

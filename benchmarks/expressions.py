@@ -107,7 +107,7 @@ def auto(data: Path) -> None:
     for _ in range(20):
         started = time.process_time()
         with torch.inference_mode():
-            suggest(engine.empath.condense(features).float().cpu().numpy(), phones)
+            suggest(engine.emotion_classifier.condense(features).float().cpu().numpy(), phones)
         taken.append(time.process_time() - started)
     print(f"A minute of sound takes {1000 * np.median(taken):.1f} ms of CPU time")
 
@@ -117,10 +117,14 @@ def actors(data: Path, cache: Path | None) -> None:
     tape, heard, calls = pipeline.speech, pipeline.emotion_voices, []
     numbers, as_recorded = np.unique(heard["clip"], return_index=True)
     for actor in sorted({tape.clips[number].speaker for number in numbers}):
-        empath = emotion.train_empath(tape, heard, [actor])
+        emotion_classifier = emotion.train_classifier(tape, heard, [actor])
         for number, row in zip(numbers, as_recorded, strict=True):
             if (clip := tape.clips[number]).speaker == actor:
-                scores = empath.condense(torch.tensor(heard["means"][row]).float()).detach().numpy()
+                scores = (
+                    emotion_classifier.condense(torch.tensor(heard["means"][row]).float())
+                    .detach()
+                    .numpy()
+                )
                 frames = int(np.diff(tape.starts)[number])
                 layer = suggest(np.tile(scores, (frames, 1)), [Span(0, frames / RATE, "AA")])
                 calls.append((actor, clip.emotion, called(layer)))

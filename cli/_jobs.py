@@ -11,8 +11,8 @@ from ..batch.jobs import (
     GAME_FORMAT,
     SCENE_FORMATS,
     SUFFIXES,
-    Finding,
     Row,
+    RowResult,
     Target,
     format_of,
     identity,
@@ -89,7 +89,7 @@ def row_for(options: argparse.Namespace, audio: Path, out: Path, number: int | N
 def run_rows(
     options: argparse.Namespace,
     rows: Sequence[Row],
-    refused: Sequence[Finding] = (),
+    refused: Sequence[RowResult] = (),
     inputs: Sequence[Path] = (),
     remember: bool = True,
 ) -> int:
@@ -104,24 +104,24 @@ def run_rows(
     part, parts = options.shard or (1, 1)
     jobs = jobs[part - 1 :: parts]
     due, settled = sort_out(jobs, options.force) if remember else (jobs, [])
-    findings = [*[*refused, *clashes][part - 1 :: parts], *settled]
-    _tell([finding for finding in findings if finding.error])
+    results = [*[*refused, *clashes][part - 1 :: parts], *settled]
+    _tell([result for result in results if result.error])
     bar = Bar(0 if options.dry_run else sum(len(job.rows) for job in due))
     for found in map(rehearse, due) if options.dry_run else make_all(due, options.scheduler):
         bar.clear()
         _tell(found)
         bar.advance(len(found))
-        findings += found
+        results += found
     bar.clear()
     if not options.dry_run:
         ledger.sweep([job.out for job in jobs])
         if options.report:
-            report.write_report(options.report, findings)
+            report.write_report(options.report, results)
     if remember:
-        counts = ", ".join(f"{n} {name}" for name, n in report.counts(findings).items() if n)
+        counts = ", ".join(f"{n} {name}" for name, n in report.counts(results).items() if n)
         where = f" See {options.report}." if options.report and not options.dry_run else ""
         say(f"{counts or 'nothing to do'}.{where}")
-    return int(any(finding.error for finding in findings))
+    return int(any(result.error for result in results))
 
 
 def _references(rows: Sequence[Row]) -> list[Path]:
@@ -130,16 +130,16 @@ def _references(rows: Sequence[Row]) -> list[Path]:
     return [path for style in styles for path in files_of(Settings(style=style))]
 
 
-def _tell(findings: Sequence[Finding]) -> None:
+def _tell(results: Sequence[RowResult]) -> None:
     """Files go to standard output, one a line, and all else to the error stream."""
-    for finding in findings:
-        row = f"row {finding.row}: " if finding.row else ""
-        if finding.error:
-            say(row + finding.error)
-        silence = ["No speech was heard."] * ("silence" in finding.flags)
-        for notice in finding.notices or silence:
-            say(f"{row}{finding.audio}: {notice}")
-    if made := [finding.out for finding in findings if not finding.error]:
+    for result in results:
+        row = f"row {result.row}: " if result.row else ""
+        if result.error:
+            say(row + result.error)
+        silence = ["No speech was heard."] * ("silence" in result.flags)
+        for notice in result.notices or silence:
+            say(f"{row}{result.audio}: {notice}")
+    if made := [result.out for result in results if not result.error]:
         encoding = sys.stdout.encoding or "utf-8"  # A log on Windows cannot hold every name.
         print(made[0].encode(encoding, "backslashreplace").decode(encoding), flush=True)
 

@@ -8,7 +8,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from ..batch.jobs import SUFFIXES, Finding, Row
+from ..batch.jobs import SUFFIXES, Row, RowResult
 from ..batch.sheet import Sheet
 from ..common.files import is_file
 from ..errors import LipwrightError
@@ -48,7 +48,7 @@ def run(options: argparse.Namespace) -> int:
             rows.append(_row(options, sheet, sheet.values(cells), number))
         except LipwrightError as error:
             audio, out = (str(sheet.path(texts[n])) if n in texts else "" for n in ("audio", "out"))
-            refused.append(Finding(number, audio, out, "failed", str(error)))
+            refused.append(RowResult(number, audio, out, "failed", str(error)))
     shard = ".{}-of-{}".format(*options.shard) if options.shard else ""
     options.report = options.report or options.sheet.with_suffix(f".report{shard}.json")
     return run_rows(options, rows, refused, inputs)

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ..batch.jobs import SUFFIXES, Finding, clash
+from ..batch.jobs import SUFFIXES, RowResult, clash
 from ..errors import LipwrightError
 from ._jobs import add_row_options, add_run_options, row_for, run_rows
 
@@ -30,7 +30,7 @@ def run(options: argparse.Namespace) -> int:
         try:
             rows.append(row_for(options, sound, out))
         except LipwrightError as error:
-            refused.append(Finding(None, str(sound), str(out), "failed", str(error)))
+            refused.append(RowResult(None, str(sound), str(out), "failed", str(error)))
     return run_rows(options, rows, refused, [*outputs.values()], remember=len(outputs) > 1)
 
 

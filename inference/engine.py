@@ -16,7 +16,7 @@ from .backends.devices import Device, choose_device
 from .backends.packing import pack
 from .engines.actor_decoders import Actors
 from .engines.articulation import articulate
-from .engines.emotion import HEARD, Empath, suggest
+from .engines.emotion import HEARD, EmotionClassifier, suggest
 from .engines.expressive import Expressive
 from .engines.expressive.references import find_style
 from .engines.streaming import Streaming
@@ -40,7 +40,7 @@ _REMEMBERED_FRAMES = 20 * 60 * RATE
 
 
 @dataclass(frozen=True, eq=False)
-class _Heard:
+class _Encoded:
     """All that is needed of the encoder, so that another take of a sound does not run it."""
 
     sound: Tensor
@@ -67,12 +67,12 @@ class Engine:
         self.listener = self._load("listener", Listener)
         self.phone_model = self.listener.phone_model()
         self.decoder = self._load("precise", Decoder)
-        self.empath = self._load("emotion", Empath)
-        for network in (self.encoder, self.listener, self.decoder, self.empath):
+        self.emotion_classifier = self._load("emotion", EmotionClassifier)
+        for network in (self.encoder, self.listener, self.decoder, self.emotion_classifier):
             network.to(self.device.name, self.device.dtype)
         pack(self.encoder)
         self.actors = Actors(weights_folder, self.device)
-        self._remembered: dict[tuple[bytes, Decoder], _Heard] = {}
+        self._remembered: dict[tuple[bytes, Decoder], _Encoded] = {}
 
     @property
     def description(self) -> str:
@@ -107,7 +107,7 @@ class Engine:
 
     def _perform_whole(
         self, samples: Floats, settings: Settings, progress: Progress | None
-    ) -> tuple[Performance, _Heard]:
+    ) -> tuple[Performance, _Encoded]:
         is_expressive = settings.engine == "expressive"
         style = find_style(self, settings.style, _part(progress, 0, 0)) if is_expressive else None
         decoder = self.actors.decoder(settings.model) if settings.model else self.decoder
@@ -124,7 +124,7 @@ class Engine:
     def _load(self, name: str, kind: type[Network]) -> Network:
         return weights.load(self.weights_folder / f"{name}.safetensors", kind, self.encoder_id)[0]
 
-    def _recall(self, samples: Floats, decoder: Decoder, progress: Progress | None) -> _Heard:
+    def _recall(self, samples: Floats, decoder: Decoder, progress: Progress | None) -> _Encoded:
         key, known = (hashlib.sha256(samples.data).digest(), decoder), self._remembered
         heard = known.pop(key, None)
         while sum(len(each.sound) for each in known.values()) > _REMEMBERED_FRAMES:
@@ -132,17 +132,21 @@ class Engine:
         known[key] = heard or self._listen(samples, decoder, progress)
         return known[key]
 
-    def _listen(self, samples: Floats, decoder: Decoder, progress: Progress | None) -> _Heard:
+    def _listen(self, samples: Floats, decoder: Decoder, progress: Progress | None) -> _Encoded:
         def read(features: Tensor) -> Tensor:
             heard, logits = self.listener(features)
-            parts = [logits, self.empath.condense(features), decoder.condense(features, heard)]
+            parts = [
+                logits,
+                self.emotion_classifier.condense(features),
+                decoder.condense(features, heard),
+            ]
             return torch.cat(parts, dim=2)
 
         logits, scores, sound = self.encode(samples, read, progress).tensor_split(
             [STATE_COUNT, STATE_COUNT + len(HEARD)], dim=1
         )
         log_posteriors = logits.float().log_softmax(dim=1)
-        return _Heard(sound, log_posteriors.cpu().numpy(), scores.float().cpu().numpy())
+        return _Encoded(sound, log_posteriors.cpu().numpy(), scores.float().cpu().numpy())
 
     def encode(
         self, samples: Floats, read: Callable[[Tensor], Tensor], progress: Progress | None = None

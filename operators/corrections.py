@@ -238,12 +238,13 @@ def _chosen(scene: Any) -> "charts.Entry | None":
 
 def _field(name: str, about: str, **looks: Any) -> Any:
     """A number of the chosen phone, which corrects it as it is dragged."""
-    from ..scene.takes import corrections
 
     def read(group: Any) -> float:
         return float(getattr(_chosen(group.id_data), name, 0))
 
     def write(group: Any, value: float) -> None:
+        from ..scene.takes import corrections
+
         scene, take = group.id_data, panel_take(group.id_data)
         if not take or not (entry := _chosen(scene)):
             return

@@ -13,10 +13,10 @@ _frames = deque([0, 0, 0], maxlen=3)
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def _on_update(scene: Any, _graph: object = None) -> None:
-    from ..scene.takes import following
-
     if not scene.lipwright.takes:
         return
+    from ..scene.takes import following
+
     if bpy.app.background:  # No timer runs there.
         following.follow(scene)
     elif not bpy.app.timers.is_registered(_follow_windows):
@@ -26,11 +26,11 @@ def _on_update(scene: Any, _graph: object = None) -> None:
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def _before_frame(scene: Any, _graph: object = None) -> None:
     """A script may have reordered the takes, and their keys are about to be played."""
+    if not _may_have_takes(scene):
+        return
     from ..scene.bake import keyer
     from ..scene.takes import following, sliders
 
-    if not _may_have_takes(scene):
-        return
     if bpy.app.background:
         # A bake or a render steps evenly, and must not read every key of the take on each frame.
         _frames.append(scene.frame_current)
@@ -43,9 +43,9 @@ def _before_frame(scene: Any, _graph: object = None) -> None:
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def _before_saving(*_: object) -> None:
-    from ..scene.takes import following
-
     if _may_have_takes(bpy.context.scene):
+        from ..scene.takes import following
+
         following.follow(bpy.context.scene)
 
 

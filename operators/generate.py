@@ -74,7 +74,7 @@ class LIPWRIGHT_OT_generate(Working, bpy.types.Operator):
         # Sliders that are dragged while it runs still count, unless a script has given options.
         is_given = (settings, keying) != read_options(take.options)
         return api.generating(
-            api.Order(
+            api.GenerateRequest(
                 scene,
                 character,
                 edit,

@@ -79,9 +79,9 @@ def register() -> None:
 
 
 def unregister() -> None:
-    from ..runtime import worker
-
     locators.remove(_locate)
     if bpy.app.timers.is_registered(_free_memory):
+        from ..runtime import worker
+
         bpy.app.timers.unregister(_free_memory)
         worker.WORKER.stop()

@@ -1,4 +1,4 @@
-"""Teaching the Empath, from the clips whose emotion the index gives."""
+"""Training the emotion classifier, from the clips whose emotion the index gives."""
 
 from collections.abc import Collection
 
@@ -6,7 +6,7 @@ import librosa
 import numpy as np
 import torch
 
-from ..inference.engines.emotion import HEARD, Empath
+from ..inference.engines.emotion import HEARD, EmotionClassifier
 from ..inference.networks import wav2vec2
 from ..inference.phones.states import SILENT_STATES
 from ..inference.rates import FRAME_SAMPLES, SAMPLE_RATE
@@ -50,9 +50,9 @@ def voices(features: Features, tape: Tape, occupancy: Array) -> dict[str, Array]
     return run.cache.arrays("emotion-voices", make)
 
 
-def train_empath(
+def train_classifier(
     tape: Tape, heard: dict[str, Array], hidden_speakers: Collection[str] = ()
-) -> Empath:
+) -> EmotionClassifier:
     """Ridge regression. From a corpus with no emotions it learns to call everything neutral."""
     clips = [tape.clips[number] for number in heard["clip"]]
     used = [row for row, clip in enumerate(clips) if clip.speaker not in hidden_speakers]
@@ -65,6 +65,8 @@ def train_empath(
         normal = scaled.T @ scaled + _RIDGE * np.eye(wav2vec2.WIDTH)
         weight = np.linalg.solve(normal, scaled.T @ truth) / spread[:, None]
         bias = truth.mean(axis=0) - centre @ weight
-    empath = Empath()
-    empath.scores.load_state_dict({"weight": torch.tensor(weight.T), "bias": torch.tensor(bias)})
-    return empath.eval()
+    emotion_classifier = EmotionClassifier()
+    emotion_classifier.scores.load_state_dict(
+        {"weight": torch.tensor(weight.T), "bias": torch.tensor(bias)}
+    )
+    return emotion_classifier.eval()

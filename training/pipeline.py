@@ -18,7 +18,7 @@ from ..motion.performance import RATE
 from . import baum_welch, distil, emotion, expressive, streaming, sync
 from .cache import Array
 from .corpus import Tape
-from .expressive.speakers import Troupe
+from .expressive.speakers import Speakers
 from .features import Stretches
 from .footage import tracked_motion, tracked_mouths
 from .groundwork import Groundwork
@@ -32,9 +32,9 @@ _RECITED = "grid"
 
 class Pipeline(Groundwork):
     def train(self, folder: Path) -> list[Path]:
-        run, footage, troupe = self.run, self.footage(), self.troupe()
-        style = expressive.train_style_encoder(run, troupe)
-        denoiser = expressive.train_denoiser(run, "denoiser", troupe, style, expressive.Recipe())
+        run, footage, speakers = self.run, self.footage(), self.speakers()
+        style = expressive.train_style_encoder(run, speakers)
+        denoiser = expressive.train_denoiser(run, "denoiser", speakers, style, expressive.Recipe())
         causal = streaming.train_streaming(
             Streamer(self.features, self.listener),
             self.speech_studio,
@@ -50,7 +50,7 @@ class Pipeline(Groundwork):
             "expressive": (denoiser, expressive.SIZE),
             "streaming": (causal, streaming.SIZE),
             "sync": (sync.train_sync(run, self.lessons(run, footage)), sync.SIZE),
-            "emotion": (emotion.train_empath(self.speech, self.emotion_voices), {}),
+            "emotion": (emotion.train_classifier(self.speech, self.emotion_voices), {}),
         }
         for name, (network, size) in networks.items():
             weights.save(folder / f"{name}.safetensors", network, size, self.features.id)
@@ -109,7 +109,7 @@ class Pipeline(Groundwork):
     def emotion_voices(self) -> dict[str, Array]:
         return emotion.voices(self.features, self.speech, self.occupancy(self.speech))
 
-    def troupe(self, hidden_speakers: Collection[str] = ()) -> Troupe:
+    def speakers(self, hidden_speakers: Collection[str] = ()) -> Speakers:
         """The speakers of the natural footage, or of the rest if there is none."""
         recited = [clip.collection.startswith(_RECITED) for clip in self.video.clips]
         features, occupancy = self.features.of_tape(self.video), self.occupancy(self.video)
@@ -134,7 +134,7 @@ class Pipeline(Groundwork):
                 )
             },
         )
-        return Troupe.of(recordings, np.array(speech["sound"]))
+        return Speakers.of(recordings, np.array(speech["sound"]))
 
     def _sound(self, tape: Tape, clip: int) -> Array:
         """What the denoiser hears of a clip."""

@@ -19,7 +19,7 @@ from ..runtime.task import Progress, Task, in_turn
 from ..runtime.worker import WORKER
 from ..scene import characters
 from ..scene.bake import keyer
-from ..scene.fcurves.edits import EVERYWHERE, NOWHERE, Licence
+from ..scene.fcurves.edits import EVERYWHERE, NOWHERE, WritePolicy
 from ..scene.properties import read_options
 from ..scene.strips import sound
 from ..scene.strips.timing import placement, read_clock
@@ -39,7 +39,7 @@ from ..scene.takes.lines import (
 
 
 @dataclass(frozen=True)
-class Order:
+class GenerateRequest:
     """What to generate for one character. Lines that it has already are brought up to date."""
 
     scene: bpy.types.Scene
@@ -57,59 +57,61 @@ class Order:
     handover: Handover | None = None
 
 
-def generating(order: Order) -> Task[list[str]]:
+def generating(request: GenerateRequest) -> Task[list[str]]:
     """Returns the notices."""
-    return (yield from generating_together([order]))[0]
+    return (yield from generating_together([request]))[0]
 
 
-def generating_together(orders: list[Order]) -> Task[list[list[str]]]:
+def generating_together(requests: list[GenerateRequest]) -> Task[list[list[str]]]:
     """No character is keyed until all have been heard, so that cancelling changes nothing."""
     characters.forget()
-    heard = yield from in_turn([_hearing(order) for order in orders])
+    heard = yield from in_turn([_hearing(request) for request in requests])
     yield Progress("Writing keys", 1, waiting=False)
-    told = [_commit(order, *each) for order, each in zip(orders, heard, strict=True)]
-    for scene in {order.scene for order in orders}:
+    told = [_commit(request, *each) for request, each in zip(requests, heard, strict=True)]
+    for scene in {request.scene for request in requests}:
         follow(scene)  # Those who listen to the new lines stay alive through them.
     return told
 
 
-def _hearing(order: Order) -> Task[tuple[list[Line], Licence, str]]:
-    scene, root = order.scene, takes.speaker(order.scene, order.character).root
-    former, settings = _former_lines(order, root), _options(order)[0]
-    manner = hearing.manner_of(settings) if order.scripts or order.afresh else ""
+def _hearing(request: GenerateRequest) -> Task[tuple[list[Line], WritePolicy, str]]:
+    scene, root = request.scene, takes.speaker(request.scene, request.character).root
+    former, settings = _former_lines(request, root), _options(request)[0]
+    manner = hearing.manner_of(settings) if request.scripts or request.afresh else ""
     with tempfile.TemporaryDirectory(prefix="lipwright-") as folder:
-        for name in order.scripts:  # A missing file is told before any waiting.
-            sound.sound_file(sound.still_there(order.edit, name).strip, Path(folder))
+        for name in request.scripts:  # A missing file is told before any waiting.
+            sound.sound_file(sound.still_there(request.edit, name).strip, Path(folder))
             yield Progress("Reading the sound", 0, waiting=False)
         lines = yield from in_turn(
-            [_line(order, settings, *each, Path(folder)) for each in former.items()]
+            [_line(request, settings, *each, Path(folder)) for each in former.items()]
         )
-    if given := order.handover:
+    if given := request.handover:
         is_new = given.speaks and not former[given.strip]
         lines = [given.applied(n, is_new) if n.name == given.strip else n for n in lines]
     pairs = [(before, line) for line in lines if (before := former[line.name])]
-    licence = Licence(
+    policy = WritePolicy(
         moves(pairs, sound.fps(scene)),
-        refill=bool(order.scripts),
-        overwrite=EVERYWHERE if order.replace_keys else NOWHERE,
+        refill=bool(request.scripts),
+        overwrite=EVERYWHERE if request.replace_keys else NOWHERE,
         refit=True,
     )
     captures = filter(is_capture, read_lines(takes.choices(scene, root)))
-    return [*lines, *captures], licence, manner
+    return [*lines, *captures], policy, manner
 
 
-def redoing(order: Order, first: int, last: int, style_strength: float | None) -> Task[list[str]]:
+def redoing(
+    request: GenerateRequest, first: int, last: int, style_strength: float | None
+) -> Task[list[str]]:
     """Hear the frames from `first` to `last` again, and blend them into the stored lines."""
-    take = takes.take_of(order.scene, order.character)
-    lines, settings = read_lines(take), _options(order)[0]
+    take = takes.take_of(request.scene, request.character)
+    lines, settings = read_lines(take), _options(request)[0]
     extra = 0 if style_strength is None else style_strength - settings.style_strength
     chosen = [i for i, line in enumerate(lines) if _is_heard_in(line, first, last)]
     if not chosen:
         raise LipwrightError(f"There is no lip sync from frame {first} to {last}. Choose others.")
 
     def redo(line: Line, folder: Path) -> Task[Line]:
-        heard = sound.still_there(order.edit, line.name)
-        if placement(heard, order.scene) != line.placement:
+        heard = sound.still_there(request.edit, line.name)
+        if placement(heard, request.scene) != line.placement:
             raise LipwrightError(f'"{line.name}" has moved. Click Update first.')
         mark, file = sound.fingerprint(heard.strip), sound.sound_file(heard.strip, folder)
         stretch = line.start_seconds, line.start_seconds + line.performance.seconds
@@ -126,42 +128,42 @@ def redoing(order: Order, first: int, last: int, style_strength: float | None) -
         redone = yield from in_turn([redo(lines[i], Path(folder)) for i in chosen])
     for index, line in zip(chosen, redone, strict=True):
         lines[index] = line
-    overwrite = np.array([[first, last]], np.float64) if order.replace_keys else NOWHERE
-    return _commit(order, lines, Licence(overwrite=overwrite), "")
+    overwrite = np.array([[first, last]], np.float64) if request.replace_keys else NOWHERE
+    return _commit(request, lines, WritePolicy(overwrite=overwrite), "")
 
 
-def _former_lines(order: Order, root: bpy.types.Object) -> dict[str, Line | None]:
+def _former_lines(request: GenerateRequest, root: bpy.types.Object) -> dict[str, Line | None]:
     """Every strip that the character is to speak, with the line that it has of it so far."""
     former: dict[str, Line | None] = {}
-    if (take := takes.take_of(order.scene, root)) and take.lines:
+    if (take := takes.take_of(request.scene, root)) and take.lines:
         lines = read_lines(take)
-        spoken = spoken_strips(take, order.channel)
-        if spoken and edit_of(take) != order.edit:
+        spoken = spoken_strips(take, request.channel)
+        if spoken and edit_of(take) != request.edit:
             raise LipwrightError(
                 f'"{root.name}" speaks strips of the scene "{edit_of(take).name}". Choose strips '
                 "there, or click Remove Lip Sync first."
             )
         former = {each.strip.name: None if i is None else lines[i] for each, i in spoken}
-    return former | {name: former.get(name) for name in order.scripts}
+    return former | {name: former.get(name) for name in request.scripts}
 
 
 def _line(
-    order: Order, settings: Settings, name: str, former: Line | None, folder: Path
+    request: GenerateRequest, settings: Settings, name: str, former: Line | None, folder: Path
 ) -> Task[Line]:
     """The former line in its new place if it still holds the strip's sound, or else a new one."""
-    heard = sound.still_there(order.edit, name)
-    mark, place = sound.fingerprint(heard.strip), placement(heard, order.scene)
+    heard = sound.still_there(request.edit, name)
+    mark, place = sound.fingerprint(heard.strip), placement(heard, request.scene)
     is_same = former and mark in (former.sound, "")
     if former and is_same and former.placement == place:
         clock = former.clock
     else:
-        clock = yield from read_clock(heard, order.scene)
-    is_wanted = order.afresh or name in order.scripts
+        clock = yield from read_clock(heard, request.scene)
+    is_wanted = request.afresh or name in request.scripts
     if former and is_same and not is_wanted and former.covers(clock):
         return replace(former, name=name, placement=place, clock=clock)
-    script = order.scripts.get(name, former.script if former else "")
+    script = request.scripts.get(name, former.script if former else "")
     stored = yield from WORKER.perform_stored(
-        sound.sound_file(sound.still_there(order.edit, name).strip, folder),
+        sound.sound_file(sound.still_there(request.edit, name).strip, folder),
         replace(hearing.for_worker(settings), transcript=script),
         clock.heard,
     )
@@ -169,19 +171,23 @@ def _line(
     return replace(line, listening=former.listening) if former else line
 
 
-def _commit(order: Order, lines: list[Line], licence: Licence, manner: str) -> list[str]:
-    options, character = _options(order), takes.speaker(order.scene, order.character)
+def _commit(
+    request: GenerateRequest, lines: list[Line], policy: WritePolicy, manner: str
+) -> list[str]:
+    options, character = _options(request), takes.speaker(request.scene, request.character)
     lines = sorted(lines, key=lambda line: line.clock.frames[0])
-    take = keyer.key(order.scene, character, lines, options, licence)
-    store_lines(take, order.edit, lines)
+    take = keyer.key(request.scene, character, lines, options, policy)
+    store_lines(take, request.edit, lines)
     take.manner = manner or take.manner
-    if order.channel != channel_of(take):
-        take.source, take.channel = ("CHANNEL", order.channel) if order.channel else ("STRIPS", 1)
+    if request.channel != channel_of(take):
+        take.source, take.channel = (
+            ("CHANNEL", request.channel) if request.channel else ("STRIPS", 1)
+        )
     return list(take.notices.splitlines())
 
 
-def _options(order: Order) -> tuple[Settings, Keying]:
-    return order.options or read_options(takes.choices(order.scene, order.character).options)
+def _options(request: GenerateRequest) -> tuple[Settings, Keying]:
+    return request.options or read_options(takes.choices(request.scene, request.character).options)
 
 
 def _is_heard_in(line: Line, first: int, last: int) -> bool:

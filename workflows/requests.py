@@ -14,7 +14,7 @@ from ..scene.strips import sound
 from ..scene.takes import dialogue, hearing, lines, takes
 from ..scene.takes.lines import Take
 from . import generation
-from .generation import Order, generating
+from .generation import GenerateRequest, generating
 
 
 def speaking_file(
@@ -29,14 +29,16 @@ def speaking_file(
     options = options_for(takes.choices(scene, character), settings, keying)
     with sound.sound_on_trial(scene, path, frame) as name:
         scripts = {name: settings.transcript if settings else ""}
-        notices = yield from generating(Order(scene, character, scene, scripts, None, options))
+        notices = yield from generating(
+            GenerateRequest(scene, character, scene, scripts, None, options)
+        )
     scene.frame_end = max(scene.frame_end, sound.named(scene, name)[0].end - 1)
     return notices
 
 
 def generating_all(scene: bpy.types.Scene, edit: bpy.types.Scene) -> Task[list[str]]:
     """`edit` holds the strips of those who have no lines yet."""
-    orders = []
+    requests = []
     for take in takes.cast(scene):
         takes.speaker(scene, take.character)
         own_edit, channel = lines.edit_of(take) if take.lines else edit, lines.channel_of(take)
@@ -47,18 +49,18 @@ def generating_all(scene: bpy.types.Scene, edit: bpy.types.Scene) -> Task[list[s
             scripts |= scripts_for(chosen, script_of(take)) if script_of(take) else {}
             heard += chosen
         names = {each.strip.name: scripts.get(each.strip.name, "") for each in heard}
-        orders.append(Order(scene, take.character, own_edit, names, channel))
-    if not orders:
+        requests.append(GenerateRequest(scene, take.character, own_edit, names, channel))
+    if not requests:
         raise LipwrightError("No character has been given sound. Choose a strip for each.")
-    return (yield from _together(orders))
+    return (yield from _together(requests))
 
 
 def updating(scene: bpy.types.Scene, character: bpy.types.Object) -> Task[list[str]]:
     take = takes.spoken_take(scene, character)
     others = dialogue.sharing(takes.cast(scene), lines.edit_of(take), dialogue.strips_of(take))
-    orders = [_standing_order(scene, each.character) for each in others if each != take]
-    own = replace(_standing_order(scene, character), afresh=bool(hearing.change(take)))
-    return _together([own, *orders]) if orders else generating(own)
+    requests = [_standing_request(scene, each.character) for each in others if each != take]
+    own = replace(_standing_request(scene, character), afresh=bool(hearing.change(take)))
+    return _together([own, *requests]) if requests else generating(own)
 
 
 def taking_anew(scene: bpy.types.Scene, character: bpy.types.Object) -> Task[list[str]]:
@@ -66,7 +68,7 @@ def taking_anew(scene: bpy.types.Scene, character: bpy.types.Object) -> Task[lis
     limits = OPTIONS["seed"].limits
     assert limits is not None
     options = replace(settings, seed=(settings.seed + 1) % int(limits[1] + 1)), keying
-    return generating(replace(_standing_order(scene, character), options=options, afresh=True))
+    return generating(replace(_standing_request(scene, character), options=options, afresh=True))
 
 
 def giving_range(
@@ -90,9 +92,9 @@ def giving_range(
     unheard = {} if take in sharing else {name: next(scripts, "")}
     given = dialogue.Handover(name, first, last, speaks=True)
     taken = given._replace(speaks=False)
-    others = [_standing_order(scene, each.character) for each in sharing if each != take]
-    own = Order(scene, root, edit, unheard, channel, handover=given)
-    return _together([own, *(replace(order, handover=taken) for order in others)])
+    others = [_standing_request(scene, each.character) for each in sharing if each != take]
+    own = GenerateRequest(scene, root, edit, unheard, channel, handover=given)
+    return _together([own, *(replace(request, handover=taken) for request in others)])
 
 
 def redoing_range(
@@ -103,15 +105,15 @@ def redoing_range(
     style_strength: float | None,
     replace_keys: bool,
 ) -> Task[list[str]]:
-    order = replace(_standing_order(scene, character), replace_keys=replace_keys)
-    return generation.redoing(order, first, last, style_strength)
+    request = replace(_standing_request(scene, character), replace_keys=replace_keys)
+    return generation.redoing(request, first, last, style_strength)
 
 
 def script_of(take: Take) -> str:
     return str(take.script_text.as_string() if take.script_text else take.options.transcript)
 
 
-def scripts_for(heard: list[sound.Heard], script: str) -> dict[str, str]:
+def scripts_for(heard: list[sound.SoundStrip], script: str) -> dict[str, str]:
     """One strip has the whole script, and several have a line of it each."""
     names = [each.strip.name for each in heard]
     parts = [script] if len(names) == 1 else list(filter(str.strip, script.splitlines()))
@@ -130,15 +132,15 @@ def options_for(
     return settings or own[0], keying or own[1]
 
 
-def _together(orders: list[Order]) -> Task[list[str]]:
-    told = yield from generation.generating_together(orders)
+def _together(requests: list[GenerateRequest]) -> Task[list[str]]:
+    told = yield from generation.generating_together(requests)
     return [
-        f"{order.character.name}: {notice}"
-        for order, notices in zip(orders, told, strict=True)
+        f"{request.character.name}: {notice}"
+        for request, notices in zip(requests, told, strict=True)
         for notice in notices
     ]
 
 
-def _standing_order(scene: bpy.types.Scene, character: bpy.types.Object) -> Order:
+def _standing_request(scene: bpy.types.Scene, character: bpy.types.Object) -> GenerateRequest:
     take = takes.spoken_take(scene, character)
-    return Order(scene, character, lines.edit_of(take), {}, lines.channel_of(take))
+    return GenerateRequest(scene, character, lines.edit_of(take), {}, lines.channel_of(take))

@@ -18,7 +18,7 @@ from ..runtime.worker import WORKER
 from ..scene import characters
 from ..scene.characters.playback import reading_animation
 from ..scene.strips import sound
-from ..scene.strips.sound import Heard
+from ..scene.strips.sound import SoundStrip
 from ..scene.strips.timing import read_clock
 from ..scene.takes import lines, shifting, takes
 from ..scene.takes.lines import Line
@@ -44,7 +44,10 @@ def check_sync(
 
 
 def checking_sync(
-    scene: bpy.types.Scene, character: bpy.types.Object, edit: bpy.types.Scene, heard: list[Heard]
+    scene: bpy.types.Scene,
+    character: bpy.types.Object,
+    edit: bpy.types.Scene,
+    heard: list[SoundStrip],
 ) -> Task[SyncReport]:
     characters.forget()
     root, fps = characters.find_character(character).root, sound.fps(scene)

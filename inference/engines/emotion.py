@@ -26,7 +26,7 @@ A wrong face is worse than a calm one."""
 _ONSET_FRAMES, _LINGER_FRAMES, _FADE_FRAMES = 20, 15, 45
 
 
-class Empath(nn.Module):
+class EmotionClassifier(nn.Module):
     """Linear, so the mean of a phrase's scores is the score of its mean features."""
 
     def __init__(self) -> None:
@@ -40,7 +40,7 @@ class Empath(nn.Module):
 
 
 def suggest(scores: Floats, phones: Sequence[Span]) -> Floats:
-    """A Performance's `emotion` layer, from the Empath's scores for each of its samples."""
+    """A Performance's `emotion` layer, from the classifier's scores for each of its samples."""
     frames = np.arange(len(scores))
     calm = np.zeros(len(EMOTIONS), np.float32)
     keys: list[tuple[float, Floats]] = [(-_ONSET_FRAMES - _LINGER_FRAMES - _FADE_FRAMES, calm)]

@@ -13,7 +13,7 @@ from ...options.settings import Settings
 from ..characters import Character, overrides
 from ..characters.members import members
 from ..fcurves.actions import find_place
-from ..fcurves.edits import Licence, lift, was_dragged
+from ..fcurves.edits import WritePolicy, lift, was_dragged
 from ..fcurves.writer import Writer
 from ..properties import read_options, write_options
 from ..strips.sound import fps
@@ -31,23 +31,23 @@ def key(
     character: Character,
     lines: list[Line],
     options: tuple[Settings, Keying],
-    licence: Licence,
+    policy: WritePolicy,
 ) -> Take:
     """Write the keys of `lines`, and keep the options. If that is refused, nothing has changed."""
     global _is_keying
     take = takes.choices(scene, character.root)
-    if not licence.refit and take.lines and (name := moved_strip(take)) and awaits_update(take):
+    if not policy.refit and take.lines and (name := moved_strip(take)) and awaits_update(take):
         raise LipwrightError(f'"{name}" has moved, and the keys with it. Click Update first.')
     was, _is_keying = _is_keying, True
     try:
         sliders.readdress(scene)
         character = character.for_settings(options[0])
-        take, staged = _write(scene, character, lines, options, licence)
+        take, staged = _write(scene, character, lines, options, policy)
         if not gaze.target_of(take):
             take.aimed_at = ""
-        elif len(staged.frames) and (licence.refit or gaze.is_due(take)):
+        elif len(staged.frames) and (policy.refit or gaze.is_due(take)):
             gaze.aim(take, character, staged.frames, staged.head)
-            _write(scene, character, lines, options, Licence())
+            _write(scene, character, lines, options, WritePolicy())
         write_options(take.options, *options)
         take.surroundings = staging.surroundings(take)
     finally:
@@ -56,12 +56,16 @@ def key(
 
 
 def rekey(
-    take: Take, options: tuple[Settings, Keying] | None = None, licence: Licence | None = None
+    take: Take, options: tuple[Settings, Keying] | None = None, policy: WritePolicy | None = None
 ) -> None:
     """Key the stored lines again, as a slider does."""
     scene, options = take.id_data, options or read_options(take.options)
     key(
-        scene, takes.speaker(scene, take.character), read_lines(take), options, licence or Licence()
+        scene,
+        takes.speaker(scene, take.character),
+        read_lines(take),
+        options,
+        policy or WritePolicy(),
     )
 
 
@@ -79,7 +83,7 @@ def play(
     former = takes.take_of(scene, obj)
     lines = read_lines(former) if former else []
     lines.append(Line(name, "", "", "", 0, clock, performance.to_bytes()))
-    take = key(scene, takes.speaker(scene, obj), lines, options, Licence(refill=True))
+    take = key(scene, takes.speaker(scene, obj), lines, options, WritePolicy(refill=True))
     store_lines(take, scene, lines)
     return list(take.notices.splitlines())
 
@@ -89,7 +93,7 @@ def clear(take: Take, keep_edits: bool) -> int:
     edits, is_copy = 0, takes.other_scene(take.id_data, take.character)
     for place in () if is_copy else filter(None, map(find_place, owners(take))):
         place.make_own()
-        lifted = lift(place, Licence(refill=True), keep_edits)
+        lifted = lift(place, WritePolicy(refill=True), keep_edits)
         edits += sum(len(polish.edits) for polish in lifted.values())
     mark_words(take, [])
     for name in ("lines", "owners", "notices", "sound_scene", "manner", "aimed_at", "left_alone"):
@@ -122,14 +126,14 @@ def _write(
     character: Character,
     lines: list[Line],
     options: tuple[Settings, Keying],
-    licence: Licence,
+    policy: WritePolicy,
 ) -> tuple[Take, staging.Staged]:
     staged = staging.stage(takes.choices(scene, character.root), character, lines, options)
     tracks, keying = staged.tracks, options[1]
     for owner in {channel.owner for channel, _ in tracks.channels}:
         overrides.check_editable(owner, character.root)
     take = takes.take_of(scene, character.root)
-    writer = Writer(tracks, keying, licence, character)
+    writer = Writer(tracks, keying, policy, character)
     keyed = writer.write(owners(take) if take else [], character.root.name)
     take = take or takes.choose(scene, character.root)
     if take.character != character.root:

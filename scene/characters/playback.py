@@ -17,7 +17,7 @@ from ...rigs.reading import drawn_source_values, source_values
 from ...rigs.rig import Rig
 from ...rigs.sources import COLUMN, EYES, HEAD, SOURCES
 from ...runtime.task import Progress, Task, finish
-from ..fcurves.actions import Place
+from ..fcurves.actions import ActionRef
 from ..strips.sound import fps
 from . import Character, find_character
 from .controls import Property, find, holder_of, rotation_vector
@@ -137,7 +137,7 @@ def _plain_curves(owner: Any) -> dict[tuple[str, int], bpy.types.FCurve] | None:
     is_blended = animation.action_influence < 1 or animation.action_blend_type != "REPLACE"
     if animation.nla_tracks or is_blended:
         return None
-    curves = Place(owner, animation).curves()
+    curves = ActionRef(owner, animation).curves()
     return {at: each for at, each in curves.items() if not (each.group and each.group.mute)}
 
 

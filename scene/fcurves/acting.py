@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from ...motion.reduction import Values
-from .actions import Place, places
+from .actions import ActionRef, places
 from .channel import Address
 from .curves import play
 
@@ -24,7 +24,7 @@ class Acting(NamedTuple):
 
 
 def combined(
-    owner: Any, ours: Place | None, address: Address, frames: Values, rest: float
+    owner: Any, ours: ActionRef | None, address: Address, frames: Values, rest: float
 ) -> Values | None:
     """What other strips and actions add to the take's own, which is on top if it is yet to come.
 
@@ -57,7 +57,7 @@ def fingerprint(owner: Any, paths: set[str]) -> str:
     return f"{total:x}"
 
 
-def _weight(place: Place, frames: Values) -> Values:
+def _weight(place: ActionRef, frames: Values) -> Values:
     """How much its action counts on each frame."""
     if not place.in_nla:
         return np.full_like(frames, place.user.action_influence)

@@ -21,7 +21,7 @@ _ARRAYS = {name: each.shape[1] for name, each in vars(Record(0)).items() if name
 
 
 @dataclass(frozen=True)
-class Place:
+class ActionRef:
     """The active action of `owner`, or that of one of its NLA strips."""
 
     owner: Any
@@ -175,14 +175,14 @@ def _following_renames(
     return records
 
 
-def places(owner: Any) -> Iterator[Place]:
+def places(owner: Any) -> Iterator[ActionRef]:
     """The active action first."""
     if animation := owner.animation_data:
         strips = (strip for track in animation.nla_tracks for strip in track.strips)
-        yield from (Place(owner, user) for user in (animation, *strips) if user.action)
+        yield from (ActionRef(owner, user) for user in (animation, *strips) if user.action)
 
 
-def find_place(owner: bpy.types.ID) -> Place | None:
+def find_place(owner: bpy.types.ID) -> ActionRef | None:
     """Where a take's keys are now. The animator may have pushed them down into the NLA."""
     return next((place for place in places(owner) if place.stored), None)
 
@@ -194,22 +194,22 @@ def check_not_tweaked(owner: Any) -> None:
         )
 
 
-def new_place(owner: Any, output: str, name: str) -> Place:
+def new_place(owner: Any, output: str, name: str) -> ActionRef:
     animation = owner.animation_data or owner.animation_data_create()
     made = output == "nla" or animation.action is None
     action = bpy.data.actions.new(f"{name} Lip Sync") if made else animation.action
     # With nothing else below it, an action plays the same when it combines, and hides no speech.
-    combines = output == "nla" and Place(owner, animation).replaces
+    combines = output == "nla" and ActionRef(owner, animation).replaces
     combines &= not any(track.strips for track in animation.nla_tracks)
     if combines:
         animation.action_blend_type = "COMBINE"
     if output == "nla":
         track = animation.nla_tracks.new()
         track.name = _TRACK
-        place = Place(owner, track.strips.new(_TRACK, 0, action))
+        place = ActionRef(owner, track.strips.new(_TRACK, 0, action))
         place.user.blend_type = "COMBINE"
     else:
-        place = Place(owner, animation)
+        place = ActionRef(owner, animation)
     if not made:
         place.make_own()
     versions.assign(

@@ -11,7 +11,7 @@ from ...motion.ownership import Move, Polish, Record, Sorted, displaced, sort_ou
 from ...motion.reduction import Values
 from ..characters.controls import Property
 from .acting import fingerprint
-from .actions import Place, find_place
+from .actions import ActionRef, find_place
 from .channel import Address
 from .curves import read_keys, write_keys
 
@@ -20,7 +20,7 @@ NOWHERE = np.zeros((0, 2))
 
 
 @dataclass(frozen=True, eq=False)
-class Licence:
+class WritePolicy:
     """What one writing may do beyond replacing the take's untouched keys. A slider has none."""
 
     moves: Sequence[Move] = ()
@@ -34,8 +34,8 @@ class Licence:
     """Leave the curves exactly as they are wherever they are still within tolerance."""
 
 
-def sorted_keys(keys: Values, record: Record, licence: Licence) -> Sorted:
-    return sort_out(keys, record, licence.moves, licence.overwrite, licence.refill)
+def sorted_keys(keys: Values, record: Record, policy: WritePolicy) -> Sorted:
+    return sort_out(keys, record, policy.moves, policy.overwrite, policy.refill)
 
 
 def was_edited(owner: bpy.types.ID) -> bool:
@@ -59,12 +59,12 @@ def was_dragged(owner: bpy.types.ID, stretches: Values) -> bool:
     return bool((2 * lost.clip(max=strays) > written).any())
 
 
-def lift(place: Place, licence: Licence, keep_edits: bool) -> dict[Address, Polish]:
+def lift(place: ActionRef, policy: WritePolicy, keep_edits: bool) -> dict[Address, Polish]:
     """Take a take's keys out, and put back what was there. Returns the polish of each curve."""
     curves, lifted = place.curves(), {}
     for address, record in place.records().items():
         curve = curves.get(address)
-        acting, _, lifted[address], _ = sorted_keys(read_keys(curve), record, licence)
+        acting, _, lifted[address], _ = sorted_keys(read_keys(curve), record, policy)
         keys = around(acting, lifted[address].edits) if keep_edits else acting
         restore(place, address, curve, record, keys)
     place.store({})
@@ -72,7 +72,7 @@ def lift(place: Place, licence: Licence, keep_edits: bool) -> dict[Address, Poli
 
 
 def restore(
-    place: Place, address: Address, curve: bpy.types.FCurve | None, record: Record, keys: Values
+    place: ActionRef, address: Address, curve: bpy.types.FCurve | None, record: Record, keys: Values
 ) -> None:
     if curve is None:
         return

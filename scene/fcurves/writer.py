@@ -26,10 +26,10 @@ from ..bake.tracks import Tracks
 from ..characters import Character
 from ..characters.controls import Property
 from .acting import Acting, combined, fingerprint
-from .actions import Place, check_not_tweaked, find_place, new_place, places
+from .actions import ActionRef, check_not_tweaked, find_place, new_place, places
 from .channel import Address, Channel, Name
 from .curves import play, read_keys, write_keys
-from .edits import Licence, lift, restore, sorted_keys
+from .edits import WritePolicy, lift, restore, sorted_keys
 from .layering import MOUTH_GROUPS, Layered, Layering
 
 _SHARE_OF_TOLERANCE = 0.5
@@ -41,7 +41,7 @@ _CLOSURE_TOLERANCE = 0.5
 class _Home(NamedTuple):
     """Where an owner's keys will go, as it is before any is written."""
 
-    place: Place | None
+    place: ActionRef | None
     curves: dict[Address, bpy.types.FCurve]
     records: dict[Address, Record]
     carried: dict[Address, Polish]
@@ -56,9 +56,9 @@ class _Found(NamedTuple):
 
 class Writer:
     def __init__(
-        self, tracks: Tracks, keying: Keying, licence: Licence, character: Character
+        self, tracks: Tracks, keying: Keying, policy: WritePolicy, character: Character
     ) -> None:
-        self._tracks, self._keying, self._licence = tracks, keying, licence
+        self._tracks, self._keying, self._licence = tracks, keying, policy
         self._layering = Layering(character, tracks, keying)
         self._homes: dict[Any, _Home] = {}
         self._found: dict[Name, _Found] = {}
@@ -103,7 +103,7 @@ class Writer:
                     "the sound with it and click Update, or bake it with Blender's Bake Action."
                 )
 
-    def _leaves(self, place: Place) -> bool:
+    def _leaves(self, place: ActionRef) -> bool:
         return bool(place.stored["output"] != self._keying.output)
 
     def _home(self, owner: Any) -> _Home:
@@ -114,7 +114,7 @@ class Writer:
                 if self._leaves(place):
                     carried, place = lift(place, self._licence, keep_edits=False), None
             if not place and self._keying.output == "action" and owner.animation_data:
-                place = Place(owner, owner.animation_data)
+                place = ActionRef(owner, owner.animation_data)
             curves, records = (place.curves(), place.records()) if place else ({}, {})
             self._homes[owner] = _Home(place, curves, records, carried)
         return self._homes[owner]
@@ -190,7 +190,7 @@ class Writer:
         place.store(records)
 
     def _withdraw(
-        self, place: Place, address: Address, curve: bpy.types.FCurve | None, record: Record
+        self, place: ActionRef, address: Address, curve: bpy.types.FCurve | None, record: Record
     ) -> Record | None:
         """Clear a curve that no longer moves. Edits of it keep it in the take."""
         known = self._found.get((place.owner.session_uid, *address))
@@ -206,7 +206,7 @@ class Writer:
         return left if len(polish.keys) else None
 
     def _write_curve(
-        self, place: Place, curve: bpy.types.FCurve | None, layered: Layered
+        self, place: ActionRef, curve: bpy.types.FCurve | None, layered: Layered
     ) -> Record:
         channel, address = layered.channel, layered.channel.address
         record, before, (acting, is_posed, polish, ours) = self._found[channel.name]

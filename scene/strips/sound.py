@@ -18,7 +18,7 @@ _BLOCKS, _BLOCK_BYTES = 2048, 32_768
 _packed_fingerprints: dict[tuple[int, int, int], str] = {}
 
 
-class Heard(NamedTuple):
+class SoundStrip(NamedTuple):
     """A sound strip, and what the meta strips around it leave of it."""
 
     strip: Strip
@@ -34,18 +34,18 @@ def fps(scene: bpy.types.Scene) -> float:
     return scene.render.fps / scene.render.fps_base
 
 
-def heard(scene: bpy.types.Scene) -> list[Heard]:
+def heard(scene: bpy.types.Scene) -> list[SoundStrip]:
     """Every sound strip that has a frame to play on, in the order of the timeline."""
 
-    def walk(holder: Any, outer: Heard | None) -> Iterator[Heard]:
+    def walk(holder: Any, outer: SoundStrip | None) -> Iterator[SoundStrip]:
         for strip in versions.strips(holder):
             if strip.type not in ("SOUND", "META"):
                 continue
             first, end = versions.handles(strip)
-            each = Heard(strip, first, end, strip, strip.mute)
+            each = SoundStrip(strip, first, end, strip, strip.mute)
             if outer:
                 first, end = max(first, outer.first), min(end, outer.end)
-                each = Heard(strip, first, end, outer.top, outer.muted or strip.mute)
+                each = SoundStrip(strip, first, end, outer.top, outer.muted or strip.mute)
             if strip.type == "META":
                 yield from walk(strip, each)
             elif first < end:
@@ -55,7 +55,7 @@ def heard(scene: bpy.types.Scene) -> list[Heard]:
     return sorted(found, key=lambda each: each.first)
 
 
-def heard_in(scene: bpy.types.Scene, strips: list[Strip]) -> list[Heard]:
+def heard_in(scene: bpy.types.Scene, strips: list[Strip]) -> list[SoundStrip]:
     """The sound of these strips: their own, or that which is not muted inside a meta strip."""
     names = {strip.name for strip in strips}
     metas = [strip for strip in strips if strip.type == "META"]
@@ -71,11 +71,11 @@ def heard_in(scene: bpy.types.Scene, strips: list[Strip]) -> list[Heard]:
     ]
 
 
-def on_channel(scene: bpy.types.Scene, channel: int) -> list[Heard]:
+def on_channel(scene: bpy.types.Scene, channel: int) -> list[SoundStrip]:
     return [each for each in heard(scene) if each.top.channel == channel and not each.muted]
 
 
-def selected(scene: bpy.types.Scene) -> list[Heard]:
+def selected(scene: bpy.types.Scene) -> list[SoundStrip]:
     """What is selected in the Sequencer, or else the only sound that there is."""
     if not (editor := scene.sequence_editor):
         return []
@@ -84,12 +84,12 @@ def selected(scene: bpy.types.Scene) -> list[Heard]:
     return chosen or (every if len(every := heard(scene)) == 1 else [])
 
 
-def named(scene: bpy.types.Scene, name: str) -> list[Heard]:
+def named(scene: bpy.types.Scene, name: str) -> list[SoundStrip]:
     strip = versions.find_strip(scene, name)
     return heard_in(scene, [strip]) if strip else []
 
 
-def still_there(scene: bpy.types.Scene, name: str) -> Heard:
+def still_there(scene: bpy.types.Scene, name: str) -> SoundStrip:
     """A strip that is held by name, since the animator may delete it between two steps."""
     if not (found := named(scene, name)):
         raise LipwrightError(f'Strip "{name}" has gone. Click Update, or choose another strip.')

@@ -11,7 +11,7 @@ from ...motion.performance import Times
 from ...runtime.task import Task
 from .. import versions
 from .retiming import measure_seconds
-from .sound import Heard, fps
+from .sound import SoundStrip, fps
 
 _MOVIES = (".avi", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".mxf", ".ts", ".webm")
 
@@ -42,7 +42,7 @@ class Clock:
         return cls(*np.frombuffer(data, "<f8").reshape(2, -1))
 
 
-def placement(heard: Heard, scene: bpy.types.Scene) -> str:
+def placement(heard: SoundStrip, scene: bpy.types.Scene) -> str:
     """Changes whenever the strip's Clock in `scene` would."""
     strip = heard.strip
     numbers = [heard.first, heard.end, versions.origin(strip), strip.sound_offset]
@@ -50,7 +50,7 @@ def placement(heard: Heard, scene: bpy.types.Scene) -> str:
     return " ".join(f"{each:.4f}" for each in numbers + (versions.retiming(strip) or []))
 
 
-def read_clock(heard: Heard, scene: bpy.types.Scene) -> Task[Clock]:
+def read_clock(heard: SoundStrip, scene: bpy.types.Scene) -> Task[Clock]:
     """It pauses between slices of work, and holds on to no strip while it does."""
     strip, edit = heard.strip, heard.strip.id_data
     scale, shift = _into(heard, scene)
@@ -64,7 +64,7 @@ def read_clock(heard: Heard, scene: bpy.types.Scene) -> Task[Clock]:
     return Clock(np.arange(heard.first, heard.end + 1.0) * scale + shift, seconds)
 
 
-def _into(heard: Heard, scene: bpy.types.Scene) -> tuple[float, float]:
+def _into(heard: SoundStrip, scene: bpy.types.Scene) -> tuple[float, float]:
     """The scale and shift from frames of the strip's own scene to frames of `scene`."""
     edit = heard.strip.id_data
     if edit == scene:

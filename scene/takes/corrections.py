@@ -11,7 +11,7 @@ from ...motion.corrections import Correction
 from ...motion.phones import PHONES, Span
 from ...options.settings import MOST_STRENGTH
 from ..bake import keyer
-from ..fcurves.edits import Licence
+from ..fcurves.edits import WritePolicy
 from ..properties import read_options
 from . import takes
 from .chart import Chart, Entry, chart_of
@@ -142,7 +142,9 @@ def _apply(take: Take, lines: list[Line], made: dict[int, list[Correction]]) -> 
     for index, corrections in made.items():
         lines[index] = replace(lines[index], corrections=tuple(corrections))
     scene, options = take.id_data, read_options(take.options)
-    keyer.key(scene, takes.speaker(scene, take.character), lines, options, Licence(sparing=True))
+    keyer.key(
+        scene, takes.speaker(scene, take.character), lines, options, WritePolicy(sparing=True)
+    )
     for index, corrections in made.items():
         store_corrections(take, index, corrections)
     return list(take.notices.splitlines())

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...errors import LipwrightError
 from ..bake import gaze, keyer, staging
-from ..fcurves.edits import Licence, was_edited
+from ..fcurves.edits import WritePolicy, was_edited
 from . import takes
 from .lines import Take
 from .sliders import readdress
@@ -22,13 +22,13 @@ def follow(scene: Any, curves_too: bool = True) -> None:
         if take.surroundings != staging.surroundings(take) or gaze.is_due(take):
             refresh(take)
         elif curves_too and _was_acted_on(take):
-            refresh(take, Licence(sparing=True))
+            refresh(take, WritePolicy(sparing=True))
 
 
-def refresh(take: Take, licence: Licence | None = None) -> None:
+def refresh(take: Take, policy: WritePolicy | None = None) -> None:
     """Key it again. With nobody to raise to, a refusal becomes its notice."""
     try:
-        keyer.rekey(take, licence=licence)
+        keyer.rekey(take, policy=policy)
     except LipwrightError as error:
         if take.notices != str(error):
             take.notices = str(error)

@@ -19,7 +19,7 @@ from ...motion.phones import Span
 from ...motion.reduction import Mask
 from ..properties import Take
 from ..strips import sound
-from ..strips.sound import Heard
+from ..strips.sound import SoundStrip
 from ..strips.timing import Clock, placement
 from ..versions import Strip, find_strip
 
@@ -154,7 +154,7 @@ def store_lines(take: Take, edit: bpy.types.Scene, lines: list[Line]) -> None:
             stored.tag = strip[_TAG]
 
 
-def chosen_strips(edit: bpy.types.Scene, channel: int | None, name: str) -> list[Heard]:
+def chosen_strips(edit: bpy.types.Scene, channel: int | None, name: str) -> list[SoundStrip]:
     """Those on a channel, or else the one named, or else those selected."""
     if channel:
         found = sound.on_channel(edit, channel)
@@ -172,7 +172,7 @@ def chosen_strips(edit: bpy.types.Scene, channel: int | None, name: str) -> list
     raise LipwrightError(problem)
 
 
-def spoken_strips(take: Take, channel: int | None) -> list[tuple[Heard, int | None]]:
+def spoken_strips(take: Take, channel: int | None) -> list[tuple[SoundStrip, int | None]]:
     """The strips that the take should be speaking now, each with the line that it comes from."""
     tagged = {line.tag: (index, line) for index, line in enumerate(take.lines)}
 

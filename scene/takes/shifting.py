@@ -18,9 +18,9 @@ from ..characters import Character, overrides
 from ..characters.controls import find
 from ..characters.drivers import driver_of, inputs_of
 from ..characters.playback import rigs_of
-from ..fcurves.actions import Place, check_not_tweaked, places
+from ..fcurves.actions import ActionRef, check_not_tweaked, places
 from ..fcurves.curves import read_keys, write_keys
-from ..fcurves.edits import Licence
+from ..fcurves.edits import WritePolicy
 from ..properties import read_options
 from ..strips.sound import fps
 from .lines import Take, moved_strip
@@ -51,9 +51,9 @@ def shift_take(take: Take, frames: int) -> None:
     for curve, keys in curves.items():
         write_keys(curve, _added(keys, _VALUES, seconds))
     offset = float(np.clip(settings.time_offset + seconds, -most, most))
-    licence = Licence(moves=[everything_by(frames)])
+    policy = WritePolicy(moves=[everything_by(frames)])
     try:
-        keyer.rekey(take, (replace(settings, time_offset=offset), keying), licence)
+        keyer.rekey(take, (replace(settings, time_offset=offset), keying), policy)
     except LipwrightError:
         for curve, keys in curves.items():
             write_keys(curve, keys)
@@ -91,7 +91,7 @@ def shift_keys(character: Character, frames: int, first: float, last: float) -> 
         place.user.action.update_tag()
 
 
-def _mouth_curves(character: Character) -> Iterator[tuple[bpy.types.FCurve, Place]]:
+def _mouth_curves(character: Character) -> Iterator[tuple[bpy.types.FCurve, ActionRef]]:
     targets = [
         find(control, character.members)
         for rig, _ in rigs_of(character)
@@ -111,7 +111,7 @@ def _mouth_curves(character: Character) -> Iterator[tuple[bpy.types.FCurve, Plac
                     yield curve, place
 
 
-def _check(character: Character, place: Place, curve: bpy.types.FCurve) -> None:
+def _check(character: Character, place: ActionRef, curve: bpy.types.FCurve) -> None:
     overrides.check_editable(place.owner, character.root)
     strip, name = place.user, place.owner.name
     check_not_tweaked(place.owner)
@@ -123,14 +123,14 @@ def _check(character: Character, place: Place, curve: bpy.types.FCurve) -> None:
         )
 
 
-def _on_timeline(place: Place, frames: Values) -> Values:
+def _on_timeline(place: ActionRef, frames: Values) -> Values:
     if not place.in_nla:
         return frames
     strip = place.user
     return strip.frame_start + (frames - strip.action_frame_start) * strip.scale
 
 
-def _widen(place: Place, frames: Values, by: float) -> None:
+def _widen(place: ActionRef, frames: Values, by: float) -> None:
     """Let an NLA strip play the keys that are about to leave it, if its neighbours leave room."""
     if not place.in_nla:
         return

@@ -13,7 +13,7 @@ from ...motion.performance import Floats
 from ...motion.reduction import Values
 from ...options.keying import KEYING_OPTIONS
 from ...options.settings import OPTIONS
-from ..fcurves.actions import Place, places
+from ..fcurves.actions import ActionRef, places
 from ..fcurves.curves import read_keys
 from .lines import Take
 
@@ -72,7 +72,7 @@ def adopt_draft(take: Take) -> None:
             curve.data_path = take.path_from_id() + curve.data_path.removeprefix(_DRAFT)
 
 
-def _all_curves(scene: Any) -> list[tuple[Place | None, Any]]:
+def _all_curves(scene: Any) -> list[tuple[ActionRef | None, Any]]:
     """Drivers have no place. An action that several strips play is listed once."""
     if not scene.animation_data:
         return []
@@ -80,9 +80,9 @@ def _all_curves(scene: Any) -> list[tuple[Place | None, Any]]:
     return [*((p, c) for c, p in found.items()), *((None, c) for c in scene.animation_data.drivers)]
 
 
-def _curves(take: Take) -> dict[str, tuple[Place, Any]]:
+def _curves(take: Take) -> dict[str, tuple[ActionRef, Any]]:
     """The active action's, or else those of the first NLA strip that has one."""
-    found: dict[str, tuple[Place, Any]] = {}
+    found: dict[str, tuple[ActionRef, Any]] = {}
     for place in places(take.id_data):
         curves, start = place.curves(), f"{take.path_from_id()}.options."
         for name in () if place.in_nla and place.user.mute else _LIMITS:

@@ -17,7 +17,7 @@ from lipwright.scene.bake import keyer
 from lipwright.scene.characters import find_character
 from lipwright.scene.characters.files import open_scene
 from lipwright.scene.characters.measure import coordinates, key_moves, triangles
-from lipwright.scene.fcurves.edits import Licence
+from lipwright.scene.fcurves.edits import WritePolicy
 from lipwright.scene.strips.timing import Clock
 from lipwright.scene.takes.lines import Line, store_lines
 
@@ -61,7 +61,7 @@ def key(obj, performance, keys="sparse", settings=None):
     clock = Clock(1 + seconds * scene.render.fps, seconds)
     line = Line("Line", "", "", "", 0, clock, performance.to_bytes())
     options = settings or Settings(), Keying(keys)
-    take = keyer.key(scene, find_character(obj), [line], options, Licence())
+    take = keyer.key(scene, find_character(obj), [line], options, WritePolicy())
     store_lines(take, scene, [line])
     return take.notices
 

@@ -7,7 +7,7 @@ import pytest
 from stage import assert_speaks, snapshot
 
 from lipwright import api
-from lipwright.workflows.generation import Order, generating
+from lipwright.workflows.generation import GenerateRequest, generating
 
 
 def assert_refused(message, **arguments):
@@ -60,7 +60,7 @@ def test_a_script_for_another_number_of_strips(scene, head, line):
 
 def test_cancelling_changes_nothing_and_the_next_try_works(scene, head, line):
     strip, before = api.add_sound(scene, line), snapshot()
-    task = generating(Order(scene, head, scene, {strip.name: ""}, None))
+    task = generating(GenerateRequest(scene, head, scene, {strip.name: ""}, None))
     while next(task).text != "Writing keys":
         pass
     task.close()

@@ -29,7 +29,7 @@ from ..cache import Array
 from ..loop import Losses, Run
 from ..precise import lip_losses
 from .manners import FACTORS, PRESET_MANNERS, random_manners
-from .speakers import Troupe
+from .speakers import Speakers
 
 STYLE_SIZE = {"width": 96, "layers": 2}
 SIZE = {"width": 128, "layers": 3}
@@ -52,16 +52,16 @@ class Recipe:
     network: Callable[..., Denoiser] = Denoiser
 
 
-def train_style_encoder(run: Run, troupe: Troupe) -> StyleEncoder:
+def train_style_encoder(run: Run, speakers: Speakers) -> StyleEncoder:
     """NT-Xent. Two windows of one recording in one manner are a pair, and the rest negatives."""
     run.random("style")
     encoder = StyleEncoder(**STYLE_SIZE)
 
     def losses(random: Generator) -> Losses:
-        recordings, manners = troupe.choose(_PAIRS, random), random_manners(_PAIRS, random)
+        recordings, manners = speakers.choose(_PAIRS, random), random_manners(_PAIRS, random)
         # Mild manners leave a speaker's own habits to tell the pairs by.
         manners **= random.uniform(0.2, 1, (_PAIRS, 1))
-        windows = _references(troupe, np.tile(recordings, 2), np.tile(manners, (2, 1)), random)
+        windows = _references(speakers, np.tile(recordings, 2), np.tile(manners, (2, 1)), random)
         styles = encoder(run.tensor(windows))
         likeness = (styles @ styles.T).float().fill_diagonal_(-1e3) / _TEMPERATURE
         partners = torch.arange(2 * _PAIRS, device=styles.device).roll(_PAIRS)
@@ -72,9 +72,9 @@ def train_style_encoder(run: Run, troupe: Troupe) -> StyleEncoder:
 
 
 def train_denoiser(
-    run: Run, name: str, troupe: Troupe, encoder: StyleEncoder, recipe: Recipe
+    run: Run, name: str, speakers: Speakers, encoder: StyleEncoder, recipe: Recipe
 ) -> Denoiser:
-    voices = _Voices(run, troupe, encoder)
+    voices = _Voices(run, speakers, encoder)
     run.random(name)
     denoiser = recipe.network(**SIZE)
 
@@ -82,7 +82,7 @@ def train_denoiser(
         recordings, manners, style = voices.draw(denoiser.presets, random)
         frames = TOKEN * min(WINDOWS.longest, random.integers(12, 2 * WINDOWS.longest))
         with torch.autocast("cpu", enabled=False):
-            scene = troupe.play(recordings, manners, frames, _OWN_SHARE, random)
+            scene = speakers.play(recordings, manners, frames, _OWN_SHARE, random)
         sound, face = scene.sound.to(style.device), scene.face.to(style.device)
         base = sound[..., LIPS]
         wanted = face - functional.pad(base, (0, len(FACE) - base.shape[2]))
@@ -123,16 +123,16 @@ def _losses(error: Tensor, size: Tensor, geometric: bool) -> Losses:
 class _Voices:
     """The presets, and references that have been encoded. Each has a recording and a manner."""
 
-    def __init__(self, run: Run, troupe: Troupe, encoder: StyleEncoder) -> None:
+    def __init__(self, run: Run, speakers: Speakers, encoder: StyleEncoder) -> None:
         random, count = run.random("voices"), max(_BATCH, run.scaled(_VOICES))
-        self.troupe = troupe
-        self.recordings = troupe.choose(count, random)
+        self.speakers = speakers
+        self.recordings = speakers.choose(count, random)
         manners = random_manners(count, random)
         self.manners = np.vstack([manners, PRESET_MANNERS])
         styles = []
         for part in np.array_split(np.arange(count), -(-count // 100)):
             thrice = part.repeat(3)
-            windows = _references(troupe, self.recordings[thrice], manners[thrice], random)
+            windows = _references(speakers, self.recordings[thrice], manners[thrice], random)
             with torch.no_grad(), run.autocast():
                 styles.append(
                     encoder.describe(run.tensor(windows)).unflatten(0, (-1, 3)).mean(dim=1)
@@ -156,8 +156,8 @@ class _Voices:
         return recordings, first + share * (second - first), style
 
 
-def _references(troupe: Troupe, recordings: Array, manners: Array, random: Generator) -> Array:
+def _references(speakers: Speakers, recordings: Array, manners: Array, random: Generator) -> Array:
     """Windows as `styles.of_motion` keeps them. Some have our own mouth, as a keyed one may."""
     with torch.autocast("cpu", enabled=False):
-        face = troupe.play(recordings, manners, WINDOW, 0.85, random, 1.0).face.numpy()
+        face = speakers.play(recordings, manners, WINDOW, 0.85, random, 1.0).face.numpy()
     return measure(face[..., :-3] @ _TO_ARKIT, face[..., HEAD])

@@ -35,7 +35,7 @@ class Scene:
 
 
 @dataclass(frozen=True)
-class Troupe:
+class Speakers:
     faces: Array
     """(frames, len(FACE)), the recordings end to end."""
     sound: Array
@@ -45,7 +45,9 @@ class Troupe:
     """(frames, SOUND) of lines that were not filmed."""
 
     @classmethod
-    def of(cls, recordings: Sequence[tuple[Motion, Array, Performance]], speech: Array) -> "Troupe":
+    def of(
+        cls, recordings: Sequence[tuple[Motion, Array, Performance]], speech: Array
+    ) -> "Speakers":
         """Each recording is its motion, its sound, and what `precise` makes of that."""
         faces = [_face(motion) for motion, _, _ in recordings]
         sizes = np.array([_size(f, each[2]) for f, each in zip(faces, recordings, strict=True)])

@@ -35,7 +35,7 @@ _HEARD_AHEAD, _STATES_AHEAD = (0, 2, 5), (0, 2, 4, 7)
 """A mouth moves before it is heard, so a frame is also told what the listener makes of these."""
 
 
-class Heard(NamedTuple):
+class EncodedStep(NamedTuple):
     sound: Tensor
     """(streams, STEP_FRAMES, sound_width): all that the decoder is told."""
     log_posteriors: Tensor
@@ -60,7 +60,7 @@ class Hearing:
         if primer is not None:
             encoder.transform(primer, self._primed)
 
-    def step(self, samples: Tensor) -> Heard:
+    def step(self, samples: Tensor) -> EncodedStep:
         """float32 (streams, WINDOW_SAMPLES), each STEP_SAMPLES later than the last."""
         front_end = self._encoder.front_end
         power = mel_power(samples, front_end.bands)[:, 2:-1]
@@ -84,7 +84,7 @@ class Hearing:
             )
             for ahead in aheads
         ]
-        return Heard(torch.cat(told, dim=2), log_posteriors)
+        return EncodedStep(torch.cat(told, dim=2), log_posteriors)
 
 
 def _voice_begins(samples: Tensor, power: Tensor) -> bool:
