@@ -9,8 +9,8 @@ from .eyes import eyes
 from .hair import hair
 from .mouth import teeth_and_gums, tongue
 from .parts import KEYS, Array, Part, Surface, linear
-from .skin import BASE_MM, Bust
-from .source import find_anny, read_human
+from .skin import Bust
+from .source import BASE_MM, read_human
 
 LIP_GROUPS = ("upper_lip", "lower_lip")
 """Vertex groups of one vertex each, where the middles of the lips meet."""
@@ -26,7 +26,7 @@ _FOOT = np.array([0, BASE_MM, -120], np.float32)
 
 def add_head(scene: bpy.types.Scene) -> bpy.types.Object:
     """Add a life-sized bust that stands on the origin and faces -Y. Its hair is a child."""
-    human = read_human(find_anny())
+    human = read_human()
     bust = Bust(human)
     face = [bust.skin, bust.collar(), tongue(human), *teeth_and_gums(human), *eyes(human, bust)]
     locks = hair(bust)

@@ -21,10 +21,7 @@ from .parts import (
     subdivide,
     unit,
 )
-from .source import LOWER_LIP, UPPER_LIP, Human
-
-BASE_MM = -165.0
-"""The height at which the bust is cut off."""
+from .source import BASE_MM, LOWER_LIP, UPPER_LIP, Human
 
 _SKIN = Surface("Skin", "e3ae90", 0.5, subsurface=0.25)
 _LIPS = Surface("Lips", "c26c68", 0.35, subsurface=0.15)
@@ -39,7 +36,6 @@ _COLLAR_UP = unit(np.array([0, 1, 0.42]))
 class Bust:
     def __init__(self, human: Human) -> None:
         body = human.groups["body"]
-        body = body[human.poses[body, 0, 1].max(axis=1) > BASE_MM]
         self.lips: Indices = np.searchsorted(np.unique(body), [UPPER_LIP, LOWER_LIP])
         """The vertices of `skin` at which the upper and the lower lip meet."""
         poses, quads = human.piece(body)

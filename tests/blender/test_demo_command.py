@@ -1,6 +1,3 @@
-import sys
-import venv
-
 import bpy
 import numpy as np
 import pytest
@@ -92,15 +89,3 @@ def test_the_button_adds_no_line_to_a_scene_that_has_sound(scene):
     bpy.ops.lipwright.add_demo_head()
     bpy.ops.lipwright.add_demo_head()
     assert len(heard(scene)) == 1
-
-
-def test_without_its_data_the_button_gives_the_remedy_and_adds_nothing(
-    scene, tmp_path, monkeypatch
-):
-    venv.create(tmp_path)
-    python = "Scripts/python.exe" if sys.platform == "win32" else "bin/python"
-    monkeypatch.setenv("LIPWRIGHT_PYTHON", str(tmp_path / python))
-    with pytest.raises(RuntimeError, match="pip install --no-deps anny"):
-        bpy.ops.lipwright.add_demo_head()
-    assert not scene.objects
-    assert not heard(scene)

@@ -4,8 +4,6 @@ import pytest
 from mathutils.bvhtree import BVHTree
 
 from lipwright.demo.head import add_head, lip_gap_mm, lip_points
-from lipwright.demo.source import read_human
-from lipwright.errors import LipwrightError
 from lipwright.motion.arkit import SHAPES
 from lipwright.motion.lips import REFERENCE
 
@@ -103,8 +101,3 @@ def test_a_blink_covers_the_eye(head):
     assert parts <= seen_from_the_front(head, eye, 0.009, 0.008)
     pose(head, eyeBlinkLeft=1)
     assert not parts & seen_from_the_front(head, eye, 0.009, 0.008)
-
-
-def test_a_damaged_package_is_named_with_the_remedy(tmp_path):
-    with pytest.raises(LipwrightError, match=r"damaged.*pip install"):
-        read_human(tmp_path)
