@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import LipwrightError
 from ._shared import needing, say
-from ._training import add_tracker, quiet_tracker
+from ._training import add_tracker
 
 if TYPE_CHECKING:
     from ..inference.engine import Engine
@@ -35,20 +35,17 @@ def run(options: argparse.Namespace) -> int:
     with needing():
         from ..inference.engine import Engine
         from ..inference.tracking.fitting import fit
-        from ..inference.tracking.landmarks import find_landmarks, published_model
+        from ..inference.tracking.landmarks import find_landmarks
         from ..inference.tracking.track_files import TRACK_SUFFIX, write_track
 
     outputs = {options.out / f"{video.stem}{TRACK_SUFFIX}": video for video in options.videos}
     if len(outputs) < len(set(options.videos)):
         raise LipwrightError("Two of the videos have one name. Track them into different folders.")
-    tracker = options.tracker or published_model()
     engine = Engine() if options.sync else None
     failed = False
     for output, video in outputs.items():
         try:
-            with quiet_tracker():
-                landmarks = find_landmarks(video, tracker)
-            track = fit(landmarks, video)
+            track = fit(find_landmarks(video), video)
             write_track(output, track, video, _lateness(engine, video, track) if engine else 0)
             print(output)
         except LipwrightError as error:

@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import LipwrightError
 from ..inference.networks.decoder import MOUTH
 from ..inference.tracking.fitting import Motion, fit, resample
-from ..inference.tracking.landmarks import Landmarks, find_landmarks, published_model
+from ..inference.tracking.landmarks import Landmarks, find_landmarks
 from ..motion.arkit import SHAPES, columns
 from ..motion.lips import REFERENCE
 from ..motion.performance import RATE
@@ -75,7 +75,7 @@ def cached_landmarks(video: Path, tracker: Path | None, cache: Cache) -> Landmar
 
     def track() -> dict[str, Array]:
         log.info("Tracking %s", video)
-        return asdict(find_landmarks(video, tracker or published_model()))
+        return asdict(find_landmarks(video))
 
     # Two copies of one video may be read at once, and have one entry.
     with _LOCKS.setdefault(name, threading.Lock()):

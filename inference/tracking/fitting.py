@@ -5,8 +5,6 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.interpolate import PchipInterpolator
-from scipy.spatial.transform import Rotation
 
 from ...errors import LipwrightError
 from ...motion.arkit import SHAPES, to_shapes
@@ -103,10 +101,33 @@ def resample(
     after = np.searchsorted(track.seconds, times).clip(1, len(track.seconds) - 1)
     inside = (times >= track.seconds[0]) & (times <= track.seconds[-1])
     unbroken = track.seconds[after] - track.seconds[after - 1] < dropout_seconds
-    # This interpolation keeps a closure's depth, and never overshoots it.
-    curves = PchipInterpolator(track.seconds, np.hstack([track.weights, track.head]))
-    values = curves(times.clip(*track.seconds[[0, -1]])).astype(np.float32)
+    values = _monotone_cubic(track.seconds, np.hstack([track.weights, track.head]), times, after)
     return Motion(values[:, : len(SHAPES)], values[:, len(SHAPES) :], inside & unbroken)
+
+
+def _monotone_cubic(knots: Times, values: Floats, times: Times, after: NDArray[np.intp]) -> Floats:
+    """PCHIP, which keeps a closure's depth and never overshoots it. `after` are knots' numbers."""
+    widths = np.diff(knots)[:, None]
+    secants = np.diff(values, axis=0) / widths
+    early, late = 2 * widths[1:] + widths[:-1], widths[1:] + 2 * widths[:-1]
+    product = secants[:-1] * secants[1:]
+    spread = np.where(product > 0, early * secants[1:] + late * secants[:-1], np.inf)
+    slopes = np.vstack([secants[0], (early + late) * product / spread, secants[-1]])
+    before = after - 1
+    share = ((times - knots[before])[:, None] / widths[before]).clip(0, 1)
+    secant = secants[before]
+    bend = (1 - share) * (slopes[before] - secant) - share * (slopes[after] - secant)
+    rise = share * widths[before] * (secant + (1 - share) * bend)
+    return (values[before] + rise).astype(np.float32)
+
+
+def _euler_xyz(rotations: Points) -> Floats:
+    angles = [
+        np.arctan2(rotations[:, 2, 1], rotations[:, 2, 2]),
+        -np.arcsin(rotations[:, 2, 0].clip(-1, 1)),
+        np.arctan2(rotations[:, 1, 0], rotations[:, 0, 0]),
+    ]
+    return np.column_stack(angles).astype(np.float32)
 
 
 def fit(landmarks: Landmarks, video: Path) -> Track:
@@ -120,7 +141,7 @@ def fit(landmarks: Landmarks, video: Path) -> Track:
     if clear.sum() < FEWEST_FRAMES:
         raise no_face
     movement_mm = _remove_identity(faces[clear][:, _COMMON_68])
-    head = Rotation.from_matrix(rotations[clear]).as_euler("xyz").astype(np.float32)
+    head = _euler_xyz(rotations[clear])
     return Track(landmarks.seconds[clear], _solve(movement_mm, _JAW_TRUST), head)
 
 

@@ -65,14 +65,13 @@ def of_footage(engine: "Engine", motion: "Motion", samples: Floats, name: object
 def _measure(engine: "Engine", path: Path, progress: Progress | None) -> Style:
     if decode := importer(path):
         return styles.of_performance(decode(path), path)
-    from ...tracking import fitting, landmarks, track_files  # MediaPipe is slow to import.
+    from ...tracking import fitting, landmarks, track_files
 
     samples = np.zeros(0, np.float32)
     if path.name.lower().endswith(track_files.TRACK_SUFFIX):
         track = track_files.read_track(path)
     else:
-        model = landmarks.published_model()
-        found = landmarks.find_landmarks(path, model, _LONGEST_VIDEO_SECONDS, progress)
+        found = landmarks.find_landmarks(path, _LONGEST_VIDEO_SECONDS, progress)
         track = fitting.fit(found, path)
         with suppress(LipwrightError):  # A silent video will do.
             samples = read_audio(path)
