@@ -94,6 +94,16 @@ class Settings:
             "engine",
         ),
     )
+    audio_channel: int = _option(
+        0,
+        Option(
+            "Audio Channel",
+            "The channel of the sound file that holds the voice, from 1. With 0 it is found",
+            "engine",
+            limits=(0, 64),
+            section="model",
+        ),
+    )
     style_strength: float = _slider(
         1.0,
         "Strength",
