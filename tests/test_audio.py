@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lipwright.errors import LipwrightError
-from lipwright.inference.audio import read_audio
+from lipwright.inference.audio import read_audio, read_channels, read_sound, voice_channels
 from lipwright.inference.rates import SAMPLE_RATE
 
 
@@ -67,10 +67,69 @@ def test_a_cut_off_file_is_named(line, tmp_path, ending):
         read_audio(path)
 
 
-@pytest.mark.parametrize("stated_bytes", [2**32 - 1, 2**31 - 4096])
-def test_a_wav_written_to_a_pipe_is_not_taken_for_cut_off(tmp_path, stated_bytes):
-    path = write_floats(tmp_path / "a.wav", np.ones((5001, 1)), SAMPLE_RATE, stated_bytes)
-    assert len(read_audio(path)) == 5001
+@pytest.mark.parametrize(
+    ("stated_bytes", "notice"),
+    [
+        *((size, "") for size in (2**32 - 1, 2**31 - 4096, 2**30, 2_000_000_000, 999_999_999)),
+        (1_234_567_890, "its header states more"),
+        (1_000_000, "its header states more"),
+        (4000, "more than its header states"),
+        (4, "more than its header states"),
+    ],
+)
+def test_a_wav_is_read_to_its_end_whatever_size_it_states(line, tmp_path, stated_bytes, notice):
+    said = read_audio(line)
+    heard = read_sound(write_floats(tmp_path / "a.wav", said[:, None], SAMPLE_RATE, stated_bytes))
+    np.testing.assert_array_equal(heard.samples, said)
+    assert [notice in each for each in heard.notices] == [True] * bool(notice)
+
+
+def test_a_long_chunk_after_the_sound_is_not_heard(tmp_path):
+    path = write_floats(tmp_path / "a.wav", np.ones((5001, 1)), SAMPLE_RATE)
+    path.write_bytes(path.read_bytes() + b"iXML" + struct.pack("<I", 9000) + b"x" * 9000)
+    assert (len(read_audio(path)), read_sound(path).notices) == (5001, ())
+
+
+@pytest.mark.parametrize(("count", "actor", "other"), [(6, 0, 2), (6, 2, 4), (2, 1, 0), (4, 3, 1)])
+def test_of_two_voices_the_louder_is_followed_and_either_can_be_chosen(
+    line, tmp_path, count, actor, other
+):
+    said = read_audio(line)
+    channels = np.random.default_rng(0).normal(0, 1e-4, (len(said), count))
+    channels[:, actor], channels[:, other] = said, 0.4 * said[::-1]
+    path = write_floats(tmp_path / "a.wav", channels, SAMPLE_RATE)
+    samples, (notice,) = read_sound(path)
+    np.testing.assert_allclose(samples, said, atol=1e-6)
+    assert f"follow channel {actor + 1}. Set Audio Channel" in notice
+    assert voice_channels(read_channels(path)) == [actor, other]
+    samples, notices = read_sound(path, channel=other + 1)
+    np.testing.assert_allclose(samples, channels[:, other], atol=1e-6)
+    assert not notices
+    with pytest.raises(LipwrightError, match=f"has {count} channels"):
+        read_sound(path, channel=9)
+
+
+def test_two_who_take_turns_on_their_own_channels_are_both_heard(line, tmp_path):
+    said = read_audio(line)
+    channels = np.c_[np.r_[said, 0 * said], np.r_[0 * said, said[::-1]]]
+    samples, (notice,) = read_sound(write_floats(tmp_path / "a.wav", channels, SAMPLE_RATE))
+    assert samples.reshape(2, -1).std(axis=1) == pytest.approx(said.std() / 2, rel=0.01)
+    assert "channels 1 and 2" in notice
+
+
+@pytest.mark.parametrize("beside", ["a far microphone", "noise"])
+def test_one_voice_on_several_channels_gets_no_notice(line, tmp_path, beside):
+    said, noise = read_audio(line), np.random.default_rng(0).normal(0, 0.02, 10**6)
+    room = np.convolve(said, noise[:1500] * np.exp(-np.arange(1500) / 400))[: len(said)]
+    other = noise[: len(said)] if beside == "noise" else 0.5 * np.roll(said, 90) + room
+    assert not read_sound(write_floats(tmp_path / "a.wav", np.c_[said, other], SAMPLE_RATE)).notices
+
+
+def test_a_movies_default_track_is_heard(line, tmp_path):
+    tracks = "-f lavfi -i anullsrc=d=6 -map 1 -map 0 -disposition:a:0 0 -disposition:a:1 default"
+    samples, (notice,) = read_sound(convert(line, tmp_path / "a.mkv", f"{tracks} -c:a flac"))
+    np.testing.assert_allclose(samples, read_audio(line), atol=1e-3)
+    assert "default sound track" in notice
 
 
 def test_tags_in_a_legacy_encoding_or_after_the_sound_do_no_harm(line, tmp_path):

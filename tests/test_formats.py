@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from heads import held_poses
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -147,6 +148,10 @@ def test_a_real_live_link_take_is_read_and_its_columns_are_ours(shared, performa
         ("Timecode,JawOpen\n01:00:00:23,0\n01:00:00:24,1\n01:00:01:00,0", 2 / 25),
         ("Take 1\r\ntimecode;jawOpen\r\n01:00:00:00,5;0\r\n;\r\n01:00:00:06,5;0,5", 0.1),
         ("Timecode,BlendShapeCount,JawOpen\n01:00:00:00,1,0\n01:00:00:03,0\n01:00:00:06,1,1", 0.1),
+        ("Timecode,JawOpen" + "".join(f"\n10:00:00:{n:02},0" for n in range(25)), 0.8),
+        ("Timecode,JawOpen" + "".join(f"\n00:00:00:{n:02}.000,0" for n in range(25)), 0.8),
+        ("Timecode,JawOpen" + "".join(f"\n10:00:00:{n:02}.453,0" for n in range(20, 51)), 0.5),
+        ("Timecode,JawOpen" + "".join(f"\n10:00:00:{n:02}.453,0" for n in range(0, 26, 2)), 0.4),
     ],
 )
 def test_midnight_other_clocks_spreadsheets_and_lost_frames_keep_time(text, seconds):
@@ -162,6 +167,7 @@ def test_midnight_other_clocks_spreadsheets_and_lost_frames_keep_time(text, seco
         (".csv", "Timecode,JawOpen\n00:00:00:00,nan", "neither weights"),
         (".csv", "Timecode,JawOpen\n00:00:00:02,0\n00:00:00:00,0", "backwards"),
         (".csv", "Timecode,JawOpen\n00:00:00:00,0\n07:00:00:00,0", "longer than 6 hours"),
+        (".csv", "Timecode,JawOpen\n1:00:00:00,0\n1:00:00:02,0\n2:00:00:04,0", "3600 s at row 4"),
         (".json", '{"exportFps":30,"facsNames":["jawOpen"],"weightMat":[[0', "not Audio2Face"),
         (".json", '{"mouthCues":[]}', "not Audio2Face"),
         (".json", '{"exportFps":0,"facsNames":["jawOpen"],"weightMat":[[0]]}', "frame rate"),
@@ -172,3 +178,10 @@ def test_midnight_other_clocks_spreadsheets_and_lost_frames_keep_time(text, seco
 def test_a_bad_capture_is_named_with_its_cause(suffix, text, cause):
     with pytest.raises(LipwrightError, match=f"take{suffix}.*{cause}"):
         decode(text.encode(), suffix)
+
+
+def test_audio2face_json_has_its_columns_where_audio2face_does():
+    names = json.loads(formats()["a2f-json"].encode(held_poses(), 30, Settings()))["facsNames"]
+    assert names[:2] + names[7:8] == ["eyeBlinkLeft", "eyeLookDownLeft", "eyeBlinkRight"]
+    assert names[14:19] == ["jawForward", "jawLeft", "jawRight", "jawOpen", "mouthClose"]
+    assert names[21:24] + names[51:] == ["mouthLeft", "mouthRight", "mouthSmileLeft", "tongueOut"]

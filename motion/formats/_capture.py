@@ -16,6 +16,15 @@ from ..performance import LONGEST_HOURS, RATE, STYLE_SHARE, Floats, Performance,
 from ..phones import SILENCE, Span
 from ..sampling import frame_times
 
+_EYE = "Blink LookDown LookIn LookOut LookUp Squint Wide".split()
+APPLE_ORDER = columns(
+    *(f"eye{shape}{side}" for side in ("Left", "Right") for shape in _EYE),
+    *"""jawForward jawLeft jawRight jawOpen mouthClose mouthFunnel mouthPucker mouthLeft mouthRight
+    mouthSmile mouthFrown mouthDimple mouthStretch mouthRollLower mouthRollUpper mouthShrugLower
+    mouthShrugUpper mouthPress mouthLowerDown mouthUpperUp browDown browInnerUp browOuterUp
+    cheekPuff cheekSquint noseSneer tongueOut""".split(),
+)
+"""That of ARKit's own documentation, which Audio2Face keeps. Importers go by position."""
 _LARGEST_VALUE = 7.0
 """Weights and radians are both below this. Percentages and degrees are not."""
 _STYLE = np.array([STYLE_SHARE * name.startswith(("jaw", "mouth")) for name in SHAPES], np.float32)

@@ -11,7 +11,7 @@ from ..arkit import SHAPES
 from ..face import mix_shapes
 from ..performance import Performance
 from ..sliders import file_times
-from ._capture import captured, named_columns
+from ._capture import APPLE_ORDER, captured, named_columns
 from .table import read_whole
 
 SUFFIX = ".json"
@@ -24,8 +24,8 @@ def encode(performance: Performance, fps: float, settings: Settings) -> bytes:
         "trackPath": "",
         "numPoses": len(SHAPES),
         "numFrames": len(weights),
-        "facsNames": SHAPES,
-        "weightMat": weights.astype(np.float64).round(4).tolist(),
+        "facsNames": [SHAPES[column] for column in APPLE_ORDER],
+        "weightMat": weights[:, APPLE_ORDER].astype(np.float64).round(4).tolist(),
     }
     return json.dumps(document, separators=(",", ":")).encode()
 

@@ -1,0 +1,62 @@
+"""Whether to believe the size that a WAV's header states.
+
+A program that sends sound as it makes it cannot know the size, and states any that it likes.
+"""
+
+import math
+import os
+import struct
+from typing import BinaryIO, Literal
+
+Size = Literal["true", "placeholder", "doubtful", "cut off", "understated"]
+
+_TAGS = (b"ID3", b"TAG", b"APETAGEX")
+_STRAY_BYTES = 512
+_HUGE_BYTES = 10**8
+_LEAST_SHARE = 0.05
+"""A file that holds less than this of what it states is more likely streamed than cut off."""
+
+
+def stated_size(file: BinaryIO) -> Size | None:
+    """None if it is not a plain WAV."""
+    end = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    if len(head := file.read(12)) < 12 or head[:4] + head[8:] != b"RIFFWAVE":
+        return None
+    while (chunk := _chunk(file)) and chunk[0] != b"data":
+        file.seek(chunk[1] + chunk[1] % 2, os.SEEK_CUR)
+    if not chunk:
+        return None
+    start, stated = file.tell(), chunk[1]
+    held, whole = end - start, 8 + int.from_bytes(head[4:8], "little")
+    if not stated:
+        return "placeholder"
+    if stated > held:
+        is_round = any(map(_is_round, (stated, whole)))
+        if is_round and stated >= _HUGE_BYTES:
+            return "placeholder"
+        is_odd = is_round or held < _LEAST_SHARE * stated or whole < start + stated
+        return "doubtful" if is_odd else "cut off"
+    if held - stated < _STRAY_BYTES:
+        return "true"
+    # Some programs leave out the byte that pads a chunk to an even size.
+    after = {start + stated, start + stated + stated % 2}
+    return "true" if any(_is_metadata(file, at, end) for at in after) else "understated"
+
+
+def _chunk(file: BinaryIO) -> tuple[bytes, int] | None:
+    return struct.unpack("<4sI", head) if len(head := file.read(8)) == 8 else None
+
+
+def _is_round(size: int) -> bool:
+    """Just about a power of two, or a whole number of millions."""
+    power = 1 << round(math.log2(size))
+    return abs(size - power) <= max(100, power >> 14) or abs(size - round(size, -6)) <= 100
+
+
+def _is_metadata(file: BinaryIO, at: int, end: int) -> bool:
+    file.seek(at)
+    head = file.read(8)
+    name, size = struct.unpack("<4sI", head)
+    is_chunk = all(32 <= each < 127 for each in name) and at + size <= end and name != b"RIFF"
+    return is_chunk or head.startswith(_TAGS)
