@@ -1,25 +1,30 @@
-"""Turn raw sound on standard input into a line of JSON for each frame, as it arrives."""
+"""Animate a microphone, or raw sound on standard input, as the sound arrives.
+
+It prints a line of JSON for each frame, or with --vmc drives a VTuber program.
+"""
 
 import argparse
 import json
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..errors import LipwrightError
-from ..inference.live_options import LIVE_OPTIONS, PACE_OPTIONS, Pace, check_live
 from ..motion.arkit import SHAPES
 from ..motion.performance import Floats
 from ..motion.visemes import VISEMES
+from ..options.live import LIVE_OPTIONS, MICROPHONE_RATE, PACE_OPTIONS, Pace, check_live
 from ..options.settings import Settings
 from ._shared import add_options, needing, say
 
 if TYPE_CHECKING:
-    from ..inference.live import Frame
+    from ..inference.live import FaceStream, Frame
 
+_Frames = Generator[list["Frame"], None, None]
 _FORMATS = {"s16le": "<i2", "s32le": "<i4", "f32le": "<f4"}
 _MOST_CHANNELS = 8
 _READ_BYTES = 2**14
@@ -27,8 +32,25 @@ _FILE_STARTS = (b"RIFF", b"RF64", b"FORM", b"OggS", b"fLaC", b"ID3\3", b"ID3\4",
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument(
+        "--microphone",
+        nargs="?",
+        const="",
+        metavar="NAME",
+        help="Listen to a microphone: the system's choice, or the one with NAME in its name",
+    )
+    source.add_argument(
+        "--rate", type=int, metavar="N", help="Read standard input, which has N samples a second"
+    )
     parser.add_argument(
-        "--rate", type=int, required=True, metavar="N", help=PACE_OPTIONS["rate"].help
+        "--vmc", metavar="HOST:PORT", help="Send the face there by the VMC protocol, and no JSON"
+    )
+    parser.add_argument(
+        "--shapes",
+        choices=("vrm", "arkit"),
+        default="vrm",
+        help="What --vmc sends: VRM's vowels, or ARKit's 52 for Perfect Sync (default: vrm)",
     )
     parser.add_argument(
         "--format", choices=_FORMATS, default="s16le", help="Of each sample (default: s16le)"
@@ -46,25 +68,49 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    pace = Pace(options.rate, options.fps)
+    is_piped = options.microphone is None
+    pace = Pace(options.rate if is_piped else MICROPHONE_RATE, options.fps)
     settings = Settings(**{name: getattr(options, name) for name in LIVE_OPTIONS})
     check_live(settings)
-    if sys.stdin.isatty():
+    if is_piped and sys.stdin.isatty():
         raise LipwrightError("This reads raw sound on standard input. Pipe some into it.")
     with needing():
         from ..inference.engine import Engine
         from ..inference.live import FaceStream
+        from ._vmc import Sender
+    show = _write if options.vmc is None else Sender(options.vmc, options.shapes).send
     engine = Engine(settings.device)
     FaceStream(engine, pace.rate).finish()  # The first steps are slow, so they are not the user's.
     stream = FaceStream(engine, pace.rate, pace.fps, settings)
-    say(f"Listening ({engine.description}).")
+    ready = f"Listening ({engine.description})."
+    sample = np.dtype((_FORMATS[options.format], (options.channels,)))
+    frames = _piped(stream, sample, ready) if is_piped else _live(stream, options.microphone, ready)
     try:
-        for samples in _read(np.dtype((_FORMATS[options.format], (options.channels,)))):
-            _write(stream.feed(samples))
-        _write(stream.finish() if stream.seconds else [])
+        with closing(frames):
+            for due in frames:
+                show(due)
     except BrokenPipeError:
         # The reader has had enough. Python would complain again as it flushed on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _piped(stream: "FaceStream", sample: np.dtype[np.void], ready: str) -> _Frames:
+    say(ready)
+    yield from map(stream.feed, _read(sample))
+    yield stream.finish() if stream.seconds else []
+
+
+def _live(stream: "FaceStream", name: str, ready: str) -> _Frames:
+    from ..inference import microphone
+
+    was_dead = False
+    with microphone.opened(name) as sound:
+        say(ready)
+        for _, frames, is_dead in microphone.follow(sound, stream):
+            if is_dead and not was_dead:
+                say(microphone.SILENT)
+            was_dead = is_dead
+            yield frames
 
 
 def _read(sample: np.dtype[np.void]) -> Iterator[Floats]:

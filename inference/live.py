@@ -9,17 +9,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import LipwrightError
-from ..motion.face import mix
+from ..motion.face import Face, mix
 from ..motion.gaze import as_shapes
 from ..motion.life import lay_life
 from ..motion.performance import RATE, Floats, Times
 from ..motion.phones import PHONES
+from ..options.live import Pace, check_live
 from ..options.settings import Settings
 from .engine import Engine
 from .engines.streaming import Stream, as_performance
 from .engines.streaming.follower import Stretch, join, latest
 from .engines.streaming.live_encoder import AHEAD_SAMPLES, STEP_FRAMES
-from .live_options import Pace, check_live
 from .phones.states import STATES_PER_PHONE
 from .rates import SAMPLE_RATE
 
@@ -48,6 +48,8 @@ class Frame(NamedTuple):
     """(3,) radians of nod, turn and tilt."""
     eyes: Floats
     """(2,) radians down and to the left: the same gaze, for a rig whose eyes are bones."""
+    face: Face
+    """All of it as one frame of a Face, which is what a rig takes."""
 
 
 class FaceStream:
@@ -125,6 +127,7 @@ class FaceStream:
                 number / self._pace.fps,
                 PHONES[states[row] // STATES_PER_PHONE],
                 *(each[row].copy() for each in (weights, face.visemes, face.head, face.eyes)),
+                Face(**{name: part[row : row + 1].copy() for name, part in vars(face).items()}),
             )
             for row, number in enumerate(numbers, margin)
         ]

@@ -3,9 +3,9 @@
 import numpy as np
 
 from .holds import best_sequence, earnings
-from .performance import Performance, Times
+from .performance import Floats, Performance, Times
 from .phones import SILENCE, Span
-from .visemes import viseme_spans
+from .visemes import VISEMES, viseme_spans
 
 _TABLE = {  # viseme: Rhubarb, Preston Blair, and how much a viewer misses it
     "sil": ("X", "rest", 1.0),
@@ -60,6 +60,11 @@ def cues(performance: Performance, times: Times, cue_set: str) -> list[str]:
     earned = earnings([span for span, _ in shapes], worth, edges)
     hold = int(np.ceil(MINIMUM_HOLD_SECONDS / step))
     return [names[cue] for cue in best_sequence(earned, hold, _CHANGE_COST)]
+
+
+def nearest_cue(visemes: Floats, cue_set: str) -> str:
+    """The cue for one frame's viseme weights, where nothing is known of the frames to come."""
+    return str(_TABLE[VISEMES[visemes.argmax()]][list(CUE_SETS).index(cue_set)])
 
 
 def _shapes(phone: Span, strength: float | None) -> list[tuple[Span, float]]:

@@ -1,11 +1,12 @@
 """The Lip Sync tab, in the 3D View and in the Sequencer."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import bpy
 
 from ..common.discovery import modules_in
 from ..operators._running import Running
+from ..operators.record import LIPWRIGHT_OT_record
 from ..options.keying import KEYING_OPTIONS
 from ..scene.properties import Take
 from ._setup import draw_offer
@@ -14,14 +15,12 @@ from ._status import Status, refresh
 from ._widgets import paragraph, progress
 from .actor import draw_actor
 
-if TYPE_CHECKING:
-    pass
-
 _MOST_LINES_SHOWN = 12
 
 
 class _Main(Sidebar):
     bl_label = "Lipwright"
+    bl_space_type: str
 
     def draw_take(self, context: Any, take: Take, now: Status) -> None:
         layout = self.layout
@@ -29,6 +28,8 @@ class _Main(Sidebar):
             draw_offer(layout, *now.set_up)
         self._character(context, now)
         self._sound(context, take, now)
+        if now.description and self.bl_space_type == "VIEW_3D":
+            _draw_record(layout)
         layout.separator(factor=0.5)
         if take.options.engine == "expressive":
             row = layout.split(factor=0.25)
@@ -85,6 +86,16 @@ class _Main(Sidebar):
             paragraph(self.layout, "Choose a strip, or select some.", "ERROR")
         elif take.source == "CHANNEL" or not take.strip:
             paragraph(self.layout, now.strips, "CHECKMARK")
+
+
+def _draw_record(layout: Any) -> None:
+    row = layout.row(align=True)
+    if LIPWRIGHT_OT_record.is_recording:
+        row.alert = True
+        row.operator("lipwright.stop_recording", icon="SNAP_FACE")
+    else:
+        row.operator("lipwright.record", icon="REC")
+        row.operator("lipwright.choose_microphone", text="", icon="DOWNARROW_HLT")
 
 
 class _Script(Sidebar):

@@ -30,9 +30,14 @@ def in_mode(vectors: Points, mode: str) -> Points:
         angle = np.copysign(angle, (vectors @ main)[:, None])
         axes = np.divide(vectors, angle, out=np.tile(main, (len(angle), 1)), where=angle != 0)
         return np.hstack([angle, axes])
+    return euler_angles(matrices(vectors), mode)
+
+
+def euler_angles(turned: Points, mode: str) -> Points:
+    """Of (frames, 3, 3) matrices."""
     i, j, k = map("XYZ".index, mode)
     sign = 1 if (j - i) % 3 == 1 else -1
-    turned, angles = matrices(vectors), np.empty_like(vectors)
+    angles = np.empty_like(turned[:, 0])
     angles[:, i] = np.arctan2(sign * turned[:, k, j], turned[:, k, k])
     angles[:, j] = np.arcsin((-sign * turned[:, k, i]).clip(-1, 1))
     angles[:, k] = np.arctan2(sign * turned[:, j, i], turned[:, i, i])

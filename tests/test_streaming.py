@@ -65,7 +65,7 @@ def streamed(engine, chunks, rate=SAMPLE_RATE, **options):
 
 
 def numbers(frames):
-    return np.array([np.hstack([frame.seconds, *frame[3:]]) for frame in frames])
+    return np.array([np.hstack([frame.seconds, *frame[3:7]]) for frame in frames])
 
 
 def weights(frames):

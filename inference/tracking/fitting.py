@@ -11,6 +11,7 @@ from ...motion.arkit import SHAPES, to_shapes
 from ...motion.lips import REFERENCE
 from ...motion.performance import RATE, Floats, Times
 from ...rigs.reference import LANDMARKS, reference_face
+from ...rigs.rotations import euler_angles
 from .landmarks import Landmarks
 
 Points = NDArray[np.float64]
@@ -121,15 +122,6 @@ def _monotone_cubic(knots: Times, values: Floats, times: Times, after: NDArray[n
     return (values[before] + rise).astype(np.float32)
 
 
-def _euler_xyz(rotations: Points) -> Floats:
-    angles = [
-        np.arctan2(rotations[:, 2, 1], rotations[:, 2, 2]),
-        -np.arcsin(rotations[:, 2, 0].clip(-1, 1)),
-        np.arctan2(rotations[:, 1, 0], rotations[:, 0, 0]),
-    ]
-    return np.column_stack(angles).astype(np.float32)
-
-
 def fit(landmarks: Landmarks, video: Path) -> Track:
     no_face = LipwrightError(f"{video} shows no face. Use footage of a face from the front.")
     if len(landmarks.seconds) < FEWEST_FRAMES:
@@ -141,7 +133,7 @@ def fit(landmarks: Landmarks, video: Path) -> Track:
     if clear.sum() < FEWEST_FRAMES:
         raise no_face
     movement_mm = _remove_identity(faces[clear][:, _COMMON_68])
-    head = _euler_xyz(rotations[clear])
+    head = euler_angles(rotations[clear], "XYZ").astype(np.float32)
     return Track(landmarks.seconds[clear], _solve(movement_mm, _JAW_TRUST), head)
 
 

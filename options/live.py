@@ -1,10 +1,11 @@
-"""What can be chosen for a live stream. The command line reads this before it loads torch."""
+"""What can be chosen for a live stream."""
 
 from dataclasses import dataclass
 
 from ..errors import LipwrightError
-from ..options.settings import EMOTIONS, OPTIONS, Option, Settings, check
+from .settings import EMOTIONS, OPTIONS, Option, Settings, check
 
+MICROPHONE_RATE = 48_000
 PACE_OPTIONS = {
     "rate": Option("Rate", "The sound's samples a second", "engine", limits=(8000, 192_000)),
     "fps": Option("Frame Rate", "Frames a second", "mix", limits=(1, 240)),
@@ -37,3 +38,9 @@ def check_live(settings: Settings) -> None:
         is_set = getattr(settings, name) != getattr(Settings, name)
         if is_set and name not in LIVE_OPTIONS and name != "engine":
             raise LipwrightError(f"A stream cannot use the option {name}. Leave it at its default.")
+
+
+def for_live(settings: Settings) -> Settings:
+    """Without the options that a stream cannot use."""
+    kept = {name: getattr(settings, name) for name in LIVE_OPTIONS}
+    return Settings(**kept | ({"emotion": "neutral"} if settings.emotion == "auto" else {}))
