@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -36,15 +37,27 @@ class Timing:
     confidence: float
     words: tuple[Span, ...] = ()
     notices: tuple[str, ...] = ()
+    scripted: bool = False
+    """Whether a script was given, even one that does not match."""
+    events: tuple[Span, ...] = ()
+    """The laughs, sighs and so on that the script asks for, each over the gap where it belongs."""
+    directions: tuple[Any, ...] = ()
 
 
-def time_speech(model: PhoneModel, log_posteriors: Floats, script: str) -> Timing:
+def time_speech(
+    model: PhoneModel,
+    log_posteriors: Floats,
+    script: str,
+    language: str = "auto",
+    start_seconds: float = 0,
+) -> Timing:
     emissions = model.emissions(log_posteriors)
     posteriors = np.exp(log_posteriors)
     heard = _without_false_alarms(likeliest_states(model, emissions), posteriors)
     free = Timing(posteriors, phone_spans(heard), confidence_of(posteriors, heard))
     if not script.strip():
         return free
+    free = replace(free, scripted=True)
     scripted = _follow(read_script(script), model, with_mixtures(emissions), heard, free)
     return scripted or replace(free, notices=(_MISMATCH,))
 
@@ -87,6 +100,7 @@ def _follow(
             for start, end, word in _runs(spoken)
             if word != NO_WORD
         ),
+        scripted=True,
     )
 
 
