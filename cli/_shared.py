@@ -8,10 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..common.files import is_file, read_text
 from ..errors import LipwrightError
 from ..options.paths import located
 from ..options.settings import OPTIONS, Option, Settings
+from ..screenplay.files import script_beside, script_from
+
+_METAVARS = {"language": "CODE", "direction": "WORDS"}
 
 
 def say(message: object) -> None:
@@ -50,8 +52,8 @@ def add_options(group: Any, options: dict[str, Option], defaults: type) -> None:
         flag, default = "--" + name.replace("_", "-"), getattr(defaults, name)
         about = option.help.replace("%", "%%")
         if name == "transcript":
-            about += ": text, or a file (default: the .txt beside the sound)"
-            group.add_argument(flag, metavar="TEXT_OR_FILE", help=about)
+            about += ". Give text or a file (default: a .txt or subtitles beside the sound)"
+            group.add_argument(flag, "--script", metavar="TEXT_OR_FILE", help=about)
         elif isinstance(default, bool):
             action = argparse.BooleanOptionalAction
             group.add_argument(flag, action=action, default=default, help=about)
@@ -61,7 +63,7 @@ def add_options(group: Any, options: dict[str, Option], defaults: type) -> None:
                 type=type(default),
                 default=default,
                 choices=option.choices or None,
-                metavar=None if option.choices or isinstance(default, str) else "N",
+                metavar=_METAVARS.get(name, None if isinstance(default, str) else "N"),
                 help=f"{about} (default: {default})",
             )
 
@@ -73,9 +75,4 @@ def settings_for(options: argparse.Namespace, sound: Path) -> Settings:
 
 
 def _script(given: str | None, sound: Path) -> str:
-    path = sound.parent / f"{sound.stem}.txt" if given is None else Path(given)
-    if is_file(path):
-        return read_text(path)
-    if given and given.lower().endswith(".txt"):
-        raise LipwrightError(f"There is no script at {given}. Check the path.")
-    return given or ""
+    return script_beside(sound) if given is None else script_from(given, Path())

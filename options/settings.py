@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from ..errors import LipwrightError
+from .languages import LANGUAGES
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,12 @@ class Settings:
         ),
     )
     transcript: str = _option(
-        "", Option("Script", "The English words that are spoken, to time them exactly", "engine")
+        "",
+        Option(
+            "Script",
+            "The words that are spoken, for exact timing: plain text, a screenplay or subtitles",
+            "engine",
+        ),
     )
     style: str = _option(
         "",
@@ -92,16 +98,6 @@ class Settings:
             "Actor",
             "A model fine-tuned on your own actor, by name or path",
             "engine",
-        ),
-    )
-    audio_channel: int = _option(
-        0,
-        Option(
-            "Audio Channel",
-            "The channel of the sound file that holds the voice, from 1. With 0 it is found",
-            "engine",
-            limits=(0, 64),
-            section="model",
         ),
     )
     style_strength: float = _slider(
@@ -185,6 +181,33 @@ class Settings:
     blinks: str = _switch("Blinks", "Blink in pauses and as the head turns")
     eye_movement: str = _switch("Eyes", "Move the eyes a little, and hold the gaze")
     head_motion: str = _switch("Head", "Move the head with the speech")
+    audio_channel: int = _option(
+        0,
+        Option(
+            "Audio Channel",
+            "The channel of the sound file that holds the voice, from 1. With 0 it is found",
+            "engine",
+            limits=(0, 64),
+            section="model",
+        ),
+    )
+    language: str = _option(
+        "auto",
+        Option(
+            "Language",
+            "The language of the script. Auto tells it from the writing and the sound",
+            "engine",
+            ("auto", *LANGUAGES),
+        ),
+    )
+    direction: str = _option(
+        "",
+        Option(
+            "Direction",
+            "How the line is played, in plain English, such as: tired, barely moving her lips",
+            "mix",
+        ),
+    )
 
     def __post_init__(self) -> None:
         check(self, OPTIONS)

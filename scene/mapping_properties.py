@@ -96,8 +96,10 @@ CLASSES = (LipwrightMappingRow, LipwrightMapping)
 def register() -> None:
     objects: Any = bpy.types.Object
     objects.lipwright_mapping = PointerProperty(type=LipwrightMapping, override=_OVERRIDABLE)
+    objects.lipwright_shot_mapping = PointerProperty(type=bpy.types.Object, override=_OVERRIDABLE)
 
 
 def unregister() -> None:
     objects: Any = bpy.types.Object
     del objects.lipwright_mapping
+    del objects.lipwright_shot_mapping

@@ -17,6 +17,7 @@ from bpy.props import (
 )
 
 from ..options.keying import KEYING_OPTIONS, Keying
+from ..options.languages import LANGUAGES
 from ..options.settings import OPTIONS, Option, Settings
 
 Take = Any
@@ -43,7 +44,8 @@ def _property(option: Option, default: Any, flags: set[str], extras: dict[str, A
     if option.choices:
         # A file stores an item's number, so a new choice must go at the end.
         labels = [
-            c.upper() if c in _ACRONYMS else c.replace("-", " ").title() for c in option.choices
+            LANGUAGES.get(c) or (c.upper() if c in _ACRONYMS else c.replace("-", " ").title())
+            for c in option.choices
         ]
         items = [(c, label, "") for c, label in zip(option.choices, labels, strict=True)]
         return EnumProperty(items=items, **common)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-COMMON = {"errors", "common", "options"}
+COMMON = {"errors", "common", "options", "screenplay"}
 BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils", "gpu", "gpu_extras", "blf"}
 MAY_IMPORT = {
     "motion": set(),
@@ -35,6 +35,7 @@ MAY_IMPORT = {
     },
     "panels": {"motion", "rigs", "runtime", "scene", "operators"},
 }
+MODULES = {"python-osc": "pythonosc"}
 WITHOUT_BLENDER = ("motion", "rigs", "runtime", "inference", "training")
 
 
@@ -75,5 +76,6 @@ def test_what_runs_inside_blender_needs_only_what_blender_ships(layer):
 
 def test_set_up_installs_all_that_the_worker_imports():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    assert libraries("inference") <= {re.match(r"\w+", each)[0] for each in listed}
+    names = [re.match(r"[\w-]+", each)[0] for each in listed]
+    assert libraries("inference") <= {MODULES.get(name, name.replace("-", "_")) for name in names}
     assert not libraries("training") & BLENDER
