@@ -1,4 +1,4 @@
-"""The animator's corrections of phones, and the Performance that they make of the one heard.
+"""The animator's corrections of phones and events, and the Performance that they make.
 
 A correction holds the phone that it was made on, with its times. So it needs nothing of the take
 that it was made on, and fits any other Performance of the same sound.
@@ -14,13 +14,15 @@ import numpy as np
 
 from ..errors import refuse_newer
 from .arkit import SHAPES
+from .events import played
 from .performance import RATE, STYLE_SHARE, Floats, Performance, Times
-from .phones import BILABIALS, SILENCE, VOWELS, Span
+from .phones import BILABIALS, EVENTS, SILENCE, VOWELS, Span, without
 from .sampling import ramp, sample, sample_peaks
 from .viseme_shapes import LOOKS
 from .visemes import VISEMES, viseme_spans
 
-VERSION = 1
+VERSION = 2
+"""Version 1 is the same, but has no events."""
 SHORTEST_SECONDS = 0.02
 
 _MOUTH = np.flatnonzero([name.startswith(("jaw", "mouth", "tongue")) for name in SHAPES])
@@ -41,7 +43,7 @@ _SMALL_VOWELS = {"AH": 0.6, "UH": 0.8}
 
 class Correction(NamedTuple):
     heard: Span
-    """The phone as the model gave it. One that the animator added has no name here."""
+    """The phone or event as the model gave it. One that the animator added has no name here."""
     name: str
     strength: float = 1.0
     """0 silences it."""
@@ -57,6 +59,10 @@ class Correction(NamedTuple):
     @property
     def is_blank(self) -> bool:
         return self == Correction.of(self.heard)
+
+    @property
+    def is_event(self) -> bool:
+        return self.name in EVENTS
 
     @property
     def is_moved(self) -> bool:
@@ -109,6 +115,7 @@ def lay_over(
     heard: Performance, corrections: Sequence[Correction]
 ) -> tuple[list[Phone], Retiming | None]:
     """Every phone with its correction, at the times heard, and how those times are moved."""
+    corrections = [each for each in corrections if not each.is_event]
     spans, phones = list(heard.phones), [Phone(span) for span in heard.phones]
     placed = [(find(heard.phones, each.heard), each) for each in corrections]
     # One that was added, or is no longer heard, is cut into the others, so it goes last.
@@ -127,9 +134,49 @@ def lay_over(
     return phones, _retiming(phones, corrections, heard.seconds)
 
 
+def lay_events(heard: Performance, corrections: Sequence[Correction]) -> list[Phone]:
+    """Every event with its correction, in order, at the times at which it plays.
+
+    Where two overlap, the one corrected last has the time, unless its strength is 0.
+    """
+    made = [each for each in corrections if each.is_event]
+    placed = [(_same_event(heard.events, each.heard), each) for each in made]
+    claimed = {found for found, _ in placed}
+    events = [Phone(span) for span in heard.events if span not in claimed]
+    for found, each in sorted(placed, key=lambda pair: pair[1].strength > 0):
+        if not (found or each.strength):
+            continue
+        start, end, _ = found or each.heard
+        start = max(start if each.start is None else each.start, 0.0)
+        end = min(end if each.end is None else each.end, heard.seconds)
+        if start < end:
+            span = Span(start, end, each.name)
+            holes = [span] if each.strength else []
+            events = [Phone(left, c) for other, c in events for left in without([other], holes)]
+            events.append(Phone(span, each))
+    return sorted(events, key=lambda event: event.span)
+
+
+def _same_event(events: Sequence[Span], heard: Span) -> Span | None:
+    """Another engine may give it other edges or another name. One that was added has no match."""
+
+    def shared(span: Span) -> float:
+        both = min(span.end, heard.end) - max(span.start, heard.start)
+        return both / (max(span.end, heard.end) - min(span.start, heard.start))
+
+    near = events[_overlapping(events, heard)] if heard.name else ()
+    return max((span for span in near if shared(span) > 0.5), key=shared, default=None)
+
+
 def corrected(heard: Performance, corrections: Sequence[Correction]) -> Performance:
-    if not corrections:
-        return heard
+    """With its events played."""
+    if any(each.is_event for each in corrections):
+        laid = lay_events(heard, corrections)
+        shown = {span: each.strength if each else 1.0 for span, each in laid}
+        shown = {span: strength for span, strength in shown.items() if strength}
+        heard = replace(heard, events=tuple(shown), event_strengths=tuple(shown.values()))
+    if all(each.is_event for each in corrections):
+        return played(heard)
     phones, retiming = lay_over(heard, corrections)
     strengths = {row: each.strength for row, (_, each) in enumerate(phones) if each}
     spans = tuple(
@@ -138,7 +185,7 @@ def corrected(heard: Performance, corrections: Sequence[Correction]) -> Performa
     made = _reshaped(heard, spans, strengths)
     made = _retimed(made, retiming) if retiming else made
     shown = tuple((made.phones[row], strength or 1.0) for row, strength in strengths.items())
-    return replace(made, corrected=shown)
+    return played(replace(made, corrected=shown))
 
 
 def _overlapping(spans: Sequence[Span], span: Span) -> slice:

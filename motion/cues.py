@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from .events import played
 from .holds import best_sequence, earnings
 from .performance import Floats, Performance, Times
 from .phones import SILENCE, Span
+from .sampling import sample
 from .visemes import VISEMES, viseme_spans
 
 _TABLE = {  # viseme: Rhubarb, Preston Blair, and how much a viewer misses it
@@ -28,6 +30,7 @@ _TABLE = {  # viseme: Rhubarb, Preston Blair, and how much a viewer misses it
 }
 _WIDER = {"ih": "E", "E": "aa", "AH": "aa", "RR": "ou"}
 _NARROWER = {"aa": "E", "E": "ih", "AH": "ih"}
+_SHOUTED, _MURMURED = 0.65, -0.85
 _CORRECTED_WORTH = 20.0
 """More than any other shape's but a closure's."""
 CUE_SETS = {
@@ -46,14 +49,19 @@ def cues(performance: Performance, times: Times, cue_set: str) -> list[str]:
 
     Of all sequences that keep the minimum hold, it is the one that shows most of what matters.
     """
-    names = CUE_SETS[cue_set]
+    names, performance = CUE_SETS[cue_set], played(performance)
     step = float(times[1] - times[0]) if len(times) > 1 else MINIMUM_HOLD_SECONDS
     edges = np.append(times, times[-1:] + step) - step / 2 + _LEAD_SECONDS
     column = list(CUE_SETS).index(cue_set)
     last = performance.phones[-1].end if performance.phones else 0
     phones = [Span(-1e6, 0, SILENCE), *performance.phones, Span(last, 1e6, SILENCE)]
     strengths = dict(performance.corrected)
-    shapes = [shape for phone in phones for shape in _shapes(phone, strengths.get(phone))]
+    efforts = sample(performance.effort, np.array([phone[:2] for phone in phones]).mean(axis=1))
+    shapes = [
+        shape
+        for phone, effort in zip(phones, efforts.tolist(), strict=True)
+        for shape in _shapes(phone, strengths.get(phone), effort)
+    ]
     worth = np.zeros((len(shapes), len(names)))
     for row, (span, missed) in enumerate(shapes):
         worth[row, names.index(str(_TABLE[span.name][column]))] = missed
@@ -67,18 +75,17 @@ def nearest_cue(visemes: Floats, cue_set: str) -> str:
     return str(_TABLE[VISEMES[visemes.argmax()]][list(CUE_SETS).index(cue_set)])
 
 
-def _shapes(phone: Span, strength: float | None) -> list[tuple[Span, float]]:
+def _shapes(phone: Span, strength: float | None, effort: float) -> list[tuple[Span, float]]:
     """Its rows of the table, each with how much it is missed. One not corrected has no strength."""
     # The drawings tell two sounds apart that the visemes do not.
     spans = [phone] if phone.name in _TABLE else viseme_spans([phone])
     if strength is None:
-        return [(span, _TABLE[span.name][2]) for span in spans]
+        swaps = _WIDER if effort > _SHOUTED else _NARROWER if effort < _MURMURED else {}
+        return [(_swapped(span, swaps), _TABLE[span.name][2]) for span in spans]
     swaps = _WIDER if strength >= 1.25 else _NARROWER if strength <= 0.75 else {}
     least = _CORRECTED_WORTH * (strength >= 1)
-    return [
-        (
-            span._replace(name=swaps.get(span.name, span.name)),
-            strength * max(_TABLE[span.name][2], least),
-        )
-        for span in spans
-    ]
+    return [(_swapped(span, swaps), strength * max(_TABLE[span.name][2], least)) for span in spans]
+
+
+def _swapped(span: Span, swaps: dict[str, str]) -> Span:
+    return span._replace(name=swaps.get(span.name, span.name))

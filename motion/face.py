@@ -8,7 +8,10 @@ import numpy as np
 
 from ..options.settings import Settings
 from .arkit import SHAPES, columns
+from .directions import steered
+from .effort import strained
 from .emotion import express, felt, posture
+from .events import played
 from .gaze import aimed, as_shapes
 from .life import GAZE, LIDS, Life, Part, lay_life
 from .lips import REFERENCE
@@ -57,6 +60,8 @@ class Face:
     """(frames, 2), as in the Performance."""
     emotions: Floats
     """(frames, 6) how much of each emotion is felt, for a rig that has its own poses of them."""
+    size: Floats
+    """(frames,) above 1 where the vowels that show are wider open than their visemes at full."""
 
 
 def mix(
@@ -73,16 +78,18 @@ def mix(
     `life` is for a line that has others around it. One that stands alone makes its own.
     `own_emotions` are left out of the weights.
     """
-    sliders = Sliders(settings, keyed, len(times))
     shown = offset_times(times, settings, keyed)
     life = life or life_of(performance, times, settings, keyed)
+    performance = played(performance)
+    sliders = Sliders(settings, steered(performance.directions, shown, settings, keyed), len(times))
     is_posed = settings.pose_to_pose and can_pose(performance, shown)
     weights, visemes, closure = (_posed if is_posed else _flowing)(performance, shown, sliders)
-    weights = _adjusted(weights, sliders, life)
+    weights = _adjusted(strained(weights, sample(performance.effort, shown)), sliders, life)
     tongue_up = visemes[:, _DD] + visemes[:, _NN]
     weights[:, columns("tongueOut")] += (0.25 * visemes[:, _TH] * (1 - closure))[:, None]
     emotions = felt(performance, shown, sliders)
-    acted = _act(visemes, None if is_posed else REFERENCE.gap_mm(weights), sliders)
+    gap_mm = None if is_posed else REFERENCE.gap_mm(weights)
+    acted = _act(visemes, gap_mm, sliders)
     weights = express(weights, acted, emotions, own_emotions)
     head = head_turns(life, emotions, times, sliders)
     _blink(weights, life.lids * (settings.blinks != "off"))
@@ -95,6 +102,7 @@ def mix(
         head=head,
         eyes=_look(head, life, settings),
         emotions=emotions,
+        size=np.ones_like(closure) if gap_mm is None else _oversize(visemes, gap_mm),
     )
 
 
@@ -184,6 +192,13 @@ def _act(visemes: Floats, gap_mm: Floats | None, sliders: Sliders) -> Floats:
         acted[:, column] = visemes[:, column] * size.clip(0.15 * (jaw + lips), 1)
     acted[:, _REST] += (1 - acted.sum(axis=1)).clip(0)
     return acted
+
+
+def _oversize(visemes: Floats, gap_mm: Floats) -> Floats:
+    vowels = visemes[:, [VISEMES.index(name) for name in _FULL_VISEME_GAP_MM]]
+    beyond = (gap_mm[:, None] / np.float32(list(_FULL_VISEME_GAP_MM.values())) - 1).clip(0)
+    size: Floats = 1 + (vowels * beyond).sum(axis=1)
+    return size
 
 
 def _seal(visemes: Floats, closure: Floats) -> Floats:

@@ -5,12 +5,13 @@ import numpy as np
 from .chance import Chance
 from .lips import REFERENCE
 from .performance import RATE, Floats, Performance, Times
-from .phones import SILENCE
-from .sampling import blur, distance_to, ramp
+from .phones import SILENCE, is_speech
+from .sampling import blur, distance_to, ramp, runs, sample
 
 _SWAYS = {2.3: (0.026, 0.04, 0.022), 0.9: (0.01, 0.012, 0.007)}
 """By the seconds from one pose to the next, the most radians of nod, turn and tilt."""
 _LULL_SECONDS = (0.8, 1.8)
+_PHRASE_GAP_SAMPLES, _PHRASE_SAMPLES = RATE // 2, 6 * RATE
 _NOD_RADIANS_PER_MM = 0.006
 _BROW_MM = (1.2, 4.0)
 """The brows start to rise, and are highest, where the mouth is this much wider than of late."""
@@ -45,6 +46,22 @@ def nods(performance: Performance) -> Floats:
 def brow_raises(performance: Performance) -> Floats:
     """(samples,) from 0 to 1, on the words that stand out."""
     return blur(ramp(_stress_mm(performance, 0.16), *_BROW_MM), 0.09 * RATE)
+
+
+def accents(performance: Performance) -> Times:
+    """The loudest and the widest moment of each phrase. A take with no loudness has none."""
+    if not performance.loudness.any():
+        return np.zeros(0)
+    times = performance.times
+    widths = REFERENCE.gap_mm(performance.neutral + performance.style) * (1 - performance.closure)
+    curves = [blur(curve, 0.03 * RATE) for curve in (sample(performance.loudness, times), widths)]
+    rows = [
+        phrase[curve[phrase].argmax()]
+        for first, end in runs(is_speech(performance.phones, times), _PHRASE_GAP_SAMPLES)
+        for phrase in np.array_split(np.arange(first, end), 1 + (end - first) // _PHRASE_SAMPLES)
+        for curve in curves
+    ]
+    return times[rows]
 
 
 def _stress_mm(performance: Performance, seconds: float) -> Floats:

@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 
 from .arkit import columns
 from .chance import Chance
-from .gestures import brow_raises, lulls, nods, sway
+from .events import event_turns, stares
+from .gestures import accents, brow_raises, lulls, nods, sway
 from .performance import RATE, Floats, Performance, Times
-from .phones import SILENCE, has_speech
+from .phones import SILENCE
 from .sampling import blur, distance_to, ramp, sample
 
 LIDS = columns("eyeBlink")
@@ -28,6 +29,7 @@ _SHORTEST_PAUSE_SECONDS = 0.14
 _TURNING_RADIANS_A_SECOND = 0.3
 _BLINKS_APART_SECONDS = (1.5, 2.7)
 _IDLE_BLINK_SECONDS = 3.4
+_ACCENT_SECONDS = 0.1
 _GLANCE_SECONDS, _SACCADE_SECONDS = 1.1, 0.05
 _GLANCE_RADIANS = (0.025, 0.05)
 """Down and sideways: about the size of the face of someone who is an arm's length away."""
@@ -73,10 +75,11 @@ def lay_life(seconds: Times, parts: Sequence[Part], seed: int) -> Life:
     """
     brows, holds_gaze = np.zeros_like(seconds), np.ones_like(seconds)
     head, eyes = np.zeros((len(seconds), 3)), np.zeros((len(seconds), 2))
+    parts = [Part(performance.unplayed or performance, rows, at) for performance, rows, at in parts]
     if parts and not any(_moves(part.performance) for part in parts):
         return Life(*map(_single, (brows, brows, head, eyes, holds_gaze)))
     cued: list[tuple[float, float, float]] = []
-    idle, glances = [], []
+    idle, glances, open_eyed = [], [], [np.zeros((0, 2))]
     # Each part keeps its clock until the next, so that it looks the same wherever its strip is.
     starts = [0, *(part.rows[0] for part in parts[1:]), len(seconds)]
     laid: Sequence[Part | None] = parts
@@ -107,10 +110,13 @@ def lay_life(seconds: Times, parts: Sequence[Part], seed: int) -> Life:
                 for worth, at, apart in _blink_cues(performance, turns, chance)
                 if times[0] < at < times[-1]
             ]
+            open_eyed.append(np.interp(_open_eyed(performance), times, seconds[rows]))
+            turns = turns + event_turns(performance)
         else:
             continue
         head[rows], eyes[rows] = sample(turns, times), sample(performance.eyes, times)
-    lids = _lids(seconds, _blinks(cued, np.concatenate(idle))) * holds_gaze
+    blinks = _blinks(cued, np.concatenate(idle), np.concatenate(open_eyed))
+    lids = _lids(seconds, blinks) * holds_gaze
     eyes += _looks(seconds, np.concatenate(glances)) * holds_gaze[:, None]
     joins = [row for part in parts for row in (part.rows[0], part.rows[-1] + 1)]
     head, brows = bridged(head, seconds, joins), bridged(brows, seconds, joins)
@@ -122,9 +128,7 @@ def _single(values: Times) -> Floats:
 
 
 def _moves(performance: Performance) -> bool:
-    return (
-        has_speech(performance.phones) or bool(performance.head.any()) or _is_capture(performance)
-    )
+    return performance.is_voiced or bool(performance.head.any()) or _is_capture(performance)
 
 
 def _is_capture(performance: Performance) -> bool:
@@ -176,9 +180,25 @@ def _blink_cues(
     return [(*cue, each) for cue, each in zip(cues, apart.tolist(), strict=True)]
 
 
-def _blinks(cued: list[tuple[float, float, float]], idle: Times) -> Times:
-    """The best cues that are not too close, and idle blinks where those leave the eyes staring."""
-    taken = [-np.inf, np.inf]
+def _open_eyed(performance: Performance) -> Times:
+    """(stretches, 2) in which a blink would hide the point of the line."""
+    stressed = accents(performance)[:, None] + (-_ACCENT_SECONDS, _ACCENT_SECONDS)
+    return np.vstack([stressed, stares(performance)])
+
+
+def _blinks(cued: list[tuple[float, float, float]], idle: Times, open_eyed: Times) -> Times:
+    """The best cues that are not too close, and idle blinks where those leave the eyes staring.
+
+    One that would touch a stretch of `open_eyed` waits until that is over.
+    """
+    taken, wanted = [-np.inf, np.inf], np.r_[[at for _, at, _ in cued], idle]
+    for start, end in sorted(open_eyed[open_eyed[:, 0] < open_eyed[:, 1]].tolist()):
+        over = end + _CLOSING_SECONDS
+        wanted[(wanted > start - _OPENING_SECONDS) & (wanted < over)] = over
+    idle = wanted[len(cued) :]
+    cued = [
+        (worth, at, apart) for (worth, _, apart), at in zip(cued, wanted.tolist(), strict=False)
+    ]
 
     def room(at: float) -> float:
         after = bisect.bisect(taken, at)
@@ -187,7 +207,7 @@ def _blinks(cued: list[tuple[float, float, float]], idle: Times) -> Times:
     for _, at, apart in sorted(cued, reverse=True):
         if room(at) >= apart:
             bisect.insort(taken, at)
-    spare = [at for at in idle.tolist() if room(at) >= _IDLE_BLINK_SECONDS * 0.6]
+    spare = [at for at in np.unique(idle).tolist() if room(at) >= _IDLE_BLINK_SECONDS * 0.6]
     return np.sort(taken[1:-1] + spare)
 
 

@@ -1,28 +1,49 @@
 """The Performance: what every engine makes, and what every rig and file format takes."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..options.settings import EMOTIONS
 from .archives import archive, opened
-from .phones import Span
+from .phones import STILL_VOICE, Span, has_speech
 
 Floats = NDArray[np.float32]
 Times = NDArray[np.float64]
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LONGEST_HOURS = 6
 RATE = 50
 """Samples per second of every layer. Sample i is at i / RATE seconds."""
 STYLE_SHARE = 0.35
 """Of the motion, so that strengths 0 and 2 are as far apart as quiet and lively speakers are."""
+LOUDNESS_RANGE_DB = 60.0
 
 _LAYERS = ("neutral", "style", "closure", "head", "eyes", "emotion")
+_VOICE_LAYERS = ("loudness", "effort")
+_SPANS = ("phones", "words")
+_VOICE_SPANS = ("events", "doubts")
+"""Version 1 has nothing of the voice, and no directions."""
 _STEPS = 4096
 """Stored layers are whole multiples of 1 / _STEPS: under 0.01 mm on the lips, and far smaller."""
+
+
+class Direction(NamedTuple):
+    """How a stretch of a line is to be played, in seconds of the sound."""
+
+    start: float
+    end: float
+    text: str
+    values: dict[str, float]
+    """Amounts of the emotions and of smoothing, and factors for `size` and the other sliders."""
+    style: str = ""
+    attack_seconds: float = 0.3
+
+
+def _unknown() -> Floats:
+    return np.zeros(1, np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,35 +72,57 @@ class Performance:
     """(samples, 6) from 0 to 1: the EMOTIONS that the voice suggests. One row stands for all."""
     corrected: tuple[tuple[Span, float], ...] = ()
     """Phones that the animator corrected, which must show, each with its strength. Not stored."""
+    events: tuple[Span, ...] = ()
+    """Vocal events, in order. They are played over the layers and the phones, which lack them."""
+    loudness: Floats = field(default_factory=_unknown)
+    """(samples,) 1 at the sound's loudest, and 0 LOUDNESS_RANGE_DB below that or if unknown."""
+    effort: Floats = field(default_factory=_unknown)
+    """(samples,) 1 in a shout, 0 in plain speech, -1 in a murmur and -2 in a whisper."""
+    doubts: tuple[Span, ...] = ()
+    """Stretches that the animator should check."""
+    directions: tuple[Direction, ...] = ()
+    event_strengths: tuple[float, ...] = ()
+    """One for each event, if the animator has corrected any. Not stored."""
+    unplayed: "Performance | None" = None
+    """Once the events are in the layers, the Performance as it was before. Not stored."""
 
     @property
     def times(self) -> Times:
         return np.arange(len(self.neutral), dtype=np.float64) / RATE
 
+    @property
+    def is_voiced(self) -> bool:
+        return has_speech(self.phones) or bool(self.events)
+
+    @property
+    def still_voice(self) -> tuple[Span, ...]:
+        """Where something like a voice leaves the mouth still."""
+        return tuple(span for span in self.doubts if span.name == STILL_VOICE)
+
     def to_bytes(self) -> bytes:
-        header = {
-            "seconds": self.seconds,
-            "phones": self.phones,
-            "words": self.words,
-            "notices": self.notices,
-            "confidence": self.confidence,
-        }
+        names = ("seconds", "notices", "confidence", "directions", *_SPANS, *_VOICE_SPANS)
+        header = {name: getattr(self, name) for name in names}
         # Transposed, so that each channel's samples lie together and still channels cost nothing.
         layers = {
             name: np.ascontiguousarray(np.rint(getattr(self, name).T * _STEPS), np.int16)
-            for name in _LAYERS
+            for name in _LAYERS + _VOICE_LAYERS
         }
         return archive(FORMAT_VERSION, header, layers)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Performance":
         with opened(data, "This take", FORMAT_VERSION, "Generate it again.") as (header, arrays):
-            layers: dict[str, Any] = {name: arrays[name].T / np.float32(_STEPS) for name in _LAYERS}
+            has_voice = header["version"] > 1
+            parts: dict[str, Any] = {
+                name: arrays[name].T / np.float32(_STEPS)
+                for name in _LAYERS + _VOICE_LAYERS * has_voice
+            }
+            for name in _SPANS + _VOICE_SPANS * has_voice:
+                parts[name] = tuple(Span(*span) for span in header[name])
             return cls(
                 seconds=header["seconds"],
-                phones=tuple(Span(*span) for span in header["phones"]),
-                words=tuple(Span(*span) for span in header["words"]),
                 notices=tuple(header["notices"]),
                 confidence=header["confidence"],
-                **layers,
+                directions=tuple(Direction(*each) for each in header.get("directions", ())),
+                **parts,
             )

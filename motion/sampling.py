@@ -67,6 +67,25 @@ def convolved(values: NDArray[Any], kernel: Times) -> NDArray[Any]:
     return smooth.reshape(values.shape)
 
 
+def runs(mask: NDArray[np.bool_], bridge: int = 0) -> NDArray[np.intp]:
+    """(runs, 2) the first row and the end of each. A gap of up to `bridge` rows does not count."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    gaps = edges[1:-1].reshape(-1, 2)
+    return np.r_[edges[:1], gaps[gaps[:, 1] - gaps[:, 0] > bridge].ravel(), edges[-1:]].reshape(
+        -1, 2
+    )
+
+
+def swollen(curve: NDArray[Any], before: int, after: int) -> NDArray[Any]:
+    """Each value of (samples,) eased in over the samples `before` it, and out `after` it."""
+    lags = np.arange(-after, before + 1)
+    shares = ramp(np.abs(lags) / np.where(lags < 0, after + 1, before + 1), 1, 0)
+    padded, most = np.pad(curve, (after, before)), np.zeros_like(curve)
+    for first, share in enumerate(shares.tolist()):
+        np.maximum(most, share * padded[first : first + len(curve)], out=most)
+    return most
+
+
 def distance_to(moments: ArrayLike, times: Times) -> Times:
     """From each time to the nearest of the rising `moments`. It is infinite if there are none."""
     moments = np.r_[-np.inf, moments, np.inf]

@@ -17,6 +17,7 @@ from ...motion.visemes import spread
 from ..networks.decoder import MOUTH
 from ..phones.states import states_of
 from ..phones.timing import Timing
+from .doubts import doubtful
 
 TO_ARKIT = to_shapes(MOUTH)
 LIP_EFFECT_MM = TO_ARKIT @ np.stack([REFERENCE.gap_effect_mm, REFERENCE.width_effect_mm], axis=1)
@@ -109,6 +110,9 @@ def layers(
         words=timing.words,
         notices=timing.notices,
         confidence=timing.confidence,
+        events=timing.events,
+        directions=timing.directions,
+        doubts=doubtful(timing.phones, timing.posteriors),
     )
 
 

@@ -1,0 +1,130 @@
+"""Timed vocal events, from what the listener heard in each frame and what a script asks for."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...motion.performance import RATE, Floats, Performance
+from ...motion.phones import EVENTS, Span, laid_over, without
+from ...motion.sampling import blur, runs, swollen
+from ..rates import FRAME_SAMPLES
+
+Rows = NDArray[np.intp]
+
+_QUIETEST_DB = -120.0
+_SOUNDING_DB, _AUDIBLE_DB = -30.0, -48.0
+"""Below the loudest of the seconds around, and of the whole recording."""
+_AROUND_SAMPLES = 3 * RATE
+_GAP_SAMPLES = 14
+"""A silence of up to this is part of one burst of sound."""
+_POOL_SAMPLES = 12
+_EVENT_SHARE = 0.5
+_SHORTEST_SAMPLES, _SHORTEST_IN_SPEECH_SAMPLES = 4, 20
+_SILENT_EVENT_SECONDS = 0.7
+
+
+class Voice(NamedTuple):
+    """A row for each sample of a Performance."""
+
+    decibels: Floats
+    """Below the recording's loudest."""
+    sounding: NDArray[np.bool_]
+    events: Floats
+    """(samples, len(EVENTS)) the probability of each."""
+    vocal: Floats
+    """The probability of any human voice."""
+    effort: Floats
+    song: Floats
+
+    @property
+    def weights(self) -> Floats:
+        """What each sample counts for: a loud one says more of a sound than its echo does."""
+        return self.sounding * 10 ** (self.decibels / 40) + np.float32(1e-9)
+
+
+def decibels(samples: Floats, frames: int) -> Floats:
+    """The level of each frame, whose middle is at a multiple of FRAME_SAMPLES."""
+    padded = np.zeros(frames * FRAME_SAMPLES, np.float32)
+    kept = samples[: len(padded) - FRAME_SAMPLES // 2]
+    padded[FRAME_SAMPLES // 2 :][: len(kept)] = kept / max(samples.max(), -samples.min(), 1e-30)
+    rows = padded.reshape(frames, FRAME_SAMPLES)
+    power = np.einsum("ij,ij->i", rows, rows) / FRAME_SAMPLES - np.square(rows.mean(axis=1))
+    levels: Floats = 10 * np.log10(power.clip(10 ** (_QUIETEST_DB / 10)))
+    return levels
+
+
+def measure(samples: Floats, heard: Floats | None, frames: int) -> Voice:
+    levels = decibels(samples, frames)
+    levels -= max(levels.max(), _QUIETEST_DB / 2)
+    around = swollen(levels - _QUIETEST_DB, _AROUND_SAMPLES, _AROUND_SAMPLES) + _QUIETEST_DB
+    sounding = (levels > around + _SOUNDING_DB) & (levels > _AUDIBLE_DB)
+    heard = np.zeros((frames, len(EVENTS) + 3), np.float32) if heard is None else heard[:frames]
+    return Voice(levels, sounding, heard[:, : len(EVENTS)], *heard[:, len(EVENTS) :].T)
+
+
+def as_spans(bursts: Rows, name: str) -> list[Span]:
+    return [Span(start, end, name) for start, end in ((bursts - 0.5).clip(0) / RATE).tolist()]
+
+
+def find_events(take: Performance, voice: Voice) -> tuple[Span, ...]:
+    """A script's words and events overrule what was heard."""
+    heard = [span for burst in runs(voice.sounding, _GAP_SAMPLES) for span in _heard(voice, *burst)]
+    heard = without(heard, [*take.words])
+    heard = [span for span in heard if (span.end - span.start) * RATE >= _SHORTEST_SAMPLES - 0.6]
+    gaps, asked = [], []
+    for (start, end), group in groupby(take.events, key=lambda span: span[:2]):
+        gaps.append(Span(start, end, ""))
+        asked += _asked([span.name for span in group], start, end, voice, take.seconds)
+    return laid_over(without(heard, gaps), asked)
+
+
+def unheard(voice: Voice, moving: Sequence[Span]) -> tuple[Rows, Floats]:
+    """The bursts of sound apart from the `moving` spans, and how like a voice each is."""
+    moves = np.zeros(len(voice.vocal), np.float32)
+    for start, end, _ in moving:
+        moves[int(start * RATE) : int(end * RATE) + 1] = 1
+    apart = voice.sounding & (swollen(moves, _GAP_SAMPLES, _GAP_SAMPLES) == 0)
+    bursts = runs(apart, _GAP_SAMPLES)
+    bursts = bursts[bursts[:, 1] - bursts[:, 0] >= _SHORTEST_SAMPLES]
+    weights = voice.weights
+    likelihoods = [np.average(voice.vocal[a:b], weights=weights[a:b]) for a, b in bursts]
+    return bursts, np.array(likelihoods, np.float32)
+
+
+def _heard(voice: Voice, first: int, end: int) -> list[Span]:
+    """In one burst of sound."""
+    events = voice.events[first:end]
+    if events.sum(axis=1).max() < _EVENT_SHARE:
+        return []
+    weights = Voice(*(each[first:end] for each in voice)).weights
+    margin = 3 * _POOL_SAMPLES
+    sums = np.pad(np.column_stack([events.sum(axis=1) * weights, weights]), ((margin,) * 2, (0, 0)))
+    share = np.divide(*blur(sums, _POOL_SAMPLES)[margin:-margin].T)
+    spans = []
+    for start, stop in runs(share > _EVENT_SHARE, _GAP_SAMPLES):
+        if stop - start >= min(_SHORTEST_IN_SPEECH_SAMPLES, (end - first) / 2):
+            name = EVENTS[int((weights[start:stop] @ events[start:stop]).argmax())]
+            spans += as_spans(first + np.array([[start, stop]]), name)
+    return spans
+
+
+def _asked(names: list[str], start: float, end: float, voice: Voice, seconds: float) -> list[Span]:
+    """The events that a script puts between two words, on the sound that is there."""
+    first = int(np.ceil(start * RATE))
+    rows = first + np.flatnonzero(voice.sounding[first : int(end * RATE) + 1])
+    if len(rows) < _SHORTEST_SAMPLES * len(names):
+        length = min(_SILENT_EVENT_SECONDS * len(names), max(end - start, 0.2))
+        begin = max(0.0, min(start + (end - start - length) / 2, start + 0.1, seconds - length))
+        edges = np.linspace(begin, begin + length, len(names) + 1).tolist()
+        return list(map(Span, edges, edges[1:], names))
+    # Several are parted at the longest silences.
+    cuts = np.sort(np.argsort(np.diff(rows), kind="stable")[::-1][: len(names) - 1])
+    is_parted = (np.diff(rows)[cuts] > 2).all()
+    parts = np.split(rows, cuts + 1) if is_parted else np.array_split(rows, len(names))
+    return [
+        as_spans(np.array([[part[0], part[-1] + 1]]), name)[0]
+        for part, name in zip(parts, names, strict=True)
+    ]

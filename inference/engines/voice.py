@@ -1,0 +1,53 @@
+"""What the voice does besides say phones, put into a Performance: its events and its size."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...motion.effort import resize
+from ...motion.events import opened_by_loudness
+from ...motion.performance import LOUDNESS_RANGE_DB, Floats, Performance
+from ...motion.phones import DOUBTFUL_PHONE, SILENCE, STILL_VOICE, Span, without
+from .event_spans import Voice, as_spans, find_events, measure, unheard
+from .size import effort_of, size_of
+
+_SURE_VOICE, _LIKELY_VOICE = 0.6, 0.3
+"""A sound with no phones and no event opens the mouth from one, and is marked from the other."""
+_MOST_NAMED = 3
+
+
+def voiced(
+    take: Performance, samples: Floats, heard: Floats | None, scripted: bool = False
+) -> Performance:
+    """`heard` is the listener's (frames, 11). The take's own events are those of its script."""
+    voice = measure(samples, heard, len(take.neutral))
+    loudness = (1 + voice.decibels / LOUDNESS_RANGE_DB).clip(0, 1)
+    take = replace(take, loudness=loudness, events=find_events(take, voice))
+    take = _never_still(take, voice, scripted)
+    effort = effort_of(take, voice, samples)
+    neutral, style = take.neutral.copy(), take.style.copy()
+    resize(neutral, style, take.closure, size_of(take, voice, effort))
+    doubts = tuple(sorted(without(take.doubts, take.events)))
+    return replace(take, neutral=neutral, style=style, effort=effort, doubts=doubts)
+
+
+def _never_still(take: Performance, voice: Voice, scripted: bool) -> Performance:
+    moving = sorted([*take.events, *(span for span in take.phones if span.name != SILENCE)])
+    bursts, likelihoods = unheard(voice, moving)
+    is_opened = likelihoods >= _SURE_VOICE
+    if scripted and not moving and not is_opened.any():
+        is_opened = np.ones(len(bursts), np.bool_)
+    opened = as_spans(bursts[is_opened], DOUBTFUL_PHONE)
+    still = as_spans(bursts[~is_opened & (likelihoods >= _LIKELY_VOICE)], STILL_VOICE)
+    take = opened_by_loudness(take, opened) if opened else take
+    notices = (*take.notices, _still_notice(still)) if still else take.notices
+    return replace(take, doubts=(*take.doubts, *opened, *still), notices=notices)
+
+
+def _still_notice(still: list[Span]) -> str:
+    times = ", ".join(f"{span.start:.1f} s" for span in still[:_MOST_NAMED])
+    more = f" and {len(still) - _MOST_NAMED} more places" if len(still) > _MOST_NAMED else ""
+    return (
+        f"Something like a voice leaves the mouth still at {times}{more}. "
+        "If it is one, add an event there, or give a script."
+    )

@@ -1,0 +1,54 @@
+"""How wide a mouth opens, how quickly it may shut, and the face of a shout and of a whisper."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from .arkit import columns, pose
+from .lips import REFERENCE
+from .performance import Floats
+from .sampling import ramp
+
+_OPENERS = columns("jawOpen", "mouthLowerDown", "mouthUpperUp")
+_AJAR_MM = 3.0
+"""Only the opening beyond this is scaled, so that f, s and n stay as they are."""
+_WIDEST_MM = 34.0
+_SHUTTING_MM = np.array([0, 7, 9.5, 11.5, 16, 21, 27, 34], np.float32)
+"""How much wider the mouth may be than it is 0, 1, 2 and more samples later."""
+
+_SHOUT = pose({"browDown": 0.55, "noseSneer": 0.15, "eyeWide": 0.35, "cheekSquint": 0.25})
+_SHOUT_PARTED = pose({"mouthUpperUp": 0.2, "mouthLowerDown": 0.2, "mouthStretch": 0.15})
+_SHOUTED = (0.45, 1.0)
+_WHISPER = pose({"browInnerUp": 0.45, "browOuterUp": 0.2, "eyeSquint": 0.45, "mouthPucker": 0.2})
+_WHISPERED = (-1.1, -1.8)
+_NOD_DEGREES = {_SHOUTED: -3.0, _WHISPERED: 6.0}
+
+
+def resize(neutral: Floats, style: Floats, closure: Floats, size: Floats) -> None:
+    """Scale the opening in these layers by `size`, and let no wide mouth snap shut."""
+    gap_mm = REFERENCE.gap_mm(neutral + style)
+    beyond_mm, room_mm = (gap_mm - _AJAR_MM).clip(0), (_WIDEST_MM - gap_mm).clip(1e-3)
+    wanted_mm = gap_mm + beyond_mm * np.minimum(size - 1, 0)
+    wanted_mm += room_mm * np.tanh(beyond_mm * np.maximum(size - 1, 0) / room_mm)
+    shown_mm = np.pad(wanted_mm.clip(0) * (1 - closure), (0, len(_SHUTTING_MM) - 1), "edge")
+    later_mm = sliding_window_view(shown_mm, len(_SHUTTING_MM)) + _SHUTTING_MM
+    wanted_mm -= (later_mm[:, 0] - later_mm.min(axis=1)) / (1 - closure).clip(1e-3)
+    made_mm = (neutral[:, _OPENERS] + style[:, _OPENERS]) @ REFERENCE.gap_effect_mm[_OPENERS]
+    factor = (1 + (wanted_mm - gap_mm) / made_mm.clip(1)).clip(0)[:, None]
+    neutral[:, _OPENERS] *= factor
+    style[:, _OPENERS] *= factor
+
+
+def strained(weights: Floats, effort: Floats) -> Floats:
+    """(frames, 52) with the face that goes with a shout or a whisper."""
+    shout, whisper = ramp(effort, *_SHOUTED)[:, None], ramp(effort, *_WHISPERED)[:, None]
+    if not (shout.any() or whisper.any()):
+        return weights
+    parted = ramp(REFERENCE.gap_mm(weights), 5, 16)[:, None]
+    added = shout * (_SHOUT + parted * _SHOUT_PARTED) + whisper * _WHISPER
+    mixed: Floats = weights + added * (1 - weights.clip(0, 1))
+    return mixed
+
+
+def effort_nods(effort: Floats) -> Floats:
+    """(samples,) radians: a shout lifts the chin, and a whisper lowers it."""
+    return np.radians(sum(ramp(effort, *edges) * nod for edges, nod in _NOD_DEGREES.items()))

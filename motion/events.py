@@ -1,0 +1,285 @@
+"""Vocal events as a whole-face performance, which follows the sound's own loudness and pulses.
+
+The faces are authored. Each borrows an emotion as well, so that it shows on a character's own
+emotion shapes and lingers after the sound as a feeling does.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arkit import SHAPES, columns, pose
+from .effort import effort_nods, resize
+from .performance import LOUDNESS_RANGE_DB, RATE, Direction, Floats, Performance, Times
+from .phones import Span, laid_over
+from .sampling import blur, ramp, runs, sample, swollen
+
+
+class Act(NamedTuple):
+    held: dict[str, float]
+    """The shapes that last through the event."""
+    loud: dict[str, float]
+    """Those that are added as far as it is loud."""
+    pulse: dict[str, float]
+    """Those that are added on each pulse."""
+    emotions: dict[str, float]
+    nod_degrees: tuple[float, float, float]
+    """Held, where it is loud, and on each pulse. Above 0 is down."""
+    phones: tuple[str, str]
+    """What a rig of visemes or drawings shows at its height, and otherwise."""
+    attack_seconds: float = 0.1
+    release_seconds: float = 0.24
+    pulses_a_second: float = 0.0
+    """For one that is added where there is no sound to follow."""
+    rounding: float = 0.0
+    """The share that it keeps of the rounding that was heard."""
+
+
+PLAIN_VOICE = "voice"
+"""A voice in which neither phones nor an event could be told."""
+ACTS = {
+    "laugh": Act(
+        held={"jawOpen": 0.1, "mouthSmile": 0.45, "mouthUpperUp": 0.2, "eyeSquint": 0.5}
+        | {"cheekSquint": 0.4, "eyeBlink": 0.2},
+        loud={"jawOpen": 0.1, "mouthLowerDown": 0.15, "mouthUpperUp": 0.1, "eyeBlink": 0.25},
+        pulse={"jawOpen": 0.24, "mouthSmile": 0.15, "browInnerUp": 0.2},
+        emotions={"joy": 1.0},
+        nod_degrees=(-2, -3, -2.5),
+        phones=("AA", "EH"),
+        attack_seconds=0.14,
+        pulses_a_second=4.6,
+    ),
+    "scream": Act(
+        held={"jawOpen": 0.36, "mouthLowerDown": 0.2, "browOuterUp": 0.5, "eyeWide": 0.5},
+        loud={"jawOpen": 0.4, "mouthLowerDown": 0.25, "mouthUpperUp": 0.4, "noseSneer": 0.25},
+        pulse={},
+        emotions={"fear": 0.9},
+        nod_degrees=(-2, -6, 0),
+        phones=("AA", "AA"),
+        rounding=0.35,
+    ),
+    "effort": Act(
+        held={"jawOpen": 0.03, "mouthStretch": 0.45, "mouthLowerDown": 0.35, "mouthUpperUp": 0.25}
+        | {"eyeSquint": 0.6, "cheekSquint": 0.4, "eyeBlink": 0.25},
+        loud={"jawOpen": 0.14, "mouthLowerDown": 0.15, "eyeBlink": 0.3},
+        pulse={"jawOpen": 0.04},
+        emotions={"anger": 0.6},
+        nod_degrees=(1, 3, 1),
+        phones=("EH", "IH"),
+        attack_seconds=0.08,
+        release_seconds=0.2,
+        rounding=0.4,
+    ),
+    "gasp": Act(
+        held={"jawOpen": 0.2, "mouthFunnel": 0.12, "mouthPucker": 0.3, "eyeWide": 0.6},
+        loud={"jawOpen": 0.1},
+        pulse={},
+        emotions={"surprise": 1.0},
+        nod_degrees=(-4, -1, 0),
+        phones=("AO", "AO"),
+        attack_seconds=0.06,
+        release_seconds=0.45,
+    ),
+    "sigh": Act(
+        held={"jawOpen": 0.06, "mouthPucker": 0.2, "eyeBlink": 0.5, "browInnerUp": 0.2},
+        loud={"jawOpen": 0.08, "mouthFunnel": 0.15, "cheekPuff": 0.2, "eyeBlink": 0.35},
+        pulse={},
+        emotions={"sadness": 0.45},
+        nod_degrees=(7, -4, 0),
+        phones=("AH", "HH"),
+        attack_seconds=0.22,
+        release_seconds=0.4,
+    ),
+    "cry": Act(
+        held={"jawOpen": 0.04, "mouthStretch": 0.4, "mouthFrown": 0.5, "mouthLowerDown": 0.25}
+        | {"eyeSquint": 0.7, "cheekSquint": 0.5, "eyeBlink": 0.45, "browDown": 0.3},
+        loud={"jawOpen": 0.12, "mouthUpperUp": 0.2, "mouthLowerDown": 0.15, "eyeBlink": 0.3},
+        pulse={"jawOpen": 0.08},
+        emotions={"sadness": 1.0},
+        nod_degrees=(2, 0, -2),
+        phones=("EH", "IH"),
+        attack_seconds=0.16,
+        release_seconds=0.3,
+        pulses_a_second=3.2,
+        rounding=0.3,
+    ),
+    "cough": Act(
+        held={"jawOpen": 0.06, "mouthPucker": 0.2, "eyeSquint": 0.4, "browDown": 0.4},
+        loud={"jawOpen": 0.08, "mouthFunnel": 0.15, "eyeBlink": 0.3},
+        pulse={"jawOpen": 0.12, "eyeBlink": 0.5, "cheekSquint": 0.4, "browDown": 0.3},
+        emotions={"disgust": 0.25},
+        nod_degrees=(2, 2, 4),
+        phones=("AO", "HH"),
+        attack_seconds=0.08,
+        pulses_a_second=2.8,
+    ),
+    "hum": Act(
+        held={"mouthPress": 0.25, "jawOpen": 0.05},
+        loud={"browInnerUp": 0.25, "browOuterUp": 0.2},
+        pulse={},
+        emotions={},
+        nod_degrees=(0, -1, 1),
+        phones=("M", "M"),
+    ),
+    PLAIN_VOICE: Act(
+        held={"jawOpen": 0.05},
+        loud={"jawOpen": 0.08, "mouthLowerDown": 0.2},
+        pulse={"jawOpen": 0.14},
+        emotions={},
+        nod_degrees=(0, 0, 0),
+        phones=("AH", "HH"),
+        attack_seconds=0.08,
+        release_seconds=0.16,
+    ),
+}
+POSES = {name: np.array([pose(part) for part in act[:3]]) for name, act in ACTS.items()}
+"""(3, 52) each."""
+MOUTH = np.array([name.startswith(("jaw", "mouth", "tongue")) for name in SHAPES])
+
+_STYLE_SHARE = 0.2
+"""Less than speech's, since a scream is wide however restrained the speech is."""
+_ROUNDERS = columns("mouthFunnel", "mouthPucker")
+_STARING = ("scream", "gasp")
+_LOUD_DB = (-26.0, -5.0)
+"""Below the event's own loudest."""
+_PULSE_DB = (-9.0, -1.0)
+"""Below the loudest of the fifth of a second around."""
+_SILENT_DB = -50.0
+_UNSEALED_SECONDS = 0.04
+_HEAD_SECONDS = (0.16, 0.045)
+"""The head is heavy: it follows the held part and the pulses blurred by this much."""
+_MARGIN_SECONDS = 0.6
+
+
+class _Cue(NamedTuple):
+    """One event, on the samples around it."""
+
+    span: Span
+    strength: float
+    rows: slice
+    presence: Floats
+    drives: Floats
+    """(samples, 3) how far each of its poses shows."""
+
+
+def played(performance: Performance) -> Performance:
+    """With its events in its layers, its phones and its directions."""
+    if performance.unplayed or not performance.events:
+        return performance
+    cues = list(_cues(performance))
+    moods = tuple(
+        Direction(start, end, "", _scaled(act.emotions, min(cue.strength, 1)), "", _felt_in(act))
+        for cue in cues
+        for start, end, name in [cue.span]
+        if (act := ACTS[name]).emotions
+    )
+    made = _acted(performance, cues)
+    return replace(made, directions=performance.directions + moods, unplayed=performance)
+
+
+def opened_by_loudness(performance: Performance, spans: Sequence[Span]) -> Performance:
+    """With a plain vowel through each of these ordered spans."""
+    plain = tuple(span._replace(name=PLAIN_VOICE) for span in spans)
+    return _acted(performance, list(_cues(replace(performance, events=plain))))
+
+
+def event_turns(performance: Performance) -> Floats:
+    """(samples, 3) what the events and the effort add to the head's rotation."""
+    turns = np.zeros((len(performance.neutral), 3), np.float32)
+    if (nods := effort_nods(performance.effort)).any():
+        turns[:, 0] = blur(sample(nods, performance.times), _HEAD_SECONDS[0] * RATE)
+    for span, strength, rows, presence, drives in _cues(performance):
+        nods = np.radians(ACTS[span.name].nod_degrees) * drives * presence[:, None] * strength
+        slow, quick = (seconds * RATE for seconds in _HEAD_SECONDS)
+        slow = min(slow, ACTS[span.name].attack_seconds * RATE)
+        turns[rows, 0] += blur(nods[:, :2].sum(axis=1), slow) + blur(nods[:, 2], quick)
+    return turns
+
+
+def stares(performance: Performance) -> Times:
+    """(events, 2) those in which the eyes stay wide."""
+    return np.reshape([span[:2] for span in performance.events if span.name in _STARING], (-1, 2))
+
+
+def _felt_in(act: Act) -> float:
+    return 1.6 * act.attack_seconds
+
+
+def _scaled(amounts: dict[str, float], factor: float) -> dict[str, float]:
+    return {name: amount * factor for name, amount in amounts.items()}
+
+
+def _cues(performance: Performance) -> Iterator[_Cue]:
+    count, strengths = len(performance.neutral), performance.event_strengths
+    for number, span in enumerate(performance.events):
+        act, (start, end, _) = ACTS[span.name], span
+        first = max(0, int((start - _MARGIN_SECONDS) * RATE))
+        rows = slice(first, min(count, int((end + _MARGIN_SECONDS) * RATE) + 1))
+        times = np.arange(rows.start, rows.stop) / RATE
+        inside = np.abs(times - (start + end) / 2) <= max(end - start, 1 / RATE) / 2 + 1e-6
+        if not inside.any():
+            continue
+        # What little silence the sound has at its ends is used to leave rest and return to it.
+        arrived = start + act.attack_seconds / 3
+        presence = ramp(times, max(arrived - act.attack_seconds, -1 / RATE), arrived)
+        rested = min(end + act.release_seconds, max(end + 1 / RATE, performance.seconds))
+        presence *= ramp(times, rested, min(end, rested - 0.1))
+        decibels = LOUDNESS_RANGE_DB * (sample(performance.loudness, times) - 1)
+        if decibels[inside].max() < _SILENT_DB:
+            decibels = _made_up(act, span, times)
+        decibels = np.where(inside, decibels - decibels[inside].max(), -LOUDNESS_RANGE_DB)
+        strength = strengths[number] if strengths else 1.0
+        yield _Cue(span, strength, rows, presence.astype(np.float32), _drives(decibels))
+
+
+def _made_up(act: Act, span: Span, times: Times) -> Times:
+    """Decibels for an event that has no sound: it dies away, with the pulses usual for its kind."""
+    since = times - span.start
+    pulses = 9 * np.cos(2 * np.pi * (act.pulses_a_second * since - 0.25))
+    return pulses - 12 * np.square(since / (span.end - span.start))
+
+
+def _drives(decibels: Times) -> Floats:
+    loud = ramp(decibels, *_LOUD_DB)
+    near = np.lib.stride_tricks.sliding_window_view(np.pad(decibels, 5, "edge"), 11).max(axis=1)
+    pulse = ramp(decibels - near, *_PULSE_DB) * np.sqrt(loud)
+    # A mouth is open before its sound comes out, and is slower to shut.
+    loud, pulse = blur(swollen(loud, 3, 10), 1.5), blur(swollen(pulse, 2, 2), 0.8)
+    return np.column_stack([np.ones_like(loud), loud, pulse]).astype(np.float32)
+
+
+def _acted(performance: Performance, cues: list[_Cue]) -> Performance:
+    neutral, style, closure = (
+        layer.copy() for layer in (performance.neutral, performance.style, performance.closure)
+    )
+    phones: list[Span] = []
+    for span, strength, rows, presence, drives in cues:
+        act, times = ACTS[span.name], np.arange(rows.start, rows.stop) / RATE
+        face = (strength**0.7 * drives @ POSES[span.name]).clip(0, 1)
+        face[:, _ROUNDERS] += act.rounding * (neutral[rows] + style[rows])[:, _ROUNDERS]
+        outside = np.maximum(span.start - times, times - span.end)
+        # Speech that follows at once takes the mouth back, while the rest of the face lingers.
+        speech = np.abs(neutral[rows] + style[rows])[:, MOUTH].sum(axis=1)
+        gives_way = ramp(blur(speech, 2), 0.05, 0.4) * ramp(outside, 0.02, 0.14)
+        share = presence[:, None] * (1 - gives_way[:, None] * MOUTH)
+        neutral[rows] += share * ((1 - _STYLE_SHARE) * face - neutral[rows])
+        style[rows] += share * (_STYLE_SHARE * face - style[rows])
+        sealed = act.phones[0] == "M"
+        closure[rows] += ramp(outside, _UNSEALED_SECONDS, 0) * (sealed - closure[rows])
+        resize(neutral[rows], style[rows], closure[rows], np.ones(len(times), np.float32))
+        phones += _phones(span, times, drives[:, 2 if act.pulses_a_second else 1] > 0.55)
+    spoken = laid_over(performance.phones, phones)
+    shown = set(spoken)
+    corrected = tuple(each for each in performance.corrected if each[0] in shown)
+    layers = {"neutral": neutral, "style": style, "closure": closure}
+    return replace(performance, phones=spoken, corrected=corrected, **layers)
+
+
+def _phones(event: Span, times: Times, is_high: NDArray[np.bool_]) -> tuple[Span, ...]:
+    high, low = ACTS[event.name].phones
+    edges = (times[0] + (runs(is_high) - 0.5) / RATE).clip(event.start, event.end).tolist()
+    peaks = [Span(start, end, high) for start, end in edges if start < end and high != low]
+    return laid_over([event._replace(name=low)], peaks)
