@@ -21,11 +21,11 @@ import lipwright
 from lipwright.cli._shared import add_settings, settings_for
 from lipwright.demo import LINE
 from lipwright.demo.head import LIP_GROUPS, add_head, lip_gap_mm, lip_points
-from lipwright.demo.parts import linear
 from lipwright.demo.stage import FPS, stage
 from lipwright.demo.studio import add_studio, use_workbench
 from lipwright.errors import LipwrightError
 from lipwright.motion.sampling import ramp
+from lipwright.mouths.parts import linear
 from lipwright.options.settings import Settings
 from lipwright.runtime.task import finish
 from lipwright.runtime.worker import WORKER

@@ -5,9 +5,21 @@ import numpy as np
 from ..motion.arkit import SHAPES
 from ..motion.gaze import MOST_RADIANS, as_shapes, turned
 from ..motion.sampling import ramp
-from .parts import POSE, Array, Part, Surface, curve, follow, grid, linear, sheet, subdivide, unit
+from ..mouths.makehuman import Human
+from ..mouths.parts import (
+    POSE,
+    Array,
+    Part,
+    Surface,
+    curve,
+    follow,
+    grid,
+    linear,
+    sheet,
+    subdivide,
+    unit,
+)
 from .skin import Bust
-from .source import Human
 
 _PUPIL = Surface("Pupil", "060505", 0.08)
 _IRIS = Surface("Iris", "5f7346", 0.08)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..motion.sampling import ramp
-from .parts import Array, Part, Surface, curve, linear, sheet, unit
+from ..mouths.parts import Array, Part, Surface, curve, linear, sheet, unit
 from .skin import Bust
 
 _HAIR = Surface("Hair", "523020", 0.6)

@@ -5,12 +5,12 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..mouths.makehuman import BASE_MM, read_human
+from ..mouths.parts import KEYS, Array, Part, Surface, linear
+from ..mouths.teeth import teeth_and_gums, tongue
 from .eyes import eyes
 from .hair import hair
-from .mouth import teeth_and_gums, tongue
-from .parts import KEYS, Array, Part, Surface, linear
 from .skin import Bust
-from .source import BASE_MM, read_human
 
 LIP_GROUPS = ("upper_lip", "lower_lip")
 """Vertex groups of one vertex each, where the middles of the lips meet."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..motion.sampling import ramp
-from .parts import POSE, Array, Indices
+from ..mouths.parts import POSE, Array, Indices
 
 _SHUT_SHAPES = ("mouthPucker", "mouthSmileLeft", "mouthSmileRight", "mouthLeft", "mouthRight")
 """These slide shut lips about. As MakeHuman has them, they also push one lip into the other."""

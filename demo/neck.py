@@ -6,9 +6,9 @@ import bpy
 import numpy as np
 
 from ..motion.sampling import ramp
+from ..mouths.parts import Array
 from ..scene.characters.measure import coordinates
 from .head import to_object, to_parts
-from .parts import Array
 from .skin import above_collar_mm
 
 _JOINTS_MM = {"Chest": (0, -165, -118), "Neck": (0, -78, -118), "Head": (0, 14, -100)}

@@ -6,8 +6,8 @@ import numpy as np
 from mathutils.bvhtree import BVHTree
 
 from ..motion.sampling import ramp
-from .lips import meeting_loop, rings_from, shut
-from .parts import (
+from ..mouths.makehuman import BASE_MM, LOWER_LIP, UPPER_LIP, Human
+from ..mouths.parts import (
     POSE,
     Array,
     Indices,
@@ -21,7 +21,7 @@ from .parts import (
     subdivide,
     unit,
 )
-from .source import BASE_MM, LOWER_LIP, UPPER_LIP, Human
+from .lips import meeting_loop, rings_from, shut
 
 _SKIN = Surface("Skin", "e3ae90", 0.5, subsurface=0.25)
 _LIPS = Surface("Lips", "c26c68", 0.35, subsurface=0.15)

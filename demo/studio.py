@@ -8,8 +8,8 @@ from typing import Any
 import bpy
 from mathutils import Vector
 
+from ..mouths.parts import linear
 from ..scene.export.movie import write_mp4
-from .parts import linear
 
 _BACKDROP = "39435a"
 _LAMPS = (

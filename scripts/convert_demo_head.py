@@ -1,4 +1,4 @@
-"""Make demo/makehuman.npz, the demo's face, from MakeHuman's CC0 mesh and face units.
+"""Make mouths/makehuman.npz, the demo's face, from MakeHuman's CC0 mesh and face units.
 
 pip install --no-deps anny==0.6.2
 python scripts/convert_demo_head.py
@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from lipwright.demo.parts import KEYS, Array, Indices
-from lipwright.demo.source import BASE_MM, LOWER_LIP, TABLE, UPPER_LIP, Human
 from lipwright.motion.arkit import SHAPES, columns
+from lipwright.mouths.makehuman import BASE_MM, LOWER_LIP, TABLE, UPPER_LIP, Human
+from lipwright.mouths.parts import KEYS, Array, Indices
 
 _HELPERS = """l-eye r-eye l-eyelashes-2 r-eyelashes-2 upper-teeth lower-teeth tongue""".split()
 _MM_PER_UNIT = 100

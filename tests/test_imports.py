@@ -14,6 +14,7 @@ BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils", "gpu", "gpu_extras", "blf"
 MAY_IMPORT = {
     "motion": set(),
     "rigs": {"motion"},
+    "mouths": {"motion", "rigs"},
     "runtime": {"motion"},
     "inference": {"motion", "rigs"},
     "training": {"motion", "rigs", "inference"},
@@ -21,7 +22,7 @@ MAY_IMPORT = {
     "workflows": {"motion", "rigs", "mouths", "runtime", "scene"},
     "api": {"mouths", "runtime", "scene", "workflows"},
     "batch": {"motion", "rigs", "runtime", "scene", "workflows", "api", "register"},
-    "demo": {"motion", "runtime", "scene", "api"},
+    "demo": {"motion", "mouths", "runtime", "scene", "api"},
     "operators": {
         "motion",
         "rigs",
@@ -36,7 +37,7 @@ MAY_IMPORT = {
     "panels": {"motion", "rigs", "runtime", "scene", "operators"},
 }
 MODULES = {"python-osc": "pythonosc"}
-WITHOUT_BLENDER = ("motion", "rigs", "runtime", "inference", "training")
+WITHOUT_BLENDER = ("motion", "rigs", "mouths", "runtime", "inference", "training")
 
 
 def imports(layer):

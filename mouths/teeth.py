@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..motion.sampling import ramp
+from .makehuman import Human
 from .parts import POSE, Array, Part, Surface, curve, linear, paint, sheet, subdivide, unit
-from .source import Human
 
 _TEETH = Surface("Teeth", "f6f0e2", 0.25)
 _GUMS = Surface("Gums", "c46a6c", 0.35)
