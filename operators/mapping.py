@@ -170,9 +170,9 @@ class LIPWRIGHT_OT_edit_mapping(_OnMapping, bpy.types.Operator):
 
 def _shapes_of_speech(operator: Any, context: Any, _: str) -> tuple[str, ...]:
     from ..rigs.mapping import sources_of
-    from ..scene.characters import root_of
+    from ..scene.characters.members import root_of, stored_mapping
 
-    return sources_of(root_of(character_of(context, operator.object)).lipwright_mapping.cue_set)
+    return sources_of(stored_mapping(root_of(character_of(context, operator.object))).cue_set)
 
 
 class LIPWRIGHT_OT_add_mapping_row(_Asking, _OnMapping, bpy.types.Operator):
@@ -204,7 +204,7 @@ class LIPWRIGHT_OT_add_mapping_row(_Asking, _OnMapping, bpy.types.Operator):
             self.shape, control, 1, rests[0] if rests else capture.unmoved(control)
         )
         stored.write_mapping(root, mappings.Mapping((*old.links, link), old.cue_set))
-        root.lipwright_mapping.active = len(old.links)
+        stored.editable_mapping(root).active = len(old.links)
 
 
 class LIPWRIGHT_OT_remove_mapping_row(_OnMapping, bpy.types.Operator):
@@ -216,8 +216,7 @@ class LIPWRIGHT_OT_remove_mapping_row(_OnMapping, bpy.types.Operator):
     def change(self, context: Any, root: Any) -> None:
         from ..scene.characters import stored
 
-        stored.check_editable(root)
-        mapping = root.lipwright_mapping
+        mapping = stored.editable_mapping(root)
         if mapping.active < len(mapping.rows):
             mapping.rows.remove(mapping.active)
         mapping.active = max(0, mapping.active - 1)
@@ -234,7 +233,7 @@ class LIPWRIGHT_OT_clear_mapping(_OnMapping, bpy.types.Operator):
         from ..scene.characters import stored
 
         stored.write_mapping(root, mappings.Mapping(()))
-        root.lipwright_mapping.rest_pose = ""
+        stored.editable_mapping(root).rest_pose = ""
 
 
 class LIPWRIGHT_OT_save_mapping(_Preset, Reporting, bpy.types.Operator):
@@ -282,9 +281,9 @@ class LIPWRIGHT_OT_read_vrm_names(Browsing, _OnMapping, bpy.types.Operator):
 
     def change(self, context: Any, root: Any) -> None:
         from ..scene.characters import files as character_files
-        from ..scene.characters import members
+        from ..scene.characters.members import members
 
-        if not character_files.name_shapes(self.path, members.members(root)):
+        if not character_files.name_shapes(self.path, members(root)):
             raise LipwrightError(f'"{root.name}" did not come from {self.path}. Choose its file.')
 
 
@@ -325,13 +324,12 @@ class LIPWRIGHT_OT_set_up_drawings(_Asking, _OnMapping, bpy.types.Operator):
         layout.label(text="In order: " + " ".join(mappings.sources_of(self.cue_set)))
 
     def change(self, context: Any, root: Any) -> None:
-        from ..scene.characters import capture, drawings, members, stored
+        from ..scene.characters import capture, drawings, stored
+        from ..scene.characters.members import members
 
-        stored.check_editable(root)
+        stored.editable_mapping(root)
         named = character_of(context, self.object)
-        obj = (
-            context.object if not self.object and context.object in members.members(root) else named
-        )
+        obj = context.object if not self.object and context.object in members(root) else named
         if self.kind == "GREASE_PENCIL":
             mapping = drawings.grease_pencil_frames(obj, self.cue_set)
         elif self.kind == "IMAGES":
@@ -356,21 +354,23 @@ def _mapping_of(root: Any) -> "mappings.Mapping":
 
 def _channels(obj: Any) -> "dict[str, mappings.Control]":
     from ..scene import characters
-    from ..scene.characters import capture, members, stored
+    from ..scene.characters import capture, stored
+    from ..scene.characters.members import members
 
     return {
         stored.label(control): control
-        for control in capture.controls(members.members(characters.root_of(obj)))
+        for control in capture.controls(members(characters.root_of(obj)))
     }
 
 
-def _follow_edit(context: Any, root: Any) -> None:
+def _follow_edit(context: Any, holder: Any) -> None:
     from .. import api
-    from ..scene.characters import capture
+    from ..scene.characters import capture, stored
     from ..scene.takes import takes
 
+    root = stored.root_holding(holder)
     try:
-        capture.show(root, root.lipwright_mapping.previewed or None)
+        capture.show(root, holder.lipwright_mapping.previewed or None)
         api.rekey(context.scene, root)
     except LipwrightError as error:
         if take := takes.take_of(context.scene, root):

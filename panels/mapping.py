@@ -41,7 +41,7 @@ class LIPWRIGHT_PT_mapping(bpy.types.Panel):
         layout: Any = self.layout
         now = status(context)
         if mapping := mapping_of(now):
-            if not mapping.cue_set or not mapping.rows:
+            if not mapping.cue_set or not mapping.rows or mapping.rest_pose:
                 first = "To replace what was recognised, capture" if now.description else "Capture"
                 paragraph(layout, f"{first} the face at rest. Then pose each shape and click it.")
                 draw_captures(layout, mapping, SHAPES)
@@ -54,28 +54,31 @@ class LIPWRIGHT_PT_mapping(bpy.types.Panel):
 
 
 def mapping_of(now: Status) -> Any:
-    from ..scene import characters
+    from ..scene.characters.members import root_of, stored_mapping
 
     obj = now.character and bpy.data.objects.get(now.character)
     try:
-        root: Any = obj and characters.root_of(obj)
+        root: Any = obj and root_of(obj)
     except LipwrightError:  # The main panel says why.
         return None
-    return root and root.lipwright_mapping
+    return root and stored_mapping(root)
 
 
 def draw_captures(layout: Any, mapping: Any, sources: Iterable[str]) -> None:
+    from ..rigs.drawings import CAPTURED_CUES
+
     captured = {row.source for row in mapping.rows}
     column = layout.column(align=True)
     column.operator("lipwright.capture_rest", icon=_tick(bool(mapping.rest_pose)))
     for source in sources:
+        kept = CAPTURED_CUES.get(source, source) if mapping.cue_set else source
         row = column.row(align=True)
         posed, shown = row.row(align=True), row.row(align=True)
-        posed.enabled, shown.enabled = bool(mapping.rest_pose), source in captured
+        posed.enabled, shown.enabled = bool(mapping.rest_pose), kept in captured
         posed.operator(
-            "lipwright.capture", text=POSES[source][0], icon=_tick(source in captured)
+            "lipwright.capture", text=POSES[source][0], icon=_tick(kept in captured)
         ).shape = source
-        shown.operator("lipwright.preview_shape", text="", icon="HIDE_OFF").shape = source
+        shown.operator("lipwright.preview_shape", text="", icon="HIDE_OFF").shape = kept
         row.operator("lipwright.capture_asset", text="", icon="ASSET_MANAGER").shape = source
         if source in EMOTIONS and source in captured:
             row.operator("lipwright.forget_emotion", text="", icon="X").shape = source

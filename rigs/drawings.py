@@ -8,6 +8,9 @@ from ..motion.performance import Floats
 from .mapping import Control, Mapping, sources_of
 from .names import Names, find_set
 
+CAPTURED_CUES = dict(zip("PP ih SS E aa oh ou FF nn".split(), "ABBCDEFGH", strict=True))
+"""The Rhubarb drawing that each shape of Capture stands for."""
+
 _STAND_INS = {
     "rhubarb": {"G": "B", "H": "C", "X": "A", "F": "E", "E": "C", "B": "C", "C": "D", "D": "C"},
     "preston-blair": {"rest": "MBP", "FV": "etc", "L": "etc", "WQ": "U", "U": "O", "O": "AI"}

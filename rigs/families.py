@@ -8,8 +8,10 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
+from ..motion.visemes import VISEMES
 from .mapping import Control, Link
 from .names import Names, find_set, tables, with_side
+from .phonemes import spelt_visemes
 from .sources import COLUMN, CORNERS, MOUTH
 
 _SIDES = ("Left", "Right")
@@ -27,9 +29,10 @@ class _Found(NamedTuple):
 
 
 def recognise(holders: Sequence[Holder], posed: bool = False) -> tuple[str, tuple[Link, ...]]:
-    """A description and the links of the family that makes the fullest mouth, if any opens it.
+    """A description and the links of the family that makes the fullest mouth.
 
-    For a mouth that is to be `posed`, a set of visemes comes before any other.
+    If none opens the mouth there is no description, and the links are those that could go beside a
+    jaw bone. For a mouth that is to be `posed`, a set of visemes comes before any other.
     """
     description, found = _choose(tuple(map(tuple, holders)), posed)
     return description, tuple(
@@ -43,17 +46,23 @@ def recognise(holders: Sequence[Holder], posed: bool = False) -> tuple[str, tupl
 def _choose(holders: tuple[tuple[str, ...], ...], posed: bool) -> tuple[str, list[_Found]]:
     names = [Names(holder) for holder in holders]
     matches = [(family, _match(rows, names)) for family, rows in _families()]
-    matches.sort(key=lambda match: (not (posed and _poses(match[1])), -_mouth_shapes(match[1])))
-    family, best = matches[0]
-    if not _mouth_shapes(best):
-        return "", []
-    # Only one family moves the mouth, but any may lend its eyes, brows, tongue or emotions.
-    spoken = MOUTH - set(CORNERS) if any(each.source == "aa" for each in best) else MOUTH
-    for _, other in matches[1:]:
-        taken, used = spoken | {each.source for each in best}, {each.name for each in best}
-        best += [each for each in other if each.source not in taken and each.name not in used]
+    spelt = [
+        _Found(v, n, name, 1) for n, own in enumerate(holders) for v, name in spelt_visemes(own)
+    ]
+    matches.append(("Phonemes", spelt))
+    matches.sort(key=lambda match: (posed and _poses(match[1]), _fullness(match[1])), reverse=True)
+    family, best = matches[0] if _mouth_shapes(matches[0][1]) else ("", [])
+    # Only one family speaks, but any may lend its eyes, brows, tongue, smile or emotions.
+    by_visemes = any(each.source == "aa" for each in best)
+    spoken = (
+        MOUTH - set(CORNERS) if by_visemes or _mouth_shapes(best) > 1 else {"jawOpen", *VISEMES}
+    )
+    for _, other in matches:
+        taken, used = {each.source for each in best}, {each.name for each in best}
+        taken |= spoken - (set(VISEMES) if by_visemes and other is spelt else set())
+        best = best + [each for each in other if each.source not in taken and each.name not in used]
     count = len({each.name for each in best})
-    return f"{family}, {count} shape{'s' * (count > 1)}", best
+    return family and f"{family}, {count} shape{'s' * (count > 1)}", best
 
 
 def _match(rows: list[tuple[str, str, float]], holders: list[Names]) -> list[_Found]:
@@ -70,6 +79,13 @@ def _mouth_shapes(found: list[_Found]) -> int:
     sources = {each.source for each in found} & MOUTH
     names = {each.name for each in found if each.source in MOUTH}
     return min(len(sources), len(names)) if sources & {"jawOpen", "aa"} else 0
+
+
+def _fullness(found: list[_Found]) -> tuple[int, int]:
+    """One holder's shapes count first, since a jawOpen that is only on the teeth opens no lips."""
+    holders = {each.holder for each in found}
+    alone = (_mouth_shapes([each for each in found if each.holder == n]) for n in holders)
+    return max(alone, default=0), _mouth_shapes(found)
 
 
 def _poses(found: list[_Found]) -> bool:

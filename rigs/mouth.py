@@ -15,6 +15,9 @@ from numpy.typing import NDArray
 Points = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
+MOUTH_WIDTH_MM = 45.0
+"""The reference head's, as `find_mouth` measures it."""
+
 _RAYS = 400
 _SEAM_SHARE = 0.25
 """Of the lower lip's travel, the least step that is the seam. It fades towards the corners."""
@@ -33,6 +36,8 @@ class Mouth:
     """(4, 3) the triangle that holds each point."""
     shares: Points
     """(4, 3)"""
+    width_mm: float = MOUTH_WIDTH_MM
+    """What its width at rest counts as. Every other length is scaled to match."""
 
     def marks(self, positions: NDArray[np.floating[Any]]) -> Points:
         """(..., 4, 3) in the face's axes, from the (..., 4, 3, 3) positions of `vertices`."""

@@ -7,12 +7,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_A-Za-z]+")
 _SIDES = {"l": "left", "left": "left", "r": "right", "right": "right"}
-_NOISE = {"div"}
-"""Daz ends its subdivided morphs with _div2."""
+_NOISE = {"div", "max", "shape", "morph"}
+"""Daz ends its subdivided morphs with _div2, MB-Lab with _max, and Maya's exports with Shape."""
 _TELLING_LETTERS = 7
 """A shorter name, such as "E" or "open", could end any key's name, so it needs company."""
 _COMPANY = 3
@@ -25,17 +25,23 @@ def tables(folder: str) -> dict[str, dict[str, Any]]:
     return {path.stem: tomllib.loads(path.read_text("utf-8")) for path in paths}
 
 
+class Match(NamedTuple):
+    prefix: str
+    ending: str
+    name: str
+
+
 class Names:
     """The names on one mesh, armature or object."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._endings: dict[str, list[tuple[str, str]]] = defaultdict(list)
+        self._endings: dict[str, list[Match]] = defaultdict(list)
         for name in names:
             for ending, prefix in _endings(name):
-                self._endings[ending].append((prefix, name))
+                self._endings[ending].append(Match(prefix, ending, name))
 
-    def matching(self, wanted: str) -> list[tuple[str, str]]:
-        """Each (prefix, name) that ends in `wanted`, or in any of its spellings parted by "|"."""
+    def matching(self, wanted: str) -> list[Match]:
+        """Each name that ends in `wanted`, or in any of its spellings parted by "|"."""
         return [found for ending in _spellings(wanted) for found in self._endings.get(ending, ())]
 
 
@@ -45,20 +51,19 @@ def find_set(wanted: Collection[str], holders: Sequence[Names]) -> list[dict[str
     under: dict[str, set[str]] = defaultdict(set)
     for holder in matches:
         for each, found in holder.items():
-            for prefix, _ in found:
-                under[prefix].add(each)
+            for match in found:
+                under[match.prefix].add(each)
 
-    def best(each: str, found: list[tuple[str, str]]) -> str | None:
-        telling = min(map(len, _spellings(each))) >= _TELLING_LETTERS
+    def best(found: list[Match]) -> str | None:
         ranked = [
             (-len(under[prefix]), len(name), name)
-            for prefix, name in found
-            if telling or not prefix or len(under[prefix]) >= _COMPANY
+            for prefix, ending, name in found
+            if len(ending) >= _TELLING_LETTERS or not prefix or len(under[prefix]) >= _COMPANY
         ]
         return min(ranked)[-1] if ranked else None
 
     return [
-        {each: name for each, found in holder.items() if (name := best(each, found))}
+        {each: name for each, found in holder.items() if (name := best(found))}
         for holder in matches
     ]
 
@@ -70,25 +75,27 @@ def with_side(name: str, side: str) -> str:
 
 @cache
 def _spellings(wanted: str) -> tuple[str, ...]:
-    words = [_words(name) for name in wanted.split("|")]
+    words = [words_of(name) for name in wanted.split("|")]
     return tuple({spelt: None for each in words for spelt in ("".join(each), _sides_last(each))})
 
 
 @cache
 def _endings(name: str) -> frozenset[tuple[str, str]]:
     """Each way to part a name into (ending, prefix)."""
-    words = _words(name)
+    words = words_of(name)
     parts = [(words[start:], "".join(words[:start])) for start in range(len(words))]
     return frozenset(
         (spelt, prefix) for end, prefix in parts for spelt in ("".join(end), _sides_last(end))
     )
 
 
-def _words(name: str) -> list[str]:
+def words_of(name: str) -> list[str]:
     words = (word.lower() for word in _WORD.findall(unicodedata.normalize("NFKC", name)))
     return [word for word in words if word not in _NOISE]
 
 
 def _sides_last(words: list[str]) -> str:
     sides = [_SIDES[word] for word in words if word in _SIDES]
+    if len(sides) > 1:  # In Eye_L_Look_R and eyeLookLeftR, only its place says which is the eye's.
+        return "".join(_SIDES.get(word, word) for word in words)
     return "".join([word for word in words if word not in _SIDES] + sides)

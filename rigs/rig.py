@@ -26,9 +26,8 @@ from .sources import (
     source_weights,
     starting,
 )
+from .witness import Witness
 
-MOUTH_WIDTH_MM = 45.0
-"""The reference head's, as `find_mouth` measures it. Every mouth is scaled to this."""
 SHUT_MM = 1.0
 
 _REFERENCE_GAP_MM = np.pad(
@@ -46,6 +45,11 @@ _WIDEST_EMOTION_MM, _LEAST_SHARE = 8.0, 0.6
 _JAW_RANGE = (0.6, 1.6)
 """A jaw that is further than this from the reference's is a cartoon's, and keeps its own scale."""
 _WIDEST_VISEME_MM = 22.0
+_VOWELS = [COLUMN[name] for name in ("aa", "E", "oh", "ih", "ou")]
+_USUAL_SIZE, _MOST_GROWTH = 1.4, 1.7
+"""Ordinary speech peaks at this size. Beyond it the vowels grow, by up to this much."""
+_WIDEST_SHOUT_MM, _STACKED = 30.0, 0.6
+"""Vowels are laid over each other, each up to this share, only for a mouth narrower than this."""
 _AJAR_MM = 8.0
 _SEAL_MM = 0.3
 """A closure aims this far past touching, so that sparse keys leave no glint of teeth."""
@@ -80,6 +84,7 @@ class Rig:
     """The object on which `mouth` was found."""
     mm_per_unit: float = 0.0
     """What one unit of that mesh counts as in `gap_effect_mm`."""
+    witness: Witness | None = None
 
     @classmethod
     def of(cls, links: Iterable[Link], follows_gap: bool = True) -> "Rig":
@@ -130,7 +135,7 @@ class Rig:
 
     def calibrated(self, mouth: Mouth, rest: Points, moved: dict[str, Points]) -> "Rig":
         """This rig, knowing where `mouth.vertices` are at rest and how each source moves them."""
-        to_mm = MOUTH_WIDTH_MM / float(mouth.width(rest))
+        to_mm = mouth.width_mm / float(mouth.width(rest))
         effect = np.array([mouth.gap(moved[name]) if name in moved else 0 for name in SOURCES])
         if effect[_JAW] > 0:
             matched = _REFERENCE_GAP_MM[_JAW] / effect[_JAW]
@@ -154,11 +159,25 @@ class Rig:
         widest_mm = self.gap_effect_mm[VISEME_COLUMNS].max()
         if widest_mm > _WIDEST_VISEME_MM and not in_full:
             weights[:, COLUMN["aa"]] *= max(_LEAST_SHARE, _WIDEST_VISEME_MM / widest_mm)
+        self._enlarge(weights, (face.size / _USUAL_SIZE).clip(1, _MOST_GROWTH))
         opening_mm = self.gap_effect_mm[_FEELINGS].clip(_WIDEST_EMOTION_MM)
         weights[:, _FEELINGS] *= (_WIDEST_EMOTION_MM / opening_mm).clip(_LEAST_SHARE)
         self.steer(weights, self._wanted_gap_mm(face, weights))
         values: Floats = (self.rest + weights @ self.gains).clip(*self.limits)
         return values
+
+    def _enlarge(self, weights: Floats, growth: Floats) -> None:
+        """Scale the vowels. What one has no room for goes to the other open ones, on top of it."""
+        wanted, ceiling = weights[:, _VOWELS] * growth[:, None], self._ceiling[_VOWELS]
+        weights[:, _VOWELS] = np.minimum(wanted, ceiling)
+        reach_mm = self.gap_effect_mm[_VOWELS].clip(0)
+        left_mm = (wanted - ceiling).clip(0) @ reach_mm
+        left_mm = np.minimum(left_mm, _WIDEST_SHOUT_MM - self.gap_mm(weights)).clip(0)
+        for column, most, mm in zip(_VOWELS[:4], ceiling, reach_mm, strict=False):
+            if mm > 1:
+                added = np.minimum(left_mm / mm, (_STACKED * most - weights[:, column]).clip(0))
+                weights[:, column] += added
+                left_mm = left_mm - added * mm
 
     @property
     def least_gap_mm(self) -> float:

@@ -4,8 +4,8 @@ Each naming family is a file in bone_names/. Its [bones] names the head, neck, j
 [follow] says which part of the face each further bone carries.
 """
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -66,6 +66,14 @@ class Skeleton:
     """For each further bone, its part of the face and its side: 0 for left, 1 for right."""
     jaw_goes_with_shapes: bool
     corners_follow_jaw: bool
+    jaw_degrees: dict[str, float] = field(default_factory=dict)
+    """How far the jaw turns with each shape key that it was sculpted for."""
+
+    def sources(self, alone: bool) -> set[str]:
+        """Enough of them to tell what it can do. Its lids and lips move if it speaks `alone`."""
+        parts = {part for part, _ in self.followers.values()} if alone else set()
+        served = {"upper_lid": "eyeBlinkLeft", "corner": "mouthSmileLeft", "left_eye": EYES[0]}
+        return {source for part, source in served.items() if part in parts | self.roles.keys()}
 
     def turn_links(self, bones: dict[str, Bone]) -> Iterator[Link]:
         """The head's and the eyes'."""
@@ -83,17 +91,20 @@ class Skeleton:
                 sight = part["gaze"].head - np.mean([eye.head for eye in eyes], axis=0)
                 yield from part["gaze"].links(source, "location", np.cross(axis, sight))
 
-    def jaw_links(self, bones: dict[str, Bone], visemes: bool) -> Iterator[Link]:
-        """For a jaw that turns beside a set of shapes."""
-        for source, share in (_JAW_IN_VISEMES if visemes else {"jawOpen": 1.0}).items():
-            jaw = bones[self.roles["jaw"]]
-            yield from jaw.links(source, "rotation", (share * _JAW_RADIANS, 0, 0))
+    def jaw_links(self, bones: dict[str, Bone], shapes: Sequence[Link] = ()) -> Iterator[Link]:
+        """For a jaw that turns by itself, or beside these shapes."""
+        paths = [link.control.path for link in shapes if link.source == "jawOpen"]
+        stated = (d for key, d in self.jaw_degrees.items() if any(key in each for each in paths))
+        radians = np.radians(next(stated, 0)) or _JAW_RADIANS
+        by_visemes = any(link.source == "aa" for link in shapes)
+        for source, share in (_JAW_IN_VISEMES if by_visemes else {"jawOpen": 1.0}).items():
+            yield from bones[self.roles["jaw"]].links(source, "rotation", (share * radians, 0, 0))
 
     def face_links(self, bones: dict[str, Bone]) -> Iterator[Link]:
         """For a face that has nothing but bones."""
         at = {place: bones[name] for name, place in self.followers.items()}
         if not {("corner", 0), ("corner", 1), ("lower_lip", 0)} <= at.keys():
-            yield from self.jaw_links(bones, visemes=False)
+            yield from self.jaw_links(bones)
             return
         face, jaw = reference_face(), bones[self.roles["jaw"]]
         width = at["corner", 0].head[0] - at["corner", 1].head[0]
@@ -130,7 +141,7 @@ def _skeleton(table: dict[str, Any], bones: tuple[str, ...], names: Names) -> Sk
         if table.get("exact"):
             spellings = wanted.replace("*", side[0]).split("|")
             return next((name for name in spellings if name in bones), None)
-        matches = [name for _, name in names.matching(with_side(wanted, side))]
+        matches = [each.name for each in names.matching(with_side(wanted, side))]
         return min(matches, key=len, default=None)
 
     return Skeleton(
@@ -144,4 +155,5 @@ def _skeleton(table: dict[str, Any], bones: tuple[str, ...], names: Names) -> Sk
         },
         table.get("jaw_goes_with_shapes", False),
         table.get("corners_follow_jaw", False),
+        table.get("jaw_degrees", {}),
     )

@@ -21,6 +21,7 @@ SOURCES = (*SHAPES, "tongueUp", *VISEMES, *HEAD, *EYES, *EMOTIONS, *EMOTION_MOUT
 COLUMN = {name: column for column, name in enumerate(SOURCES)}
 VISEME_COLUMNS = [COLUMN[name] for name in VISEMES]
 MOUTH = frozenset(name for name in SOURCES if name in VISEMES or name.startswith(("jaw", "mouth")))
+OPENERS = ("jawOpen", "aa")
 FEELINGS = frozenset((*EMOTIONS, *EMOTION_MOUTHS))
 CORNERS = tuple(name for name in SHAPES if name.startswith(("mouthSmile", "mouthFrown")))
 """A mouth that speaks by visemes keeps these, for emotion alone."""
@@ -78,6 +79,14 @@ def own_emotions(linked: Collection[str]) -> list[str]:
 
 def shows_emotion(linked: frozenset[str]) -> bool:
     return not linked.isdisjoint({*FEELINGS, *CORNERS, "browInnerUp", "browDownLeft"})
+
+
+def lacking(linked: Collection[str]) -> tuple[str, ...]:
+    """Which of blink, smile and look these sources cannot do."""
+    needs = {"blink": "eyeBlink", "smile": ("mouthSmile", "joy"), "look": ("eyeLook", *EYES)}
+    return tuple(
+        what for what, starts in needs.items() if not any(s.startswith(starts) for s in linked)
+    )
 
 
 def _emotions(amounts: Floats, linked: frozenset[str]) -> Floats:

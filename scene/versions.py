@@ -128,3 +128,9 @@ def all_curves(action: Any) -> list[Any]:
 def layer_filter(modifier: Any) -> str:
     """The property that limits a Grease Pencil modifier to one layer."""
     return "tree_node_filter" if hasattr(modifier, "tree_node_filter") else "layer_filter"
+
+
+def fbx_importers() -> list[Any]:
+    """The one that every version has, which on 5.0 fails on a light, and then any newer one."""
+    newer: Any = bpy.ops.wm
+    return [bpy.ops.import_scene.fbx, *([newer.fbx_import] if "fbx_import" in dir(newer) else [])]

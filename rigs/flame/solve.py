@@ -14,6 +14,7 @@ from ..mouth import Indices, Points, find_mouth, nearest
 from ..reference import LANDMARKS, LIPS, MARKS, reference_face
 from ..rig import Rig
 from ..rotations import cross_matrices
+from ..witness import Witness
 
 _JAW = SHAPES.index("jawOpen")
 _OPEN_RADIANS = 0.3
@@ -39,6 +40,8 @@ class Head(NamedTuple):
     jaw_joint: Points
     eyes: Points
     """(2, 3) the left and right joints."""
+    name: str = ""
+    """Its object's, if it has one."""
 
     def jaw_moves(self) -> Points:
         """(3, vertices, 3) per radian about each axis. Speech's angles are small enough to add."""
@@ -83,7 +86,8 @@ def solve(head: Head, controls: Sequence[Control], more: Sequence[Link] = ()) ->
     tolerances = np.zeros_like(rig.rest)
     reach_mm = np.linalg.norm(own, axis=2).max(axis=1)
     tolerances[: len(own)] = _KEY_ERROR_MM / reach_mm.clip(_KEY_ERROR_MM)
-    return replace(rig, known_tolerances=tolerances)
+    witness = Witness.of(head.name, head.rest, head.rest + opening, mouth)
+    return replace(rig, known_tolerances=tolerances, witness=witness)
 
 
 def warp(

@@ -20,7 +20,7 @@ def read_bones(root: Any, skeleton: Skeleton, axes: Points | None = None) -> dic
     names = [*skeleton.roles.values(), *skeleton.followers]
     if not names:
         return {}
-    axes = _face_axes(root, skeleton) if axes is None else axes
+    axes = face_axes(root, skeleton) if axes is None else axes
     bones = {}
     for name in names:
         bone = root.data.bones[name]
@@ -33,7 +33,7 @@ def read_bones(root: Any, skeleton: Skeleton, axes: Points | None = None) -> dic
     return bones
 
 
-def _face_axes(root: Any, skeleton: Skeleton) -> Points:
+def face_axes(root: Any, skeleton: Skeleton) -> Points:
     """Importers point bones any way, so go by where they are, and only then by convention."""
     bones = root.data.bones
     part = {role: bones[name] for role, name in skeleton.roles.items()}

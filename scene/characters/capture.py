@@ -9,28 +9,30 @@ import bpy
 from ...errors import LipwrightError
 from ...motion.visemes import VISEMES
 from ...options.settings import EMOTIONS
+from ...rigs.drawings import CAPTURED_CUES
 from ...rigs.mapping import VERSION, Control, Link, Mapping, sources_of
 from ...rigs.sources import CORNERS, MOUTH
 from ..versions import all_curves
 from . import find_character
 from .controls import Property, bone_path, find, key_control, restoring, update
+from .drawings import HIDING, is_hidden_by_eye
 from .drivers import driver_of
 from .holders import custom_properties
-from .members import has_keys, members
-from .stored import check_editable, read_mapping, write_mapping
+from .members import has_keys, members, stored_mapping
+from .stored import editable_mapping, read_mapping, write_mapping
 
 _STILL = 1e-5
 
 
 def capture_rest(root: Any) -> None:
-    check_editable(root)
+    stored = editable_mapping(root)
     pose = [(*control, value) for control, value in _pose(root).items()]
-    root.lipwright_mapping.version, root.lipwright_mapping.rest_pose = VERSION, json.dumps(pose)
+    stored.version, stored.rest_pose = VERSION, json.dumps(pose)
 
 
 def capture(root: Any, source: str) -> None:
     """Keep the present pose as `source`, and return the character to rest for the next one."""
-    if not root.lipwright_mapping.rest_pose:
+    if not stored_mapping(root).rest_pose:
         raise LipwrightError(
             f'Pose "{root.name}" with its mouth at rest, and click Capture Rest first.'
         )
@@ -60,7 +62,7 @@ def capture_action(root: Any, source: str, action: bpy.types.Action) -> None:
 def show(root: Any, source: str | None) -> None:
     """Pose the character in one shape of its mapping, or at rest."""
     mapping, parts = read_mapping(root), members(root)
-    root.lipwright_mapping.previewed = source or ""
+    stored_mapping(root).previewed = source or ""
     if mapping and mapping.cue_set:
         source = source or sources_of(mapping.cue_set)[-1]
     values: dict[Control, float] = {}
@@ -73,7 +75,8 @@ def show(root: Any, source: str | None) -> None:
 
 
 def _keep(root: Any, source: str, rest: dict[Control, float], pose: dict[Control, float]) -> None:
-    rest = {control: unmoved(control) for control in pose} | rest
+    # A resting pose that has no visibility in it says nothing of that.
+    rest = {c: pose[c] if c.path in HIDING else unmoved(c) for c in pose} | rest
     moved = [
         Link(source, control, value - rest[control], rest[control])
         for control, value in pose.items()
@@ -82,13 +85,16 @@ def _keep(root: Any, source: str, rest: dict[Control, float], pose: dict[Control
     if not moved:
         raise LipwrightError(
             f'That pose is the same as the resting one, so "{root.name}" would not move. '
-            "Change its shape keys, bones or custom properties, and capture it again."
+            "Change its shape keys, bones, custom properties or visible objects, and try again."
         )
     if source in EMOTIONS:
         _check_takes_emotions(root)
         write_mapping(root, Mapping((*_without(root, source), *moved)))
         return
     old = read_mapping(root)
+    if any(link.control.path in HIDING for link in moved):
+        _keep_drawing(root, CAPTURED_CUES[source], moved, old)
+        return
     if not old or old.is_only_emotions:
         old = _recognised(root) or old or Mapping(())
     # Visemes, drawings and ARKit's shapes each describe the whole mouth, so they do not mix.
@@ -96,6 +102,18 @@ def _keep(root: Any, source: str, rest: dict[Control, float], pose: dict[Control
     whole = {source} if source == "PP" else (MOUTH - {*VISEMES, *CORNERS}) | {source}
     kept = [] if old.cue_set else [link for link in old.links if link.source not in whole]
     write_mapping(root, Mapping((*kept, *moved)))
+
+
+def _keep_drawing(root: Any, cue: str, moved: list[Link], old: Mapping | None) -> None:
+    """Objects cannot be half shown, so a pose that swaps them is one of a set of drawings."""
+    links = [link for link in moved if link.control.path not in HIDING]
+    swapped = {link.control.object: link for link in moved if link.control.path in HIDING}
+    for obj in (obj for obj in members(root) if obj.name in swapped):
+        links += [swapped[obj.name]._replace(control=Control(obj.name, path)) for path in HIDING]
+        if is_hidden_by_eye(obj):  # Keys cannot undo that.
+            obj.hide_set(False)
+    kept = [k for k in old.links if k.source != cue] if old and old.cue_set == "rhubarb" else []
+    write_mapping(root, Mapping((*kept, *(k._replace(source=cue) for k in links)), "rhubarb"))
 
 
 def forget_emotion(root: Any, emotion: str) -> None:
@@ -114,6 +132,8 @@ def _recognised(root: Any) -> Mapping | None:
         character = find_character(root)
     except LipwrightError:
         return None
+    if character.is_guessed:  # Whoever captures a mouth is not content with the guess.
+        return Mapping(tuple(link for link in character.mapping.links if link.source not in MOUTH))
     return None if character.flame else character.mapping
 
 
@@ -130,7 +150,7 @@ def _check_takes_emotions(root: Any) -> None:
 
 
 def _rest(root: Any) -> dict[Control, float]:
-    stored = json.loads(root.lipwright_mapping.rest_pose or "[]")
+    stored = json.loads(stored_mapping(root).rest_pose or "[]")
     parts = members(root)
     rest: dict[Control, float] = {}
     named = {obj.name for obj in parts}
@@ -145,7 +165,9 @@ def _pose(root: Any) -> dict[Control, float]:
     parts = members(root)
     objects = {obj.name: obj for obj in parts}
     found = {c: Property.at(objects[c.object], c.path, c.item) for c in controls(parts)}
-    return {c: float(each.value) for c, each in found.items() if each and not driver_of(each)}
+    pose = {c: float(each.value) for c, each in found.items() if each and not driver_of(each)}
+    by_eye = (Control(obj.name, HIDING[0]) for obj in parts if is_hidden_by_eye(obj))
+    return pose | {control: 1.0 for control in by_eye if control in pose}
 
 
 def unmoved(control: Control) -> float:
@@ -161,6 +183,8 @@ def controls(parts: list[Any]) -> Iterator[Control]:
         for start in movable + [""] * (obj != parts[0]):
             for name in ("location", "rotation", "scale"):
                 yield from (Control(obj.name, start + name, item) for item in range(3))
+        if obj != parts[0] and obj.type != "ARMATURE":
+            yield from (Control(obj.name, path) for path in HIDING)
     yield from (control for _, control in custom_properties(parts, float))
 
 

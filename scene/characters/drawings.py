@@ -1,4 +1,4 @@
-"""Drawn mouths: Grease Pencil, image sequences, sprite sheets and plain numbers."""
+"""Drawn mouths: cut-outs, Grease Pencil, image sequences, sprite sheets and plain numbers."""
 
 import re
 from collections.abc import Iterator
@@ -11,6 +11,9 @@ from ...rigs.drawings import recognise_drawings
 from ...rigs.mapping import Control, Link, Mapping, sources_of
 from ..versions import layer_filter
 from .controls import Property, custom_path
+from .members import cut_outs_under
+
+HIDING = ("hide_viewport", "hide_render")
 
 _MODIFIER = "Lip Sync"
 
@@ -24,6 +27,27 @@ def named_layers(members: list[Any]) -> Mapping | None:
             links = (Link(cue, Control(obj.name, path), -1, 1) for cue, path in paths.items())
             return Mapping(tuple(links), cue_set)
     return None
+
+
+def cut_outs(members: list[Any]) -> Mapping | None:
+    """Show one child object at a time, where the children are named after cues."""
+    for parent in dict.fromkeys(obj.parent for obj in members if obj.parent in members):
+        cue_set, drawings = cut_outs_under(parent)
+        links = [
+            Link(cue, Control(each.name, path), -1, 1)
+            for cue, obj in drawings.items()
+            for each in (obj, *obj.children_recursive)
+            for path in HIDING
+        ]
+        if links:
+            return Mapping(tuple(links), cue_set)
+    return None
+
+
+def is_hidden_by_eye(obj: Any) -> bool:
+    """By the Outliner's eye, which cannot be keyed."""
+    layer = bpy.context.view_layer
+    return bool(layer and obj.name in layer.objects and obj.hide_get())
 
 
 def grease_pencil_frames(obj: Any, cue_set: str) -> Mapping:

@@ -4,14 +4,16 @@ import json
 import re
 import struct
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import bpy
 
 from ...errors import LipwrightError
-from .holders import VRM_TABLE
+from ..versions import fbx_importers
 from .members import has_keys
+from .vrm import LONGEST_NAME, VRM_TABLE
 
 _GLTF = (".glb", ".gltf", ".vrm")
 _UNNAMED = re.compile(r"target_\d+")
@@ -28,15 +30,39 @@ def open_scene(path: Path, run_scripts: bool = False) -> Any:
         if suffix == ".blend":
             bpy.ops.wm.open_mainfile(filepath=str(path), use_scripts=run_scripts)
             return bpy.context.scene
-        bpy.ops.wm.read_homefile(use_empty=True)
-        importer: Any = bpy.ops.import_scene.fbx if suffix == ".fbx" else bpy.ops.import_scene.gltf
-        importer(filepath=str(path))
+        _import(path, *(fbx_importers() if suffix == ".fbx" else [bpy.ops.import_scene.gltf]))
     except RuntimeError as error:
-        cause = str(error).strip().splitlines()[-1]
-        raise LipwrightError(f"Blender cannot open {path} ({cause}). Save it again.") from error
+        raise _unopened(path, str(error).strip().splitlines()[-1]) from error
     if suffix in _GLTF:
         name_shapes(path, list(bpy.data.objects))
     return bpy.context.scene
+
+
+def _import(path: Path, importer: Any, *others: Any) -> None:
+    """With the first that can. If none can, the first says why."""
+    bpy.ops.wm.read_homefile(use_empty=True)
+    try:
+        if "FINISHED" not in importer(filepath=str(path)) or not bpy.data.objects:
+            raise RuntimeError("it holds no objects")
+    except RuntimeError:
+        with suppress(RuntimeError):
+            if others:
+                return _import(path, *others)
+        raise
+
+
+def _unopened(path: Path, cause: str) -> LipwrightError:
+    if packing := next(
+        (name for name in ("meshopt", "Draco") if name.lower() in cause.lower()), ""
+    ):
+        return LipwrightError(
+            f"{path} is compressed with {packing}, which this Blender cannot unpack. Export it "
+            f'without compression, or unpack it with "npx @gltf-transform/cli copy IN.glb OUT.glb".'
+        )
+    return LipwrightError(
+        f"Blender {bpy.app.version_string} cannot open {path} ({cause.removeprefix('Error: ')}). "
+        "Check that the file is whole, and that it opens in the program that made it."
+    )
 
 
 def name_shapes(path: Path, objects: Sequence[Any]) -> int:
@@ -61,7 +87,7 @@ def name_shapes(path: Path, objects: Sequence[Any]) -> int:
         table: dict[str, dict[str, float]] = {}
         for expression, number, target, weight in binds:
             if number == fits[0] and 0 <= target < len(keys):
-                table.setdefault(expression[:20], {})[keys[target].name] = weight
+                table.setdefault(expression[:LONGEST_NAME], {})[keys[target].name] = weight
         if table:
             mesh[VRM_TABLE] = table
         named += 1

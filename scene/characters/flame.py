@@ -15,7 +15,7 @@ from ...rigs.rig import Rig
 from ...rigs.skeleton import Skeleton
 from .bones import read_bones
 from .controls import bone_path, key_control
-from .measure import identity, key_moves, triangles
+from .measure import group_weights, identity, key_moves, triangles
 from .members import has_keys
 
 _EXPRESSION = re.compile(r"Exp\d+")
@@ -97,9 +97,10 @@ class Flame:
             triangles(self.mesh.data),
             moves(self.expressions),
             moves(self.layout.correctives("jaw")),
-            _weights(self.mesh, "jaw"),
+            group_weights(self.mesh, ["jaw"]),
             bones["jaw"].head,
             np.array([bones[roles[eye]].head for eye in ("left_eye", "right_eye")]),
+            self.mesh.name,
         )
         controls = [self._rotation("jaw", item) for item in range(3)]
         controls += [key_control(self.mesh, name) for name in self.expressions]
@@ -170,10 +171,3 @@ def build(model: Model, context: Any) -> bpy.types.Object:
             key.points.foreach_set("co", (rest + moves @ _TO_BLENDER).ravel())
             key.slider_min, key.slider_max, key.value = -_COEFFICIENT_LIMIT, _COEFFICIENT_LIMIT, 0
     return armature
-
-
-def _weights(obj: Any, name: str) -> Any:
-    index = obj.vertex_groups.find(name)
-    return np.array(
-        [sum(g.weight for g in vertex.groups if g.group == index) for vertex in obj.data.vertices]
-    )

@@ -9,12 +9,16 @@ import bpy
 import numpy as np
 
 from ...motion.performance import Floats
-from ...rigs.mouth import Indices, Mouth, Points, areas, find_mouth
+from ...rigs.mouth import Indices, Mouth, Points, areas, find_mouth, nearest
 from ...rigs.rig import Rig
 from ...rigs.sources import COLUMN
+from ...rigs.witness import Witness
 from ..fcurves.actions import places
 from .controls import Property, restoring, update
 from .members import has_keys
+
+LIPS = "lipwright_lips"
+"""On a mesh whose lips are known without looking: `marks` with the jaw open, `axes`, `width_mm`."""
 
 _TYPICAL_WEIGHT = 0.4
 """A bone moves a lip along an arc, so it is measured where speech takes it."""
@@ -31,11 +35,11 @@ _Pose = Callable[[Floats, list[Any]], list[Points]]
 """Given each control's value, the vertices of these objects."""
 
 
-def calibrate(rig: Rig, targets: Sequence[Property], members: list[Any]) -> Rig | None:
-    """`rig` with its own lips, or None if they cannot be found."""
+def calibrate(rig: Rig, targets: Sequence[Property], members: list[Any]) -> Rig:
+    """`rig` with a witness if anything moves, and with its own lips if they can be found."""
     meshes = [obj for obj in members if obj.type == "MESH" and obj.data.polygons]
     if not meshes or rig.opener is None:
-        return None
+        return rig
     at_lips = np.flatnonzero(rig.gains[[COLUMN[name] for name in rig.lip_sources]].any(axis=0))
     plain = all(isinstance(targets[n].struct, bpy.types.ShapeKey) for n in at_lips)
     plain &= not any(map(_needs_evaluating, meshes))
@@ -49,15 +53,51 @@ def calibrate(rig: Rig, targets: Sequence[Property], members: list[Any]) -> Rig 
             if rest.shape == opened.shape and (rest != opened).any()
         ]
         # Teeth and beards open too, but of all that moves, the skin has the most surface.
-        for obj, rest, opened, triangles in sorted(moving, key=_moving_area, reverse=True)[:2]:
-            if mouth := find_mouth(rest, opened, triangles):
+        moving.sort(key=lambda each: (LIPS in each[0].data, _moving_area(each)), reverse=True)
+        for obj, rest, opened, triangles in moving[:2]:
+            if mouth := _noted_mouth(obj, opened) or find_mouth(rest, opened, triangles):
                 at_rest, moved = rest[mouth.vertices], {}
                 rig = rig.with_emotion_mouths(_at_the_mouth(rig, pose, obj, rest, mouth))
                 for name in rig.lip_sources:
                     (posed,) = pose(rig.rest + _TYPICAL_WEIGHT * rig.gains[COLUMN[name]], [obj])
                     moved[name] = (posed[mouth.vertices] - at_rest) / _TYPICAL_WEIGHT
-                return replace(rig.calibrated(mouth, at_rest, moved), mesh=obj.name)
-    return None
+                witness = Witness.of(obj.name, rest, opened, mouth)
+                return replace(
+                    rig.calibrated(mouth, at_rest, moved), mesh=obj.name, witness=witness
+                )
+    for obj, rest, opened, _ in moving[:1]:
+        rig = replace(rig, witness=Witness.of(obj.name, rest, opened, None))
+    return rig
+
+
+def moves_only_vertices(members: list[Any]) -> bool:
+    """Whether `calibrate` would see all that shape keys and bones can move on this character."""
+    others = [obj for obj in members if obj.type != "ARMATURE"]
+    return bool(others) and all(
+        obj.type == "MESH"
+        and obj.visible_get()
+        and not (obj.parent_bone or obj.constraints)
+        and not (obj.animation_data and obj.animation_data.drivers)
+        and not any(each.type == "NODES" for each in obj.modifiers)
+        and not any(_is_driven(slot.material) for slot in obj.material_slots)
+        for obj in others
+    )
+
+
+def _is_driven(material: Any) -> bool:
+    animation = material and material.node_tree and material.node_tree.animation_data
+    return bool(animation and animation.drivers)
+
+
+def _noted_mouth(obj: Any, opened: Points) -> Mouth | None:
+    if not (noted := obj.data.get(LIPS)):
+        return None
+    marks = np.reshape(noted["marks"], (4, 3))
+    vertices, away = nearest(marks, opened)
+    if away.max() > 0.1 * np.linalg.norm(marks[2] - marks[3]):  # It has been sculpted since.
+        return None
+    corners, shares = vertices[:, None].repeat(3, axis=1), np.full((4, 3), 1 / 3)
+    return Mouth(np.reshape(noted["axes"], (3, 3)), corners, shares, noted["width_mm"])
 
 
 def _at_the_mouth(rig: Rig, pose: _Pose, obj: Any, rest: Points, mouth: Mouth) -> list[int]:
@@ -88,6 +128,14 @@ def triangles(mesh: Any) -> Indices:
 
 def key_moves(key: Any) -> Floats:
     return coordinates(key.points) - coordinates(key.relative_key.points)
+
+
+def group_weights(obj: Any, names: list[str]) -> Points:
+    """Each vertex's weights in these vertex groups, added up."""
+    wanted = {obj.vertex_groups.find(name) for name in names}
+    return np.array(
+        [sum(g.weight for g in vertex.groups if g.group in wanted) for vertex in obj.data.vertices]
+    )
 
 
 def identity(obj: Any, without: set[Any]) -> Points:
@@ -174,6 +222,9 @@ def _evaluated(
         for obj in members
         for each in obj.modifiers
         if each.type in _SLOW_MODIFIERS
+    ]
+    slow += [
+        Property(obj, "show_only_shape_key", False) for obj in members if obj.show_only_shape_key
     ]
     with restoring([*targets, *slow]), ExitStack() as stack:
         for each in slow:

@@ -1,20 +1,31 @@
 """Which objects make up a character, and which of them stands for it."""
 
+import re
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ...errors import LipwrightError
+from ...rigs.drawings import recognise_drawings
+
+PART = "lipwright_part"
+"""On a child that is part of its parent's face, whatever its size."""
 
 _PART_OF_SIZE = 0.7
 """With no parent to tie them together, teeth are at most this large beside their head."""
+_MOUTHY = re.compile("mouth|(?<![a-z])lip|viseme|phoneme|boca|bouche|mund|口|嘴", re.IGNORECASE)
+_CUE = re.compile(r"([A-Z]|(?<![A-Za-z])[a-z]{1,4})[\W\d_]*$")
 
 
 def root_of(obj: bpy.types.Object) -> bpy.types.Object:
     """The character's armature, or with none, its face. It costs little, so panels may ask."""
     if has_mapping(obj):
         return obj
+    if obj.parent and (PART in obj or is_cut_out(obj)):
+        return (
+            root_of(obj.parent) if obj.parent.type != "EMPTY" else _armature_of(obj) or obj.parent
+        )
     if obj.type == "EMPTY" and not _armature_of(obj):
         roots = {root_of(each) for each in obj.children_recursive if could_speak(each)}
         if len(roots) > 1:
@@ -47,12 +58,35 @@ def has_keys(obj: bpy.types.Object) -> bool:
     return obj.type == "MESH" and bool(getattr(obj.data, "shape_keys", None))
 
 
+def stored_mapping(obj: Any) -> Any:
+    """Its mapping's properties. An override cannot keep rows, so it points at a local holder."""
+    return (obj.lipwright_shot_mapping or obj).lipwright_mapping
+
+
 def has_mapping(obj: Any) -> bool:
-    return bool(hasattr(obj, "lipwright_mapping") and obj.lipwright_mapping.rows)
+    return bool(hasattr(obj, "lipwright_mapping") and stored_mapping(obj).rows)
+
+
+def cut_outs_under(parent: Any) -> tuple[str, dict[str, Any]]:
+    """The cue set that its children are drawings of a mouth for, if any, and each cue's object."""
+    children = {each.name: each for each in parent.children if _may_be_cut_out(each)}
+    cue_set, names = recognise_drawings(children)
+    return cue_set, {cue: children[name] for cue, name in names.items()}
+
+
+def is_cut_out(obj: Any) -> bool:
+    return _may_be_cut_out(obj) and obj in cut_outs_under(obj.parent)[1].values()
+
+
+def _may_be_cut_out(obj: Any) -> bool:
+    """Walls and chairs are lettered too, so it or its parent must be called a mouth."""
+    return bool(
+        obj.parent and _MOUTHY.search(f"{obj.name} {obj.parent.name}") and _CUE.search(obj.name)
+    )
 
 
 def could_speak(obj: bpy.types.Object) -> bool:
-    is_drawn = obj.type == "GREASEPENCIL" or has_mapping(obj)
+    is_drawn = obj.type == "GREASEPENCIL" or has_mapping(obj) or is_cut_out(obj)
     is_face = has_keys(obj) and not obj.name.startswith(".placeholder")
     return is_drawn or is_face or obj.type == "ARMATURE"
 

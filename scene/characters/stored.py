@@ -9,7 +9,7 @@ from ...errors import LipwrightError
 from ...rigs.mapping import VERSION, Control, Link, Mapping, check_version
 from ..mapping_properties import unheard
 from .controls import holder_of
-from .members import has_mapping, members
+from .members import has_mapping, members, stored_mapping
 
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"')
 
@@ -21,15 +21,17 @@ def control_of(row: Any) -> Control:
 def read_mapping(root: Any) -> Mapping | None:
     if not has_mapping(root):
         return None
-    stored = root.lipwright_mapping
+    stored = stored_mapping(root)
     check_version(stored.version)
     links = (Link(row.source, control_of(row), row.gain, row.offset) for row in stored.rows)
     return Mapping(tuple(links), stored.cue_set)
 
 
 def write_mapping(root: Any, mapping: Mapping) -> None:
-    check_editable(root)
-    stored = root.lipwright_mapping
+    _fill(editable_mapping(root), mapping)
+
+
+def _fill(stored: Any, mapping: Mapping) -> None:
     stored.version, stored.cue_set, stored.active = VERSION, mapping.cue_set, 0
     stored.rows.clear()
     with unheard():
@@ -57,9 +59,24 @@ def label(control: Control) -> str:
     return f"{' '.join(names)} ({control.object})"
 
 
-def check_editable(root: Any) -> None:
-    if root.library or root.override_library:
-        raise LipwrightError(
-            f'"{root.name}" is linked. Make its mapping in its own file, where every shot gets it.'
+def editable_mapping(root: Any) -> Any:
+    """Its mapping's properties, to be changed. An override gets its own copy of the asset's."""
+    if root.library or (root.override_library and root.override_library.is_system_override):
+        raise LipwrightError(f'"{root.name}" is linked. Click Make Editable, and then map it.')
+    stored, holder = stored_mapping(root), root.lipwright_shot_mapping
+    check_version(stored.version)
+    if (holder.library or holder.users > 1) if holder else root.override_library:
+        own: Any = bpy.data.objects.new(f".{root.name} Mapping", None)
+        _fill(own.lipwright_mapping, read_mapping(root) or Mapping(()))
+        own.lipwright_mapping.rest_pose, own.lipwright_mapping.active = (
+            stored.rest_pose,
+            stored.active,
         )
-    check_version(root.lipwright_mapping.version)
+        root.lipwright_shot_mapping = own
+    return stored_mapping(root)
+
+
+def root_holding(holder: Any) -> Any:
+    """The character whose mapping is stored on this object."""
+    objects: Any = bpy.data.objects
+    return next((obj for obj in objects if obj.lipwright_shot_mapping == holder), holder)

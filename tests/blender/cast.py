@@ -261,6 +261,21 @@ def bare_head(head):
     return made
 
 
+def add_face(parts, shapes=None, parent=None):
+    """A `bare_head`, with these shapes or its own."""
+    rest, faces, own, lips = parts
+    return Actor(add_mesh("Face", rest, faces, shapes or own, parent), lips)
+
+
+def unname(obj):
+    """Call its shape keys Key 1, Key 2 and so on. Returns the name that each had."""
+    names = {}
+    for number, block in enumerate(obj.data.shape_keys.key_blocks[1:], 1):
+        names[f"Key {number}"], block.name = block.name, f"Key {number}"
+    obj.data.pop("lipwright_expressions", None)
+    return names
+
+
 def make_visemes(shapes):
     """Ah, ee and oo, from ARKit's shapes."""
     wide = 0.5 * (shapes["mouthSmileLeft"] + shapes["mouthSmileRight"])

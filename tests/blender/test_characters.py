@@ -10,6 +10,7 @@ from cast import (
     CAST,
     Actor,
     add_armature,
+    add_face,
     add_mesh,
     add_rigify,
     assert_articulates,
@@ -34,11 +35,6 @@ from lipwright.scene.characters.files import open_scene
 @pytest.fixture
 def parts(head):
     return bare_head(head)
-
-
-def add_face(parts, shapes=None, parent=None):
-    rest, faces, own, lips = parts
-    return Actor(add_mesh("Face", rest, faces, shapes or own, parent), lips)
 
 
 def drive(shape, holder, expression="x", **source):
@@ -250,58 +246,6 @@ def test_mmd_tools_sliders_are_keyed_in_place_of_the_shapes_they_drive(parts):
     assert not curves(actor.mesh.data.shape_keys)
 
 
-@pytest.fixture
-def vrm_addon():
-    """The properties in which the VRM add-on keeps expressions, under its own names."""
-    made, props = [], bpy.props
-
-    def group(**fields):
-        made.append(
-            type(f"Vrm{len(made)}", (bpy.types.PropertyGroup,), {"__annotations__": fields})
-        )
-        bpy.utils.register_class(made[-1])
-        return made[-1]
-
-    def one(**fields):
-        return props.PointerProperty(type=group(**fields))
-
-    def many(**fields):
-        return props.CollectionProperty(type=group(**fields))
-
-    text, slider = props.StringProperty(), props.FloatProperty()
-    mesh = one(mesh_object_name=text)
-    new = {"preview": slider, "morph_target_binds": many(node=mesh, index=text)}
-    presets = dict.fromkeys("aa ih ou ee oh blink happy angry sad surprised".split(), one(**new))
-    old = many(preview=slider, preset_name=text, binds=many(mesh=mesh, index=text))
-    bpy.types.Armature.vrm_addon_extension = one(
-        spec_version=text,
-        vrm0=one(blend_shape_master=one(blend_shape_groups=old)),
-        vrm1=one(expressions=one(preset=one(**presets), custom=many(custom_name=text, **new))),
-    )
-    yield
-    del bpy.types.Armature.vrm_addon_extension
-    for each in reversed(made):
-        bpy.utils.unregister_class(each)
-
-
-@pytest.mark.parametrize("version", ["0.0", "1.0"])
-def test_the_vrm_addons_sliders_are_keyed_in_place_of_their_shapes(parts, vrm_addon, version):
-    face = jaw_rig(parts, shapes={"Fcl_MTH_A": parts[2]["jawOpen"]}).mesh
-    vrm = face.parent.data.vrm_addon_extension
-    vrm.spec_version = version
-    if version == "1.0":
-        slider = vrm.vrm1.expressions.preset.aa
-        mesh = (bind := slider.morph_target_binds.add()).node
-    else:
-        slider = vrm.vrm0.blend_shape_master.blend_shape_groups.add()
-        slider.preset_name, mesh = "a", (bind := slider.binds.add()).mesh
-    mesh.mesh_object_name, bind.index = face.name, "Fcl_MTH_A"
-    key(face, held_poses())
-    bpy.context.scene.frame_set(frame_of("ah"))
-    assert slider.preview > 0.9
-    assert not curves(face.data.shape_keys)
-
-
 def test_a_driver_that_cannot_be_followed_is_named(head, scene, line):
     keys = head.data.shape_keys.key_blocks
     keys["mouthPucker"].driver_add("value").driver.expression = "0"
@@ -315,9 +259,9 @@ def test_a_driver_that_cannot_be_followed_is_named(head, scene, line):
 
 
 def test_an_unknown_character_is_told_what_was_found_and_led_to_capture(parts, scene):
-    actor = add_face(parts, {"Grin": parts[2]["mouthSmileLeft"], "Gape": parts[2]["jawOpen"]})
+    actor = add_face(parts, {"Grin": parts[2]["mouthSmileLeft"], "Puff": parts[2]["cheekPuff"]})
     assert speakers(scene) == []
-    with pytest.raises(LipwrightError, match=r"Grin, Gape.*Capture"):
+    with pytest.raises(LipwrightError, match=r"Grin, Puff.*Add a Mouth.*Capture"):
         find_character(actor.mesh)
 
 
@@ -350,10 +294,3 @@ def test_a_vrms_expression_table_names_its_keys(parts, tmp_path, table):
     for moment, name in (("ah", "one"), ("ee", "two"), ("oo", "three")):
         scene.frame_set(frame_of(moment))
         assert max(face.data.shape_keys.key_blocks[1:], key=lambda each: each.value).name == name
-
-
-@pytest.mark.parametrize("name", ["junk.fbx", "junk.vrm", "junk.blend", "junk.obj"])
-def test_a_scene_file_that_cannot_be_opened_is_named(tmp_path, name):
-    (tmp_path / name).write_bytes(b"not a character")
-    with pytest.raises(LipwrightError, match=name):
-        open_scene(tmp_path / name)

@@ -90,8 +90,8 @@ def test_the_banana_speaks_through_capture_or_from_its_files_names(shared):
     keys = actor.mesh.data.shape_keys.key_blocks
     for number, block in enumerate(keys[1:]):
         block.name = f"target_{number}"
-    with pytest.raises(LipwrightError, match="Read VRM Names"):
-        find_character(actor.mesh)
+    assert "Read VRM Names" in key(actor.mesh, held_poses())
+    api.remove(bpy.context.scene, actor.mesh, True)
     OPS.capture_rest(object="Armature")
     keys["target_13"].value = 1
     OPS.capture(object="Armature", shape="aa")
@@ -149,7 +149,7 @@ def test_a_row_can_be_added_previewed_and_removed(stranger, scene):
     OPS.preview_shape(object="Face")
     assert stranger.lips_mm([None])[0, 0] < 1
     OPS.remove_mapping_row(object="Face")
-    assert speakers(scene) == []
+    assert not find_character(stranger.mesh).is_edited
 
 
 def test_a_preset_moves_another_character_with_the_same_rig(stranger, scene, tmp_path):

@@ -1,0 +1,154 @@
+"""Settings that leave a face still although it has keys, and mending them.
+
+They are read from flags alone, so the panel can ask at any time.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import bpy
+
+from ...rigs.mapping import Control
+from ...rigs.sources import OPENERS
+from ..fcurves.actions import find_place
+from . import Character
+from .bones import skeleton_of
+from .controls import Property, bone_path, find
+from .drawings import is_hidden_by_eye
+from .drivers import driver_of, inputs_of
+from .members import has_keys
+from .recognition import is_muted, some
+
+_LEAST_RANGE = 0.1
+
+
+class Obstacle(NamedTuple):
+    """Like any Blender data, it must not be kept past an undo."""
+
+    cause: str
+    button: str
+    stops_speech: bool
+    changes: list[tuple[Any, str, Any]]
+    """Each (struct, property, value) that mends it."""
+
+    def mend(self) -> None:
+        for struct, name, value in self.changes:
+            if name == "hide_set":
+                struct.hide_set(value)
+            else:
+                setattr(struct, name, value)
+            struct.id_data.update_tag()
+
+
+def obstacles(character: Character) -> list[Obstacle]:
+    """Those that stop speech come first."""
+    moved = _moved(character)
+    opening = [target for target, opens in moved.items() if opens]
+    found = [*_of_keys(list(moved), opening)]
+    for owner in dict.fromkeys(target.owner for target in moved):
+        own = [target for target in opening if target.owner == owner]
+        found += _of_animation(owner, own)
+        if isinstance(owner, bpy.types.Key):
+            found += _of_mesh(owner, character.members, bool(own))
+        elif getattr(owner, "pose", None):
+            by_bone = any(isinstance(each.struct, bpy.types.PoseBone) for each in own)
+            found += _of_armature(owner, character.members, by_bone)
+    if character.own.cue_set:
+        found += _of_cut_outs([each.owner for each in moved if each.name == "hide_viewport"])
+    return sorted(found, key=lambda each: not each.stops_speech)
+
+
+def _moved(character: Character) -> dict[Property, bool]:
+    """What the take keys or drives, and whether each opens the mouth. Nothing is measured."""
+    members, own = character.members, character.own
+    links = (*own.links, *character.muted)
+    controls = [(link.control, bool(own.cue_set) or link.source in OPENERS) for link in links]
+    skeleton = skeleton_of(character.root)
+    by_jaw = skeleton.jaw_goes_with_shapes or not any(opens for _, opens in controls)
+    for role, bone in () if own.cue_set else skeleton.roles.items():
+        if role != "jaw" or (by_jaw and not character.is_edited):
+            control = Control(character.root.name, f"{bone_path(bone)}.rotation")
+            controls.append((control, role == "jaw"))
+    moved: dict[Property, bool] = {}
+    for control, opens in controls:
+        target = find(control, members)
+        inputs = inputs_of(target, members) if opens and driver_of(target) else ()
+        for each in (target, *(found for _, found in inputs)):
+            moved[each] = opens or moved.get(each, False)
+    if flame := character.flame:
+        moved[
+            Property(flame.mesh.data.shape_keys.key_blocks[flame.expressions[0]], "value", False)
+        ] = True
+    return moved
+
+
+def _of_keys(targets: list[Property], opening: list[Property]) -> Iterator[Obstacle]:
+    if muted := [each.struct for each in targets if is_muted(each.struct)]:
+        stops = [each.struct for each in opening if is_muted(each.struct)]
+        names = some(list(dict.fromkeys(f'"{key.name}"' for key in stops + muted)))
+        changes = [(key, "mute", False) for key in muted]
+        yield Obstacle(f"shape keys are muted: {names}", "Unmute Shape Keys", bool(stops), changes)
+    for key in (each.struct for each in opening if isinstance(each.struct, bpy.types.ShapeKey)):
+        if key.slider_max - key.slider_min < _LEAST_RANGE:
+            cause = f'the range of the shape key "{key.name}" ends at {key.slider_max:.2g}'
+            changes = [(key, "slider_max", 1), (key, "slider_min", min(key.slider_min, 0))]
+            yield Obstacle(cause, "Widen Range", True, changes)
+
+
+def _of_mesh(keys: Any, members: list[Any], speaks: bool) -> Iterator[Obstacle]:
+    for obj in (obj for obj in members if has_keys(obj) and obj.data.shape_keys == keys):
+        if obj.show_only_shape_key:
+            cause = f'a shape key of "{obj.name}" is pinned, so only that one shows'
+            yield Obstacle(cause, "Unpin Shape Key", speaks, [(obj, "show_only_shape_key", False)])
+    if not keys.use_relative:
+        cause = f'Relative is off for the shape keys of "{keys.user.name}"'
+        yield Obstacle(cause, "Turn On Relative", speaks, [(keys, "use_relative", True)])
+
+
+def _of_armature(rig: Any, members: list[Any], speaks: bool) -> Iterator[Obstacle]:
+    if rig.data.pose_position == "REST":
+        cause = f'the armature "{rig.name}" is in Rest Position'
+        yield Obstacle(cause, "Use Pose Position", speaks, [(rig.data, "pose_position", "POSE")])
+    skins = [
+        m for obj in members for m in obj.modifiers if m.type == "ARMATURE" and m.object == rig
+    ]
+    # One that is off on a spare mesh, or beside another that is on, does no harm.
+    working = {each.id_data for each in skins if each.show_viewport and each.show_render}
+    if off := [
+        each for each in skins if each.id_data not in working and each.id_data.visible_get()
+    ]:
+        cause = f'the Armature modifier of "{off[0].id_data.name}" is switched off'
+        changes = [(each, name, True) for each in off for name in ("show_viewport", "show_render")]
+        yield Obstacle(cause, "Switch On Modifier", speaks and not working, changes)
+
+
+def _of_animation(owner: Any, opening: list[Property]) -> Iterator[Obstacle]:
+    if not (animation := owner.animation_data):
+        return
+    place, speaks = find_place(owner), bool(opening)
+    name = owner.user.name if isinstance(owner, bpy.types.Key) else owner.name
+    ours = next((t for t in animation.nla_tracks if place and place.user in t.strips[:]), None)
+    if solo := next((t for t in animation.nla_tracks if t.is_solo and t != ours), None):
+        cause = f'the NLA track "{solo.name}" of "{name}" is soloed, so nothing else plays'
+        yield Obstacle(cause, "Unsolo Track", speaks, [(solo, "is_solo", False)])
+    if not place:
+        return
+    if ours and (ours.mute or place.user.mute or not animation.use_nla):
+        changes = [(ours, "mute", False), (place.user, "mute", False), (animation, "use_nla", True)]
+        cause = f'the NLA track "{ours.name}" of "{name}" is muted'
+        yield Obstacle(cause, "Unmute Track", speaks, changes)
+    if not ours and animation.action_influence == 0:
+        cause = f'the action of "{name}" has an influence of 0'
+        yield Obstacle(cause, "Restore Influence", speaks, [(animation, "action_influence", 1)])
+    paths = {each.data_path for each in opening}
+    curves = [curve for (path, _), curve in place.curves().items() if path in paths]
+    if muted := [each for curve in curves for each in (curve, curve.group) if each and each.mute]:
+        cause = f'the curves that open the mouth of "{name}" are muted'
+        yield Obstacle(cause, "Unmute Curves", True, [(each, "mute", False) for each in muted])
+
+
+def _of_cut_outs(drawings: list[Any]) -> Iterator[Obstacle]:
+    if hidden := [obj for obj in drawings if is_hidden_by_eye(obj)]:
+        cause = f"drawings are hidden with the Outliner's eye: {some([o.name for o in hidden])}"
+        changes = [(obj, "hide_set", False) for obj in hidden]
+        yield Obstacle(cause, "Reveal Drawings", False, changes)
