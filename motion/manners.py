@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 class Manner(NamedTuple):
     values: dict[str, float]
+    is_understood: bool = False
 
 
 def understand(direction: str) -> Manner:

@@ -63,11 +63,15 @@ def chain(nodes):
     return hmm.make_graph(np.arange(nodes) % 7, edges, [0], [nodes - 1])
 
 
+def near_the_best(_frame, node):
+    return slice(max(node - 300, 0), node + 500)
+
+
 def test_a_script_of_thousands_of_states_is_followed_to_its_end():
     random = np.random.default_rng(0)
     truth = np.arange(5000).repeat(random.integers(1, 5, 5000))
     emissions = np.eye(7)[truth % 7] * 5 + random.normal(0, 0.3, (len(truth), 7))
-    assert np.array_equal(hmm.viterbi(chain(5000), emissions), truth)
+    assert np.array_equal(hmm.viterbi(chain(5000), emissions, near_the_best), truth)
 
 
 def test_more_states_than_frames_give_no_path():

@@ -1,6 +1,6 @@
 """The forward, backward and Viterbi algorithms on a sparse graph, in natural logarithms."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,16 +8,14 @@ from numpy.typing import NDArray
 
 Logs = NDArray[np.float64]
 Nodes = NDArray[np.intp]
+Window = Callable[[int, int], slice]
+"""From a frame and the best node so far, the nodes to look at for the next BLOCK_FRAMES."""
 
-_BLOCK_FRAMES = 50
-_NODES_BEHIND, _NODES_AHEAD = 300, 500
-"""In a graph with more nodes, Viterbi looks this far round its best one: some 70 words."""
+BLOCK_FRAMES = 50
 
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """Where there are many nodes, paths must run through them roughly in order."""
-
     columns: Nodes
     """(nodes,): which column of the emissions each node emits."""
     sources: Nodes
@@ -64,20 +62,17 @@ def expectations(graph: Graph, emissions: Logs) -> tuple[float, Logs, Logs]:
     return likelihood, np.exp(before + after - likelihood), uses
 
 
-def viterbi(graph: Graph, emissions: Logs) -> Nodes | None:
+def viterbi(graph: Graph, emissions: Logs, window: Window | None = None) -> Nodes | None:
     """The likeliest node at each frame, or None if no path fits into that many frames."""
     sources, weights = _by_target(graph)
     scores = graph.first + emissions[0, graph.columns]
     blocks = []
-    for start in range(1, len(emissions), _BLOCK_FRAMES):
-        low = max(
-            0, min(int(scores.argmax()) - _NODES_BEHIND, len(scores) - _NODES_BEHIND - _NODES_AHEAD)
-        )
-        near = slice(low, low + _NODES_BEHIND + _NODES_AHEAD)
+    for start in range(1, len(emissions), BLOCK_FRAMES):
+        near = window(start, int(scores.argmax())) if window else slice(0, len(scores))
         scores[: near.start] = scores[near.stop :] = -np.inf
-        emitted = emissions[start : start + _BLOCK_FRAMES, graph.columns[near]]
+        emitted = emissions[start : start + BLOCK_FRAMES, graph.columns[near]]
         blocks.append(
-            (low, _best_ways(scores, scores[near], sources[near], weights[near], emitted))
+            (near.start, _best_ways(scores, scores[near], sources[near], weights[near], emitted))
         )
     scores += graph.last
     node = int(scores.argmax())

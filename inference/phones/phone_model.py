@@ -1,6 +1,6 @@
 """The phone HMM: its transitions, and the graphs for free speech and for a script."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,11 +13,11 @@ from .hmm import Graph, Logs, Nodes, make_graph
 from .script import Word
 from .states import SILENT_STATES, STATE_COUNT, STATES_PER_PHONE, states_of
 
-GAP, UNLISTED = STATE_COUNT, STATE_COUNT + 1
-"""Two more columns of emissions: what lies between a script's words, and a word not in the
-dictionary. Each is a mixture of the states."""
-MIXTURES = np.log([[0.02], [0.3]]).repeat(STATE_COUNT, axis=1)
-MIXTURES[:, SILENT_STATES] = [[0], [-8]]
+GAP, UNLISTED, EVENT = range(STATE_COUNT, STATE_COUNT + 3)
+"""More columns of emissions: what lies between a script's words, a word that cannot be read, and
+a gap that is to hold a laugh or a sigh. Each is a mixture of the states."""
+MIXTURES = np.log([[0.02], [0.3], [0.2]]).repeat(STATE_COUNT, axis=1)
+MIXTURES[:, SILENT_STATES] = [[0], [-8], [0]]
 NO_WORD = -1
 _PRIOR_POWER = 0.5
 """The listener hears far beyond one frame, so dividing by the whole prior overdoes it."""
@@ -44,8 +44,17 @@ class PhoneModel:
             states, [(a, b, self.transitions[a, b]) for a, b in allowed], states, states
         )
 
-    def script(self, words: Sequence[Word]) -> tuple[Graph, Nodes]:
-        """The words in order, with an optional gap round each; and the word of each node."""
+    def script(
+        self,
+        words: Sequence[Word],
+        skips: Sequence[tuple[int, int, float]] = (),
+        events: Collection[int] = (),
+    ) -> tuple[Graph, Nodes]:
+        """The words in order, with an optional gap round each; and the word of each node.
+
+        Gap n lies before word n. `skips` lead from one gap to another, with a weight, and the gaps
+        in `events` take any sound.
+        """
         columns, owners, links = [GAP], [NO_WORD], []
         first, exits = [0], [0]
         for number, word in enumerate(words):
@@ -65,6 +74,10 @@ class PhoneModel:
             owners.append(NO_WORD)
         links += [(node, node) for node in range(len(columns))]
         edges = [(a, b, self._weight(columns[a], columns[b], a == b)) for a, b in links]
+        gaps = [node for node, owner in enumerate(owners) if owner == NO_WORD]
+        edges += [(gaps[start], gaps[end], weight) for start, end, weight in skips]
+        for gap in events:
+            columns[gaps[gap]] = EVENT
         return make_graph(columns, edges, first, exits), np.array(owners)
 
     def _weight(self, source: int, target: int, stays: bool) -> float:

@@ -21,8 +21,6 @@ _VOICES = {
     "zh": ["cmn"],
 }
 """eSpeak NG's names for a language's main accents, where they are not just its code."""
-_UNREADABLE = ("th",)
-"""eSpeak NG misreads Thai's vowels."""
 _PARTICLES = {"は": "wa", "へ": "e"}
 _LONGEST_WORD = 60
 
@@ -40,7 +38,7 @@ def read_script(text: str, language: str = "en") -> list[Word]:
     if language == "en":
         return [Word(word, english.pronunciations(word)) for word in english.WORD.findall(text)]
     read = {"ja": _japanese, "zh": _mandarin}.get(language)
-    written = _written_words(text)
+    written = written_words(text)
     if read:
         return [word for each in written for word in read(each)]
     # Changing the voice is slow, so each one reads all the words.
@@ -53,11 +51,16 @@ def read_script(text: str, language: str = "en") -> list[Word]:
     ]
 
 
+def sounded_out(word: Word) -> Word:
+    """An English word that the dictionary lacks, as its letters suggest."""
+    return word if word.pronunciations else Word(word.text, _spelled(word.text, "en", "en-us"))
+
+
 def voices_of(language: str) -> list[str]:
     return _VOICES.get(language, [language])
 
 
-def _written_words(text: str) -> list[str]:
+def written_words(text: str) -> list[str]:
     """Unlike a pattern's \\w, this keeps the vowel signs of Hindi and Arabic in their words."""
     runs = groupby(text, lambda c: unicodedata.category(c)[0] in "LMN" or c in "'\u200c\u200d")
     words = ("".join(run).strip("'\u200c\u200d") for is_word, run in runs if is_word)
@@ -67,12 +70,13 @@ def _written_words(text: str) -> list[str]:
 @lru_cache(maxsize=50_000)
 def _spelled(word: str, language: str, voice: str) -> tuple[Pronunciation, ...]:
     """Inside a sentence, and alone. Alone, the Russian word в is read as the letter's name."""
-    if language in _UNREADABLE or len(word) > _LONGEST_WORD:
+    if len(word) > _LONGEST_WORD:
         return ()
     # A word in capitals would be spelled out.
     said = (word.replace("I", "\u0131").replace("İ", "i") if language == "tr" else word).lower()
+    after = "a" if language == "pl" else "1"  # "Un" brings out the French liaison.
     alone = espeak.phonemes(said, voice)
-    inside = espeak.phonemes(f"{said} 1", voice)[: -len(espeak.phonemes("1", voice)) or None]
+    inside = espeak.phonemes(f"{said} {after}", voice)[: -len(espeak.phonemes(after, voice))]
     ways = [alone] if said.isdigit() else [inside, alone]
     return sum((from_ipa(way, language) for way in ways), ())
 

@@ -1,32 +1,27 @@
 """Timed phones and words, from what the listener heard and, if it matches, a script."""
 
-import itertools
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from ...motion.performance import RATE, Floats
-from ...motion.phones import PHONES, Span
-from .hmm import Logs, Nodes, viterbi
+from ...motion.performance import Direction, Floats
+from ...motion.phones import BILABIALS, PHONES, Span
+from .alignment import Aligner, Alignment
+from .hmm import Nodes
 from .phone_loop import likeliest_states
-from .phone_model import NO_WORD, PhoneModel, with_mixtures
-from .script import Word, read_script
-from .states import SILENT_STATES, STATE_COUNT, STATES_PER_PHONE, States
+from .phone_model import NO_WORD, PhoneModel
+from .stage_directions import directions_in, events_in, notices_of, why_unused
+from .states import SILENT_STATES, STATES_PER_PHONE, States, is_sound, seconds_at, states_of
+from .subtitles import passages_of
 
-_SCRIPT_LOSS_LIMIT = 1.5
-"""How much less likely, in nats per frame of speech, a script may be than the free phones."""
-_WORD_LOSS_LIMIT = 3.0
-"""The same for one word of a good script, beyond which the actor said something else."""
 SCRIPT_TRUST = 0.7
-_SHORTEST_AD_LIB_FRAMES = 6
 PHRASE_GAP_FRAMES = 18
 SURELY_SPEECH = 0.015
 """Somewhere in any real phrase, silence is less likely than this. In music it seldom is."""
-_MISMATCH = (
-    "The script does not match the sound, so it was not used. "
-    "Check that it is in English and holds this line's words only."
-)
+_LIPS_MEET = states_of(*BILABIALS)
+_CLOSURE_SLACK_FRAMES = 2
+_UNWRITTEN_CLOSURE = 0.02
+"""What is left of a p, b or m that was heard in a word which is written with none there."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +32,10 @@ class Timing:
     confidence: float
     words: tuple[Span, ...] = ()
     notices: tuple[str, ...] = ()
-    scripted: bool = False
-    """Whether a script was given, even one that does not match."""
     events: tuple[Span, ...] = ()
     """The laughs, sighs and so on that the script asks for, each over the gap where it belongs."""
-    directions: tuple[Any, ...] = ()
+    directions: tuple[Direction, ...] = ()
+    alignment: Alignment | None = None
 
 
 def time_speech(
@@ -51,19 +45,29 @@ def time_speech(
     language: str = "auto",
     start_seconds: float = 0,
 ) -> Timing:
+    """`start_seconds` is where the sound begins in its file, by which subtitles are timed."""
+    passages = passages_of(script, start_seconds)
     emissions = model.emissions(log_posteriors)
     posteriors = np.exp(log_posteriors)
     heard = _without_false_alarms(likeliest_states(model, emissions), posteriors)
     free = Timing(posteriors, phone_spans(heard), confidence_of(posteriors, heard))
     if not script.strip():
         return free
-    free = replace(free, scripted=True)
-    scripted = _follow(read_script(script), model, with_mixtures(emissions), heard, free)
-    return scripted or replace(free, notices=(_MISMATCH,))
+    aligner = Aligner(model, emissions, heard)
+    if found := aligner.align(passages, language):
+        free = _following(found, free) if found.reading.words else free
+        return replace(
+            free,
+            events=events_in(found),
+            directions=directions_in(found),
+            notices=notices_of(found),
+            alignment=found,
+        )
+    return replace(free, notices=(why_unused(passages, language),))
 
 
 def _without_false_alarms(heard: States, posteriors: Floats) -> States:
-    frames = np.flatnonzero(np.isin(heard, SILENT_STATES, invert=True))
+    frames = np.flatnonzero(is_sound(heard))
     silence = posteriors[:, SILENT_STATES].sum(axis=1)
     heard = heard.copy()
     for phrase in np.split(frames, np.flatnonzero(np.diff(frames) > PHRASE_GAP_FRAMES) + 1):
@@ -72,65 +76,33 @@ def _without_false_alarms(heard: States, posteriors: Floats) -> States:
     return heard
 
 
-def _follow(
-    words: list[Word], model: PhoneModel, emissions: Logs, heard: States, free: Timing
-) -> Timing | None:
-    """Force-align the words, unless they do not match. What they leave out stays as heard."""
-    if not 0 < len(words) * STATES_PER_PHONE <= len(heard):
-        return None
-    graph, owners = model.script(words)
-    path = viterbi(graph, emissions)
-    if path is None or _script_loss(emissions, heard, graph.columns[path]) > _SCRIPT_LOSS_LIMIT:
-        return None
-    path = _without_stray_sounds(path, owners, heard)
-    written, spoken = graph.columns[path], owners[path]
-    in_word = spoken != NO_WORD
-    losses = _losses(emissions, heard, written)[in_word]
-    word_losses = np.bincount(spoken[in_word], losses) / np.bincount(spoken[in_word])
-    trusted = (written < STATE_COUNT) & (word_losses[spoken] <= _WORD_LOSS_LIMIT)
+def _following(found: Alignment, free: Timing) -> Timing:
+    """What the script leaves out, or the actor changed, stays as it was heard."""
+    trusted, written = found.trusted, found.written
+    reach = np.ones(2 * _CLOSURE_SLACK_FRAMES + 1)
+    may_close = np.convolve(np.isin(written, _LIPS_MEET), reach)[_CLOSURE_SLACK_FRAMES:] > 0
     posteriors = free.posteriors.copy()
+    posteriors[np.ix_(trusted & ~may_close[: len(trusted)], _LIPS_MEET)] *= _UNWRITTEN_CLOSURE
     posteriors[trusted] *= 1 - SCRIPT_TRUST
-    posteriors[trusted, written[trusted]] += SCRIPT_TRUST
-    return Timing(
-        posteriors,
-        phone_spans(np.where(trusted, written, heard)),
-        free.confidence,
-        tuple(
+    posteriors[trusted, written[trusted]] += 1 - posteriors[trusted].sum(axis=1)
+    words = found.reading.words
+    return replace(
+        free,
+        posteriors=posteriors,
+        phones=phone_spans(np.where(trusted, written, found.heard)),
+        words=tuple(
             Span(start, end, words[word].text)
-            for start, end, word in _runs(spoken)
+            for start, end, word in _runs(found.spoken)
             if word != NO_WORD
         ),
-        scripted=True,
     )
-
-
-def _without_stray_sounds(path: Nodes, owners: Nodes, heard: States) -> Nodes:
-    """A sound between two words that is too short to be an ad lib belongs to the second."""
-    path = path.copy()
-    starts = np.flatnonzero(np.diff(path)) + 1
-    for start, end in itertools.pairwise(starts):
-        is_brief_gap = owners[path[start]] == NO_WORD and end - start < _SHORTEST_AD_LIB_FRAMES
-        if is_brief_gap and heard[start] not in SILENT_STATES:
-            path[start:end] = path[end]
-    return path
 
 
 def confidence_of(posteriors: Floats, states: States) -> float:
     """The mean posterior of the phones that were chosen, over the frames of speech."""
-    frames = np.flatnonzero(np.isin(states, SILENT_STATES, invert=True))
+    frames = np.flatnonzero(is_sound(states))
     by_phone = posteriors.reshape(len(posteriors), -1, STATES_PER_PHONE)
     return float(by_phone[frames, states[frames] // STATES_PER_PHONE].sum() / max(len(frames), 1))
-
-
-def _script_loss(emissions: Logs, heard: States, written: Nodes) -> float:
-    """How much worse the script explains the sound than free phones do, per frame of speech."""
-    speech_frames = np.isin(heard, SILENT_STATES, invert=True).sum()
-    return float(_losses(emissions, heard, written).sum() / max(speech_frames, 1))
-
-
-def _losses(emissions: Logs, heard: States, written: Nodes) -> Logs:
-    frames = np.arange(len(emissions))
-    return emissions[frames, heard] - emissions[frames, written]
 
 
 def phone_spans(states: States) -> tuple[Span, ...]:
@@ -142,5 +114,5 @@ def phone_spans(states: States) -> tuple[Span, ...]:
 def _runs(values: Nodes) -> list[tuple[float, float, int]]:
     """Each run of one value, from half a frame before its first to half a frame after its last."""
     starts = np.flatnonzero(np.diff(values, prepend=values[0] - 1))
-    edges = ((np.append(starts, len(values)) - 0.5).clip(0) / RATE).tolist()
+    edges = seconds_at(np.append(starts, len(values))).tolist()
     return list(zip(edges[:-1], edges[1:], values[starts].tolist(), strict=True))

@@ -1,10 +1,10 @@
 """Styles that change within a line, where its script names one in parentheses."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
-from typing import Any
 
-from ....motion.performance import Performance
+from ....motion.performance import Direction, Performance
 from ....motion.splice import splice
 
 _LEAD_SECONDS = 0.25
@@ -12,7 +12,7 @@ _LEAD_SECONDS = 0.25
 
 
 def with_styles(
-    perform: Callable[[str], Performance], style: str, directions: Sequence[Any]
+    perform: Callable[[str], Performance], style: str, directions: Sequence[Direction]
 ) -> Performance:
     """`perform` gives the whole line in the style of that name."""
     in_style = cache(perform)
@@ -21,4 +21,6 @@ def with_styles(
         if each.style:
             start, end = each.start - _LEAD_SECONDS, each.end + _LEAD_SECONDS
             take = splice(take, in_style(each.style), start, end)
-    return take
+    # The style itself now does what the other engines make of its name.
+    kept = (each._replace(values={}) if each.style else each for each in directions)
+    return replace(take, directions=tuple(kept))
