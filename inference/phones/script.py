@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from itertools import groupby
 from typing import Any
 
+from ...options.languages import LANGUAGES
 from . import english, espeak
 from .sounds import Pronunciation, from_ipa, from_pinyin, from_romaji
 
@@ -70,7 +71,7 @@ def written_words(text: str) -> list[str]:
 @lru_cache(maxsize=50_000)
 def _spelled(word: str, language: str, voice: str) -> tuple[Pronunciation, ...]:
     """Inside a sentence, and alone. Alone, the Russian word в is read as the letter's name."""
-    if len(word) > _LONGEST_WORD:
+    if language not in LANGUAGES or len(word) > _LONGEST_WORD:
         return ()
     # A word in capitals would be spelled out.
     said = (word.replace("I", "\u0131").replace("İ", "i") if language == "tr" else word).lower()
