@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from ...motion.performance import RATE
 from ...screenplay.passages import Passage
 from .hmm import BLOCK_FRAMES, Logs, Nodes, Window, viterbi
-from .phone_model import EVENT, GAP, NO_WORD, PhoneModel, with_mixtures
+from .phone_model import EVENT, GAP, NO_WORD, PhoneModel, is_sound, with_mixtures
 from .reading import Reading, with_spoken
 from .script import written_words
-from .states import SILENT_STATES, STATE_COUNT, STATES_PER_PHONE, States, is_sound
+from .states import SILENT_STATES, STATE_COUNT, STATES_PER_PHONE, States
 from .writing import languages_of
 
 _SURE_LOSS = 1.0

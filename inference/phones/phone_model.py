@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from ...motion.performance import Floats
+from ...motion.performance import RATE, Floats, Times
 from ...motion.phones import PHONES
 from .hmm import Graph, Logs, Nodes, make_graph
 from .script import Word
-from .states import SILENT_STATES, STATE_COUNT, STATES_PER_PHONE, states_of
+from .states import SILENT_STATES, STATE_COUNT, STATES_PER_PHONE, States, states_of
 
 GAP, UNLISTED, EVENT = range(STATE_COUNT, STATE_COUNT + 3)
 """More columns of emissions: what lies between a script's words, a word that cannot be read, and
@@ -96,3 +96,12 @@ def allowed_transitions() -> NDArray[np.bool_]:
     place = np.arange(STATE_COUNT) % STATES_PER_PHONE
     ends = place == STATES_PER_PHONE - 1
     return np.eye(STATE_COUNT, dtype=bool) | np.diag(~ends[:-1], 1) | np.outer(ends, place == 0)
+
+
+def is_sound(states: States) -> NDArray[np.bool_]:
+    return np.isin(states, SILENT_STATES, invert=True)
+
+
+def seconds_at(frames: ArrayLike) -> Times:
+    """When each of these frames begins: half a frame before its sample."""
+    return (np.asarray(frames) - 0.5).clip(0) / RATE

@@ -10,9 +10,9 @@ from ...motion.phones import Span
 from ...options.languages import LANGUAGES
 from ...screenplay.passages import Passage
 from .alignment import WORD_LOSS_LIMIT, Alignment
+from .phone_model import seconds_at
 from .reading import Note
 from .script import written_words
-from .states import seconds_at
 from .writing import languages_of
 
 _SUBTITLE_SLACK_SECONDS = 0.5

@@ -1,9 +1,8 @@
 """The HMM's states: each phone has a first and a second half."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from ...motion.performance import RATE, Times
 from ...motion.phones import PHONES, SILENCE
 
 States = NDArray[np.intp]
@@ -21,12 +20,3 @@ def states_of(*phones: str) -> list[int]:
 
 
 SILENT_STATES = states_of(SILENCE)
-
-
-def is_sound(states: States) -> NDArray[np.bool_]:
-    return np.isin(states, SILENT_STATES, invert=True)
-
-
-def seconds_at(frames: ArrayLike) -> Times:
-    """When each of these frames begins: half a frame before its sample."""
-    return (np.asarray(frames) - 0.5).clip(0) / RATE

@@ -9,9 +9,9 @@ from ...motion.phones import BILABIALS, PHONES, Span
 from .alignment import Aligner, Alignment
 from .hmm import Nodes
 from .phone_loop import likeliest_states
-from .phone_model import NO_WORD, PhoneModel
+from .phone_model import NO_WORD, PhoneModel, is_sound, seconds_at
 from .stage_directions import directions_in, events_in, notices_of, why_unused
-from .states import SILENT_STATES, STATES_PER_PHONE, States, is_sound, seconds_at, states_of
+from .states import SILENT_STATES, STATES_PER_PHONE, States, states_of
 from .subtitles import passages_of
 
 SCRIPT_TRUST = 0.7
