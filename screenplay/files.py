@@ -25,13 +25,13 @@ _PATH = re.compile(
 def script_from(given: str, folder: Path) -> str:
     """The text of the file that `given` names, from `folder`; or else `given` itself."""
     check_size(given)
-    return _read(path) if (path := file_named(given, folder)) else given
+    return read_script_file(path) if (path := file_named(given, folder)) else given
 
 
 def script_beside(sound: Path) -> str:
     """The text of the script that has the sound's name, if there is one."""
     paths = (sound.parent / f"{sound.stem}{suffix}" for suffix in SUFFIXES)
-    return next((_read(path) for path in paths if is_file(path)), "")
+    return next((read_script_file(path) for path in paths if is_file(path)), "")
 
 
 def file_named(given: str, folder: Path) -> Path | None:
@@ -51,7 +51,7 @@ def check_size(script: str) -> None:
         raise _too_long("The script")
 
 
-def _read(path: Path) -> str:
+def read_script_file(path: Path) -> str:
     if not is_file(path):
         raise LipwrightError(f"There is no script at {path}. Check the path.")
     if path.suffix.lower() in _OTHER_SUFFIXES:

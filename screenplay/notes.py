@@ -1,6 +1,7 @@
 """What a script says in parentheses or brackets: a sound to make, a manner, or neither."""
 
 import re
+from functools import lru_cache
 
 NOTE = re.compile(r"\[[^\[\]]{0,300}\]|[(\uff08][^()\uff08\uff09]{0,300}[)\uff09]")
 _EVENTS = {
@@ -51,3 +52,10 @@ def meaning(note: str, has_words_after: bool) -> tuple[list[str], str]:
 
 def event_of(word: str) -> str:
     return next((name for name, starts in _EVENTS.items() if re.match(starts, word.lower())), "")
+
+
+@lru_cache(maxsize=4)
+def directions_in(script: str) -> list[tuple[re.Match[str], str]]:
+    """Each parenthesis that gives a direction, with that direction."""
+    notes = (note for note in NOTE.finditer(script) if note[0][0] != "[")
+    return [(note, text) for note in notes if (text := meaning(note[0], True)[1])]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .notes import NOTE, event_of, meaning
 
 _SUBTITLES = re.compile(r"\A\W*WEBVTT|\d:\d\d[,.]\d+ *-+> *\d+:\d\d|^Dialogue: *[\w=]+,\d+:", re.M)
-_NAME = r"[^\W\d_][^\s:()\[\],!?\"]{0,24}(?: [^\s:()\[\],!?\"]{1,24}){0,2}"
+_NAME = r"[^\W\d_][^\s:()\[\],!?\"*]{0,24}(?: [^\s:()\[\],!?\"*]{1,24}){0,2}"
 _LABEL = re.compile(rf"[*_]*({_NAME}?)[*_]* *((?:\([^()]*\) *)*)[*_]*:(?!\d\d|//)[*_]*(.*)")
 _CUE = re.compile(rf"@?({_NAME}) *((?:\([^()]*\) *)*)\^?")
 _HEADING = re.compile(r"(\d+\.? +)?(INT|EXT|EST|INT\./EXT|I/E)[. ].*|[A-Z ]+ TO:|FADE (IN|OUT).*")

@@ -3,7 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lipwright.inference.phones.script import read_script
-from lipwright.motion.phones import PHONES
+from lipwright.inference.phones.writing import languages_of
+from lipwright.motion.phones import BILABIALS, PHONES
+from lipwright.options.languages import LANGUAGES
 
 
 def said_as(written, spoken):
@@ -49,4 +51,36 @@ def test_an_unknown_name_is_kept_with_its_sounds_left_open():
 @given(st.text() | st.text("0123456789.,:$%sth ٣²"))
 def test_any_text_gives_only_phones_that_the_model_knows(text):
     phones = {phone for word in read_script(text) for way in word.pronunciations for phone in way}
+    assert phones <= set(PHONES)
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "lips"),
+    [
+        ("es", "También compré un mapa para el niño", "MBMPMPP"),
+        ("fr", "Beaucoup de temps et la pomme", "BPM"),
+        ("de", "Das Pferd ist nicht im Zimmer", "PMM"),
+        ("it", "Il bambino non mangia la pasta", "BMBMP"),
+        ("pt", "Você não comeu o pão", "MP"),
+        ("ru", "Мама была в парке", "MMBP"),
+        ("pl", "Mój brat nie pije", "MBP"),
+        ("tr", "Bu kitap çok pahalı", "BPP"),  # noqa: RUF001
+        ("id", "Saya tidak mau pergi ke pasar", "MPP"),
+        ("hi", "मेरा नाम बहुत लंबा है", "MMBMB"),
+        ("ja", "新聞とパンを食べます", "MBPBM"),
+        ("zh", "我们不怕", "MBP"),
+        ("ko", "엄마 바다", "MP"),
+    ],
+)
+def test_a_language_is_told_from_its_writing_and_read_with_its_closures(language, text, lips):
+    assert languages_of(text)[0] == language
+    phones = [phone for word in read_script(text, language) for phone in word.pronunciations[0]]
+    assert "".join(phone for phone in phones if phone in BILABIALS) == lips
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_every_language_reads_odd_text_as_phones_that_the_model_knows(language):
+    words = read_script("Ab1 x\0y 12:30 ß я ि ー 㐀々 한 ب 🙂 [[h@l'oU]] " + "a" * 999, language)
+    phones = {phone for word in words for way in word.pronunciations for phone in way}
+    assert phones
     assert phones <= set(PHONES)

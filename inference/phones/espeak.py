@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-import numpy as np
-
 from ...errors import LipwrightError
-from ...motion.performance import Floats
+
+SAMPLE_RATE = 22_050
 
 _SYNCHRONOUS, _DO_NOT_EXIT, _UTF8, _BY_CHARACTER = 2, 0x8000, 1, 1
 _IPA_WITH_SPACES = 0x02 | ord(" ") << 8
@@ -19,9 +18,7 @@ _RATE = 1
 _LONGEST_PATH = 120
 """It keeps its folder and a file's name in 160 bytes, and on Windows only ASCII is safe."""
 _CHANGE_OF_LANGUAGE = re.compile(r"\([^)]*\)")
-_Callback = ctypes.CFUNCTYPE(
-    ctypes.c_int, ctypes.POINTER(ctypes.c_short), ctypes.c_int, ctypes.c_void_p
-)
+_Callback = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)
 _lock = threading.Lock()
 
 
@@ -36,7 +33,7 @@ class _Library:
         self.voice = ""
         folder = self.data.name if self.is_far else str(self.data)
         with self.within_reach():
-            self.rate = self.dll.espeak_Initialize(_SYNCHRONOUS, 0, folder.encode(), _DO_NOT_EXIT)
+            self.dll.espeak_Initialize(_SYNCHRONOUS, 0, folder.encode(), _DO_NOT_EXIT)
 
     def within_reach(self) -> contextlib.AbstractContextManager[None]:
         return contextlib.chdir(self.data.parent) if self.is_far else contextlib.nullcontext()
@@ -71,19 +68,18 @@ def phonemes(text: str, voice: str) -> list[str]:
     return _CHANGE_OF_LANGUAGE.sub(" ", b" ".join(clauses).decode(errors="ignore")).split()
 
 
-def say(text: str, voice: str, words_per_minute: int) -> tuple[Floats, int]:
-    """The text as samples, and their rate."""
-    pieces = [np.zeros(0, np.int16)]
+def say(text: str, voice: str, words_per_minute: int) -> bytes:
+    """The text as 16-bit samples at SAMPLE_RATE."""
+    pieces = []
 
-    def keep(samples: "ctypes._Pointer[ctypes.c_short]", count: int, _events: int) -> int:
-        if count > 0:
-            pieces.append(np.ctypeslib.as_array(samples, (count,)).copy())
+    def keep(samples: int, count: int, _events: int) -> int:
+        pieces.append(ctypes.string_at(samples, 2 * count) if count > 0 else b"")
         return 0
 
-    callback, encoded = _Callback(keep), text.encode()
+    callback, encoded = _Callback(keep), text.encode(errors="ignore")
     with _using(voice) as library:
         library.dll.espeak_SetSynthCallback(callback)
         library.dll.espeak_SetParameter(_RATE, words_per_minute, 0)
         size = ctypes.c_size_t(len(encoded) + 1)
         library.dll.espeak_Synth(encoded, size, 0, _BY_CHARACTER, 0, _UTF8, None, None)
-    return np.concatenate(pieces).astype(np.float32) / 32768, library.rate
+    return b"".join(pieces)

@@ -1,5 +1,6 @@
 """A script's passages read in one language: all their words in a row, and the notes among them."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -43,7 +44,7 @@ class Reading:
     def of(cls, passages: list[Passage], language: str, with_asides: bool = False) -> "Reading":
         reading = cls(passages, language)
         writing = writing_of(" ".join(each.spoken for each in passages))
-        has_one_name = sum(bool(each.speaker) for each in passages) == 1
+        names = Counter(each.speaker for each in passages if each.speaker)
 
         def add(text: str) -> None:
             # A Russian line in an English script is read as Russian.
@@ -59,7 +60,8 @@ class Reading:
 
         for number, passage in enumerate(passages):
             reading.starts.append(len(reading.words))
-            if with_asides and has_one_name:
+            is_sure = names[passage.speaker] > 1 or (passage.speaker.isupper() and len(names) > 1)
+            if with_asides and not is_sure:
                 add_aside(number, "", passage.speaker)
             for note, text, events, direction in passage.parts():
                 if note:

@@ -19,7 +19,7 @@ _VOICES = {
     "es": ["es-419", "es"],
     "no": ["nb"],
     "pt": ["pt-br", "pt"],
-    "zh": ["cmn"],
+    "zh": ["cmn-latn-pinyin"],
 }
 """eSpeak NG's names for a language's main accents, where they are not just its code."""
 _PARTICLES = {"は": "wa", "へ": "e"}
@@ -57,6 +57,17 @@ def sounded_out(word: Word) -> Word:
     return word if word.pronunciations else Word(word.text, _spelled(word.text, "en", "en-us"))
 
 
+def pronounceable(text: str, language: str) -> str:
+    """As eSpeak NG needs it: Japanese in kana, and Mandarin in pinyin."""
+    if language == "ja":
+        return " ".join(piece["hira"] for piece in _kakasi().convert(text))
+    if language == "zh":
+        from pypinyin import Style, lazy_pinyin
+
+        return " ".join(lazy_pinyin(text, Style.TONE3, neutral_tone_with_five=True))
+    return text.lower() if text.isupper() else text
+
+
 def voices_of(language: str) -> list[str]:
     return _VOICES.get(language, [language])
 
@@ -78,7 +89,7 @@ def _spelled(word: str, language: str, voice: str) -> tuple[Pronunciation, ...]:
     after = "a" if language == "pl" else "1"  # "Un" brings out the French liaison.
     alone = espeak.phonemes(said, voice)
     inside = espeak.phonemes(f"{said} {after}", voice)[: -len(espeak.phonemes(after, voice))]
-    ways = [alone] if said.isdigit() else [inside, alone]
+    ways = [alone] if said.isdigit() else [alone, inside] if said[1:] else [inside, alone]
     return sum((from_ipa(way, language) for way in ways), ())
 
 
@@ -105,7 +116,7 @@ def _mandarin(written: str) -> Iterator[Word]:
 
 
 def _japanese(written: str) -> Iterator[Word]:
-    for piece in kakasi().convert(written):
+    for piece in _kakasi().convert(written):
         text, romaji = piece["orig"], piece["hepburn"]
         if text.isascii():
             yield _foreign(text)
@@ -121,7 +132,7 @@ def _japanese(written: str) -> Iterator[Word]:
 
 
 @cache
-def kakasi() -> Any:
+def _kakasi() -> Any:
     import pykakasi
 
     return pykakasi.kakasi()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ...motion import manners, style_library
+from ...motion import manners
 from ...motion.performance import Direction
 from ...motion.phones import Span
 from ...options.languages import LANGUAGES
@@ -21,7 +21,7 @@ _MOST_QUOTED = 3
 _SENTENCE_END = re.compile(r"[.!?。…।؟][\W_]*$")
 
 
-def gap_at(found: Alignment, note: Note) -> tuple[float, float]:
+def _gap_at(found: Alignment, note: Note) -> tuple[float, float]:
     """From the word before a note to the word after, and in subtitles near its own time."""
     ends = found.word_frames[: note.position]
     ends = ends[ends[:, 0] < ends[:, 1], 1]
@@ -34,16 +34,14 @@ def gap_at(found: Alignment, note: Note) -> tuple[float, float]:
     return start, end
 
 
-def events_in(found: Alignment) -> tuple[Span, ...]:
-    return tuple(
-        Span(*gap_at(found, note), event)
-        for note in found.reading.notes
-        if note.events and not _is_skipped(found, note.passage)
-        for event in note.events
-    )
+def events_of(found: Alignment) -> Iterator[tuple[int, Span]]:
+    """Each with the number of its passage."""
+    for note in found.reading.notes:
+        if note.events and not _is_skipped(found, note.passage):
+            yield from ((note.passage, Span(*_gap_at(found, note), each)) for each in note.events)
 
 
-def directions_in(found: Alignment) -> tuple[Direction, ...]:
+def directions_of(found: Alignment) -> tuple[Direction, ...]:
     """Each lasts until the next, or to the end of its speech."""
     notes = [note for note in found.reading.notes if _asks_for_something(note.direction)]
     return tuple(
@@ -105,9 +103,9 @@ def _direction(
     if first < end:
         start, stop = seconds_at([found.word_frames[first, 0], found.word_frames[end - 1, 1]])
     else:
-        start, stop = gap_at(found, note) if not reading.words else (0, 0)
+        start, stop = _gap_at(found, note) if not reading.words else (0, 0)
     if start < stop:
-        style = note.direction if _is_style(note.direction) else ""
+        style = note.direction if manners.is_style(note.direction) else ""
         values = manners.understand(note.direction).values
         yield Direction(float(start), float(stop), note.direction, values, style)
 
@@ -124,12 +122,9 @@ def _last_of_speech(passages: list[Passage], number: int) -> int:
 
 
 def _asks_for_something(direction: str) -> bool:
-    return bool(direction) and (_is_style(direction) or manners.understand(direction).is_understood)
-
-
-def _is_style(direction: str) -> bool:
-    """A style's name has a capital: "(Gentle)" is the preset, and "(gentle)" a manner."""
-    return direction.istitle() and style_library.is_named(direction)
+    return bool(direction) and (
+        manners.is_style(direction) or manners.understand(direction).is_understood
+    )
 
 
 def _is_skipped(found: Alignment, passage: int) -> bool:

@@ -10,7 +10,7 @@ from .alignment import Aligner, Alignment
 from .hmm import Nodes
 from .phone_loop import likeliest_states
 from .phone_model import NO_WORD, PhoneModel, is_sound, seconds_at
-from .stage_directions import directions_in, events_in, notices_of, why_unused
+from .stage_directions import directions_of, events_of, notices_of, why_unused
 from .states import SILENT_STATES, STATES_PER_PHONE, States, states_of
 from .subtitles import passages_of
 
@@ -58,8 +58,8 @@ def time_speech(
         free = _following(found, free) if found.reading.words else free
         return replace(
             free,
-            events=events_in(found),
-            directions=directions_in(found),
+            events=tuple(event for _, event in events_of(found)),
+            directions=directions_of(found),
             notices=notices_of(found),
             alignment=found,
         )
