@@ -65,11 +65,12 @@ def by_channels(channels: Floats) -> list[Span]:
     return _tiled(list(_merged(spoken)), is_speech)
 
 
-def by_voices(samples: Floats, is_speech: Speech, most: int) -> list[Span]:
+def by_voices(samples: Floats, is_speech: Speech, fewest: int, most: int) -> list[Span]:
     """The voices are named 0, 1... in the order in which they first speak."""
-    pieces = voice_prints.pieces_of(is_speech)
-    features = voice_prints.cepstra(samples, len(is_speech))
-    voices = voice_prints.voices_of(features, pieces, most).tolist()
+    if not (pieces := voice_prints.pieces_of(is_speech)):
+        return []
+    prints = voice_prints.prints_of(samples, pieces)
+    voices = voice_prints.voices_of(prints, pieces, fewest, most).tolist()
     order = list(dict.fromkeys(voices))
     spoken = [
         Span(piece[0] / RATE, (piece[-1] + 1) / RATE, str(order.index(voice)))

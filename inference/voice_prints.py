@@ -1,27 +1,33 @@
-"""Telling a known number of voices apart in one recording, with no training.
+"""Telling the voices of one recording apart.
 
-Short pieces of speech are grouped by their mean cepstrum. Each group then gets a Gaussian model of
-its frames, and Viterbi gives the pieces out again, with a cost for each change of voice.
+Each second or so of speech gets a print, made of its cepstra. Prints are scaled by how much one
+actor's differ from calm to furious, which `training/voices.py` measures, so that what is left tells
+people apart. They are then grouped, with a cost for each change of voice.
 """
 
 from functools import cache
-from itertools import pairwise
+from itertools import combinations, pairwise
+from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from ..motion.performance import Floats
+from ..errors import refuse_newer
+from ..motion.performance import RATE, Floats
 from .phones.hmm import Logs, Nodes
 from .rates import FRAME_SAMPLES, SAMPLE_RATE
 
+FORMAT_VERSION = 1
+PATH = Path(__file__).parents[1] / "weights" / "voices.npz"
+
 _WINDOW, _BANDS, _CEPSTRA, _CHUNK = 640, 64, 30, 3000
-_PAUSE_FRAMES, _PIECE_FRAMES = 8, 50
-_STARTS, _ROUNDS = 8, 6
-_CHANGE_COST, _IN_PHRASE_COST = 25.0, 100.0
-"""In nats. Frames are not independent, so these are large."""
-_PRIOR_FRAMES = 300
-"""A voice's own covariance counts for as much as the common one when it has this many frames."""
+_PAUSE_FRAMES, _PIECE_FRAMES = 8, RATE
+_STARTS, _ROUNDS = 8, 12
+_CHANGE_COST, _IN_PHRASE_COST = 1.0, 12.0
+"""In squared distance for a second."""
+_LEAST_DISTANCE, _LEAST_SECONDS = 5.8, 5.0
+"""Between the mean prints of two groups, and in each, if one more voice is to be believed."""
 
 
 def pieces_of(is_speech: NDArray[np.bool_]) -> list[Nodes]:
@@ -36,9 +42,66 @@ def pieces_of(is_speech: NDArray[np.bool_]) -> list[Nodes]:
     ]
 
 
-def cepstra(samples: Floats, frames: int) -> Floats:
+def prints_of(samples: Floats, pieces: list[Nodes]) -> Floats:
+    """The mean cepstrum of each piece, that of its louder half, and their spread."""
+    frames = _cepstra(samples, int(pieces[-1][-1]) + 1)
+    return np.array(
+        [
+            np.r_[x.mean(0), x[x[:, 0] >= np.median(x[:, 0])].mean(0), np.log1p(x.std(0))]
+            for x in (frames[piece] for piece in pieces)
+        ]
+    )
+
+
+def voices_of(prints: Floats, pieces: list[Nodes], fewest: int, most: int) -> Nodes:
+    """Which voice says each piece. There are as many as stand apart, from `fewest` to `most`."""
+    with np.load(PATH) as stored:
+        refuse_newer(PATH, int(stored["version"]), FORMAT_VERSION)
+        points = (prints - prints.mean(axis=0)) @ stored["scaling"]
+    seconds = np.array([len(piece) for piece in pieces]) / RATE
+    pauses = np.array([after[0] - before[-1] for before, after in pairwise(pieces)])
+    costs = np.where(pauses > _PAUSE_FRAMES, _CHANGE_COST, _IN_PHRASE_COST)
+    random, voices = np.random.default_rng(0), np.zeros(len(pieces), np.intp)
+    for count in range(min(most, len(pieces)), 1, -1):
+        tries = (_grouped(points, seconds, costs, count, random) for _ in range(_STARTS * count))
+        voices, centres, _ = min(tries, key=lambda each: each[2])
+        distance = min(np.linalg.norm(a - b) for a, b in combinations(centres, 2))
+        shortest = np.bincount(voices, seconds, count).min()
+        if count <= fewest or (distance >= _LEAST_DISTANCE and shortest >= _LEAST_SECONDS):
+            break
+    return voices
+
+
+def _grouped(
+    points: Logs, seconds: Logs, costs: Logs, count: int, random: np.random.Generator
+) -> tuple[Nodes, Logs, float]:
+    """k-means from a random start, with Viterbi for its last rounds. Also gives the whole cost."""
+    centres = points[random.choice(len(points), count, replace=False, p=seconds / seconds.sum())]
+    for left in reversed(range(_ROUNDS)):
+        distances = np.square(centres).sum(axis=1) - 2 * points @ centres.T
+        voices = distances.argmin(axis=1)
+        if left < 3:
+            voices, cost = _cheapest_path(distances * seconds[:, None], costs)
+        weights = np.eye(count)[voices].T * seconds
+        centres = weights @ points / weights.sum(axis=1, keepdims=True).clip(1e-9)
+    return voices, centres, cost
+
+
+def _cheapest_path(distances: Logs, costs: Logs) -> tuple[Nodes, float]:
+    totals, ways = distances[0].tolist(), []
+    for row, cost in zip(distances[1:].tolist(), costs.tolist(), strict=True):
+        changed, best = min(totals) + cost, totals.index(min(totals))
+        ways.append([voice if total <= changed else best for voice, total in enumerate(totals)])
+        totals = [min(total, changed) + new for total, new in zip(totals, row, strict=True)]
+    path = [totals.index(min(totals))]
+    for way in reversed(ways):
+        path.append(way[path[-1]])
+    return np.array(path[::-1]), min(totals)
+
+
+def _cepstra(samples: Floats, frames: int) -> Floats:
     """(frames, _CEPSTRA)"""
-    padded = np.pad(samples, (_WINDOW // 2, frames * FRAME_SAMPLES + _WINDOW - len(samples)))
+    padded = np.pad(samples, (_WINDOW // 2, 2 * _WINDOW))
     windows = sliding_window_view(padded, _WINDOW)[::FRAME_SAMPLES][:frames]
     taper, bands, cosines = _analysis()
     floor = 1e-6 * float(np.square(samples[::16]).mean()) + 1e-20
@@ -46,74 +109,6 @@ def cepstra(samples: Floats, frames: int) -> Floats:
     return np.vstack(
         [np.log(np.abs(np.fft.rfft(each)) ** 2 @ bands + floor) @ cosines for each in chunks]
     ).astype(np.float32)
-
-
-def voices_of(features: Floats, pieces: list[Nodes], count: int) -> Nodes:
-    """Which of `count` voices says each piece."""
-    if len(pieces) <= count:
-        return np.arange(len(pieces))
-    sizes = np.array([len(piece) for piece in pieces])
-    piece_of = np.repeat(np.arange(len(pieces)), sizes)
-    frames = features[np.concatenate(pieces)].astype(np.float64)
-    frames -= frames.mean(axis=0)
-    starts = np.cumsum(sizes) - sizes
-    within = frames - (np.add.reduceat(frames, starts) / sizes[:, None])[piece_of]
-    frames = frames @ _whitening(np.cov(within.T) + 1e-6 * np.eye(frames.shape[1]))
-    sums = np.add.reduceat(frames, starts)
-    squares = np.array([each.T @ each for each in np.split(frames, starts[1:])], np.float32)
-    pauses = np.array([b[0] - a[-1] for a, b in pairwise(pieces)])
-    costs = np.where(pauses > _PAUSE_FRAMES, _CHANGE_COST, _IN_PHRASE_COST)
-    random, found = np.random.default_rng(0), []
-    for _ in range(_STARTS):
-        voices, score = _k_means(sums / sizes[:, None], sizes, count, random), -np.inf
-        for _ in range(_ROUNDS):
-            before = voices
-            voices, score = _best_path(_likelihoods(sizes, sums, squares, voices, count), costs)
-            if np.array_equal(before, voices):
-                break
-        found.append((score, voices))
-    return max(found, key=lambda each: each[0])[1]
-
-
-def _k_means(points: Logs, sizes: Nodes, count: int, random: np.random.Generator) -> Nodes:
-    centres = points[random.choice(len(points), count, replace=False, p=sizes / sizes.sum())]
-    for _ in range(10):
-        groups = np.square(points[:, None] - centres).sum(axis=2).argmin(axis=1)
-        weights = np.eye(count)[groups].T * sizes
-        centres = weights @ points / weights.sum(axis=1, keepdims=True).clip(1)
-    return groups
-
-
-def _likelihoods(sizes: Nodes, sums: Logs, squares: Floats, voices: Nodes, count: int) -> Logs:
-    """(pieces, count), from each piece's number of frames, their sum and their outer products."""
-    columns, flat = [], squares.reshape(len(sizes), -1)
-    for is_own in np.eye(count, dtype=np.float32)[voices].T:
-        frames = max(is_own @ sizes, 1)
-        mean = is_own @ sums / frames
-        scatter = (is_own @ flat).reshape(squares.shape[1:]) - frames * np.outer(mean, mean)
-        covariance = (scatter + _PRIOR_FRAMES * np.eye(len(mean))) / (frames + _PRIOR_FRAMES)
-        precision = np.linalg.inv(covariance)
-        fixed = mean @ precision @ mean + np.linalg.slogdet(covariance)[1]
-        spread = flat @ precision.ravel().astype(np.float32)
-        columns.append(sums @ precision @ mean - (spread + sizes * fixed) / 2)
-    return np.column_stack(columns)
-
-
-def _best_path(likelihoods: Logs, costs: Logs) -> tuple[Nodes, float]:
-    scores, ways = likelihoods[0].tolist(), []
-    for row, cost in zip(likelihoods[1:].tolist(), costs.tolist(), strict=True):
-        changed, best = max(scores) - cost, scores.index(max(scores))
-        ways.append([voice if score >= changed else best for voice, score in enumerate(scores)])
-        scores = [max(score, changed) + new for score, new in zip(scores, row, strict=True)]
-    path = [scores.index(max(scores))]
-    for way in reversed(ways):
-        path.append(way[path[-1]])
-    return np.array(path[::-1]), max(scores)
-
-
-def _whitening(covariance: Logs) -> Logs:
-    variances, axes = np.linalg.eigh(covariance)
-    return axes / np.sqrt(variances)
 
 
 @cache

@@ -58,13 +58,9 @@ def sounded_out(word: Word) -> Word:
 
 
 def pronounceable(text: str, language: str) -> str:
-    """As eSpeak NG needs it: Japanese in kana, and Mandarin in pinyin."""
+    """As eSpeak NG needs it: Japanese in kana, and no shouting in capitals."""
     if language == "ja":
         return " ".join(piece["hira"] for piece in _kakasi().convert(text))
-    if language == "zh":
-        from pypinyin import Style, lazy_pinyin
-
-        return " ".join(lazy_pinyin(text, Style.TONE3, neutral_tone_with_five=True))
     return text.lower() if text.isupper() else text
 
 
