@@ -1,7 +1,8 @@
-"""The figures and the picture of docs/characters.md and docs/flame.md.
+"""The figures and the picture of docs/characters.md.
 
 python benchmarks/characters.py lips ../shared     seals, overlaps and correlations on the dev clips
-python benchmarks/characters.py speed              recognition, calibration and a slider's mixing
+python benchmarks/characters.py unnamed ../shared  the same, with shape keys called Key 1, Key 2...
+python benchmarks/characters.py speed              recognition, calibration, mixing and the check
 python benchmarks/characters.py picture            docs/images/characters.webp
 """
 
@@ -29,7 +30,7 @@ from lipwright.motion.sampling import frame_times
 from lipwright.options.settings import Settings
 from lipwright.runtime.task import finish
 from lipwright.runtime.worker import WORKER
-from lipwright.scene.characters import find_character, forget
+from lipwright.scene.characters import check, find_character, forget
 
 _ROOT = Path(__file__).resolve().parents[1]
 sys.path += [str(_ROOT / "tests"), str(_ROOT / "tests" / "blender")]
@@ -60,23 +61,56 @@ def play(actor: Any, performance: Performance, keys: str = "sparse") -> Any:
     return actor.lips_mm(range(1, 1 + int(performance.seconds * _FPS)))
 
 
-def lips(shared: Path, every: int) -> None:
+def _heard(shared: Path, every: int) -> tuple[list[Any], list[Performance]]:
     clips = json.loads((shared / "judge" / "dev.json").read_bytes()).values()
     clips = [clip for clip in clips if clip["group"] == "adults"][::every]
     takes = [finish(WORKER.perform(shared / "corpus" / c["path"], _LIPS_ALONE)) for c in clips]
     print(f"{len(clips)} clips, {sum(take.seconds for take in takes):.0f} s, at {_FPS} fps")
+    return clips, takes
+
+
+def _sealed(clips: list[Any], played: list[Any], shut_mm: float = _SHUT_MM) -> list[bool]:
+    return [
+        gap[abs(np.arange(len(gap)) / _FPS - (start + end) / 2) <= reach].min() <= shut_mm
+        for clip, (gap, _) in zip(clips, played, strict=True)
+        for start, end, phone in clip["phones"]
+        if phone in ("P", "B", "M") and (reach := (end - start) / 2 + _SLACK_SECONDS)
+    ]
+
+
+def unnamed(shared: Path, every: int) -> None:
+    clips, takes = _heard(shared, every)
+    print("| Character | Sealed, named | Sealed | Opening r with named | Lids' travel of named |")
+    for name, add in cast.UNNAMED.items():
+        runs = []
+        for is_named in (True, False):
+            actor = add(shared)
+            bpy.context.scene.render.fps = _FPS
+            lid = cast.lid_vertex(actor.mesh)
+            if not is_named:
+                cast.unname(actor.mesh)
+            runs.append(([play(actor, take) for take in takes], cast.blink_mm(actor, lid)))
+        (named, named_lid), (guessed, lid_mm) = runs
+        gaps = [np.hstack(each)[0] for each in (named, guessed)]
+        # A mouth with no lips is shut when it is as thin as its own shape for p makes it.
+        shut_mm = _SHUT_MM + max(gaps[0].min(), 0)
+        sealed = [np.mean(_sealed(clips, each, shut_mm)) for each in (named, guessed)]
+        print(
+            f"| {name} | {sealed[0]:.1%} | {sealed[1]:.1%} | {np.corrcoef(gaps)[0, 1]:.3f} | "
+            f"{lid_mm / named_lid:.2f} |",
+            flush=True,
+        )
+
+
+def lips(shared: Path, every: int) -> None:
+    clips, takes = _heard(shared, every)
     print("| Character | Sealed | Overlapping | Opening r | Width r | Sparse keys' error |")
     reference = None
     for name, add in cast.CAST.items():
         actor = add(shared)
         bpy.context.scene.render.fps = _FPS
         played = [play(actor, take) for take in takes]
-        sealed = [
-            gap[abs(np.arange(len(gap)) / _FPS - (start + end) / 2) <= reach].min() <= _SHUT_MM
-            for clip, (gap, _) in zip(clips, played, strict=True)
-            for start, end, phone in clip["phones"]
-            if phone in ("P", "B", "M") and (reach := (end - start) / 2 + _SLACK_SECONDS)
-        ]
+        sealed = _sealed(clips, played)
         whole = np.hstack(played)
         reference = whole if reference is None else reference
         opening, width = (np.corrcoef(*pair)[0, 1] for pair in zip(whole, reference, strict=True))
@@ -102,17 +136,25 @@ def speed() -> None:
     line = finish(WORKER.perform(LINE, Settings()))
     times = frame_times(30, _FPS) % line.seconds
     for name, actor in {
+        "the demo head": add_head(bpy.context.scene),
         "150 shape keys": cast.add_mesh("Keys", rest, faces, shapes | spares),
         "a jaw bone": cast.jaw_rig((rest, faces, shapes, marks)).mesh,
     }.items():
         forget()
-        started = time.perf_counter()
+        started = time.process_time()
         assert not find_character(actor).notices
-        measured = time.perf_counter()
+        measured = time.process_time()
         find_character(actor).channels(line, np.sort(times), Settings())
+        mixed = time.process_time()
+        cast.key(actor, line)
+        character, keyed = find_character(actor), time.process_time()
+        check.refuse_still(character)
+        check.verify(bpy.context.scene, character)
         print(
-            f"{len(rest)} vertices, {name}: calibrated in {measured - started:.2f} s;"
-            f" 30 s of channels in {1000 * (time.perf_counter() - measured):.0f} ms"
+            f"{len(actor.data.vertices)} vertices, {name}:"
+            f" calibrated in {measured - started:.2f} s;"
+            f" 30 s of channels in {1000 * (mixed - measured):.0f} ms;"
+            f" checked in {1000 * (time.process_time() - keyed):.0f} ms"
         )
 
 
@@ -173,14 +215,14 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("what", choices=("lips", "speed", "picture"))
+    parser.add_argument("what", choices=("lips", "unnamed", "speed", "picture"))
     parser.add_argument("shared", nargs="?", type=Path, default=_ROOT.parent / "shared")
     parser.add_argument("--every", type=int, default=1, help="use only every Nth clip")
     options = parser.parse_args()
     lipwright.register()
     try:
-        if options.what == "lips":
-            lips(options.shared, options.every)
+        if options.what in ("lips", "unnamed"):
+            (lips if options.what == "lips" else unnamed)(options.shared, options.every)
         else:
             speed() if options.what == "speed" else picture()
     finally:

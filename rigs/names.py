@@ -58,7 +58,10 @@ def find_set(wanted: Collection[str], holders: Sequence[Names]) -> list[dict[str
         ranked = [
             (-len(under[prefix]), len(name), name)
             for prefix, ending, name in found
-            if len(ending) >= _TELLING_LETTERS or not prefix or len(under[prefix]) >= _COMPANY
+            if len(ending) >= _TELLING_LETTERS
+            or ending == "blink"
+            or not prefix
+            or len(under[prefix]) >= _COMPANY
         ]
         return min(ranked)[-1] if ranked else None
 

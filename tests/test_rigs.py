@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from heads import MOMENTS, STILL, held_poses, ict_donor
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lipwright.errors import LipwrightError
@@ -15,6 +15,7 @@ from lipwright.motion.face import mix
 from lipwright.motion.sampling import frame_times
 from lipwright.rigs.drawings import drawn_values
 from lipwright.rigs.families import recognise
+from lipwright.rigs.guess import Shapes, find_face, guess
 from lipwright.rigs.mapping import Control, Link, Mapping
 from lipwright.rigs.mouth import find_mouth
 from lipwright.rigs.reference import measure, reference_face
@@ -118,6 +119,56 @@ def test_each_skeleton_gives_its_jaw(shared, names, family, jaw, followers):
     assert (skeleton.roles["jaw"], len(skeleton.followers)) == (jaw, followers)
 
 
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        ("A E I O U B-M F-V", {"aa": "A", "ou": "U", "PP": "B-M", "FF": "F-V"}),
+        ("Ah Ee Oo M.B.P F.V Th", {"aa": "Ah", "ih": "Ee", "PP": "M.B.P", "TH": "Th"}),
+        ("ph_AA ph_BMP ph_FV ph_W-Q ph_CDGKNRSYZ", {"PP": "ph_BMP", "SS": "ph_CDGKNRSYZ"}),
+        ("MBP NLTDR FV TH GK SH O EHSZ AA IY", {"nn": "NLTDR", "kk": "GK", "ih": "IY", "aa": "AA"}),
+        ("AI O E U etc L WQ B-M F-V", {"aa": "AI", "DD": "etc", "PP": "B-M"}),
+        ("あ い う え お B-M F-V", {"aa": "あ", "PP": "B-M", "FF": "F-V"}),
+        ("jawOpenShape mouthPuckerShape", {"mouthPucker": "mouthPuckerShape"}),
+        ("Open vrc.blink Smile Kiss", {"eyeBlinkLeft": "vrc.blink", "mouthPucker": "Kiss"}),
+        (
+            "A I U EyesClosed Smile.L Smile.R",
+            {"eyeBlinkRight": "EyesClosed", "mouthSmileLeft": "Smile.L"},
+        ),
+        (
+            " ".join(
+                f"Expressions_{name}_{end}"
+                for name in ("mouthOpen", "mouthOpenLarge", "mouthClosed", "eyeClosedL")
+                for end in ("min", "max")
+            ),
+            {"jawOpen": "Expressions_mouthOpen_max", "eyeBlinkLeft": "Expressions_eyeClosedL_max"},
+        ),
+    ],
+)
+def test_makers_own_names_are_recognised(names, expected):
+    description, links = recognised(names.split())
+    assert description
+    assert {source: name for source, (_, name, _), *_ in links}.items() >= expected.items()
+
+
+@pytest.mark.parametrize("mouth", ["cc_profile_STD", "cc4_visemes"])
+@pytest.mark.parametrize(
+    "eyes", ["Eye_{eye}_Look_{way}", "Eye_Look_{Way}_{eye}", "CTRL_eyeLook{Way}{eye}"]
+)
+def test_the_eyes_are_not_crossed(shared, mouth, eyes):
+    def name(eye, way):
+        return eyes.format(eye=eye, way=way[0], Way=way)
+
+    names = json.loads((shared / "heads/rig_names.json").read_bytes())[mouth]["names"]
+    names = [each for each in names if "Look" not in each]
+    _, links = recognised([*names, *(name(eye, way) for eye in "LR" for way in ("Left", "Right"))])
+    assert {link.source: link.control.path for link in links if "Look" in link.source} == {
+        "eyeLookInLeft": name("L", "Right"),
+        "eyeLookOutLeft": name("L", "Left"),
+        "eyeLookInRight": name("R", "Left"),
+        "eyeLookOutRight": name("R", "Right"),
+    }
+
+
 def test_a_character_with_several_sets_uses_only_the_fullest():
     description, links = recognised([*"aiueo", *(f"viseme_{name}" for name in OCULUS), *SHAPES])
     assert description == "ARKit, 52 shapes"
@@ -186,6 +237,26 @@ def test_a_shape_that_parts_no_lips_finds_no_mouth(shared):
         assert not find_mouth(
             head.rest, head.rest + head.moves[SHAPES.index(shape)], head.triangles
         )
+
+
+@settings(max_examples=4)
+@given(seed=st.integers(0, 1000), turn=st.integers(0, 3), scale=st.sampled_from([0.01, 1, 100]))
+def test_shapes_are_guessed_in_any_order_at_any_scale_and_heading(shared, seed, turn, scale):
+    head, order = ict_donor(shared), np.random.default_rng(seed).permutation(len(SHAPES))
+    to_scene = scale * matrices(np.array([0, turn * np.pi / 2, 0])).round()
+    moves = np.float32(head.moves[order] @ to_scene)
+    face = find_face(Shapes(head.rest @ to_scene, head.triangles, moves, np.eye(3)[1]))
+    found = {
+        source: SHAPES[order[key]] for source, key, _ in guess(face, ("speak", "blink", "smile"))
+    }
+    assert found.keys() >= {
+        "jawOpen",
+        "mouthClose",
+        "mouthPucker",
+        "eyeBlinkLeft",
+        "mouthSmileRight",
+    }
+    assert list(found) == list(found.values())
 
 
 def test_the_reference_table_is_what_its_head_measures(shared):

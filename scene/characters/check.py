@@ -13,7 +13,7 @@ from ...rigs.sources import COLUMN
 from ..fcurves.actions import find_place
 from . import Character, forget
 from .controls import Property, find
-from .measure import coordinates
+from .measure import coordinates, is_evaluated
 from .obstacles import obstacles
 from .vrm import keep_expressions
 
@@ -62,7 +62,7 @@ def verify(scene: bpy.types.Scene, character: Character) -> list[str]:
 
 def _why_still(scene: bpy.types.Scene, character: Character) -> str:
     rig = character.rig
-    if not (rig.opener and (witness := rig.witness)):
+    if not (rig.opener and (witness := rig.witness) and is_evaluated(character.members)):
         return ""
     mesh = next(obj for obj in character.members if obj.name == witness.mesh)
     gains = rig.gains[COLUMN[rig.opener]]

@@ -25,6 +25,7 @@ _TYPICAL_WEIGHT = 0.4
 _EYE_LINE = 1.2
 """In widths of the mouth, above it."""
 _SLOW_MODIFIERS = {"SUBSURF", "MULTIRES", "PARTICLE_SYSTEM", "CLOTH", "SOFT_BODY", "NODES"}
+_HOLDERS = {"SCENE", "COLLECTION", "MESH", "KEY", "ARMATURE", "SCREEN", "WINDOWMANAGER"}
 _REST_POSE = {
     "location": (0, 0, 0),
     "rotation_euler": (0, 0, 0),
@@ -70,23 +71,27 @@ def calibrate(rig: Rig, targets: Sequence[Property], members: list[Any]) -> Rig:
     return rig
 
 
+def is_evaluated(members: list[Any]) -> bool:
+    """Blender shows neither keys nor poses on what is being edited or sculpted."""
+    return not any(obj.mode in ("EDIT", "SCULPT") for obj in members)
+
+
 def moves_only_vertices(members: list[Any]) -> bool:
-    """Whether `calibrate` would see all that shape keys and bones can move on this character."""
+    """Whether `calibrate` sees all that this character's shape keys and bones could be moving."""
     others = [obj for obj in members if obj.type != "ARMATURE"]
-    return bool(others) and all(
+    is_plain = all(
         obj.type == "MESH"
         and obj.visible_get()
         and not (obj.parent_bone or obj.constraints)
         and not (obj.animation_data and obj.animation_data.drivers)
         and not any(each.type == "NODES" for each in obj.modifiers)
-        and not any(_is_driven(slot.material) for slot in obj.material_slots)
         for obj in others
     )
-
-
-def _is_driven(material: Any) -> bool:
-    animation = material and material.node_tree and material.node_tree.animation_data
-    return bool(animation and animation.drivers)
+    if not (others and is_plain and is_evaluated(members)):
+        return False
+    read = [*members, *(obj.data.shape_keys for obj in filter(has_keys, members))]
+    users = set().union(*bpy.data.user_map(subset=read).values())
+    return all(each in members or each.id_type in _HOLDERS for each in users)
 
 
 def _noted_mouth(obj: Any, opened: Points) -> Mouth | None:

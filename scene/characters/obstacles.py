@@ -140,7 +140,14 @@ def _of_animation(owner: Any, opening: list[Property]) -> Iterator[Obstacle]:
     if not ours and animation.action_influence == 0:
         cause = f'the action of "{name}" has an influence of 0'
         yield Obstacle(cause, "Restore Influence", speaks, [(animation, "action_influence", 1)])
-    paths = {each.data_path for each in opening}
+    paths, keyed = {each.data_path for each in opening}, {path for path, _ in place.curves()}
+    for each in (each for each in opening if each.is_rotation and each.data_path not in keyed):
+        start = each.data_path.rpartition("rotation_")[0] + "rotation_"
+        if any(path.startswith(start) for path in keyed):  # Any keying mends this one.
+            yield Obstacle(
+                f'the rotation mode of "{each.struct.name}" was changed', "Key Again", False, []
+            )
+            break
     curves = [curve for (path, _), curve in place.curves().items() if path in paths]
     if muted := [each for curve in curves for each in (curve, curve.group) if each and each.mute]:
         cause = f'the curves that open the mouth of "{name}" are muted'

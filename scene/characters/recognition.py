@@ -62,7 +62,7 @@ def recognised(parts: list[Any], posed: bool = False) -> Recognition:
             return Recognition("Shape keys", Mapping((*found, *lent)), guess, True, muted)
         if not has_jaw:
             raise _no_mouth(parts)
-    has = {link.source for link in links + muted} | skeleton.sources(alone=not description)
+    has = {link.source for link in links + muted}  # A sculpted blink is better than one of bones.
     wanted = tuple(each for each in lacking(has) if each != "look")
     guess, found = guessed_links(parts, links + muted, wanted, jaw)
     mapping = Mapping((*links, *found))

@@ -1,13 +1,14 @@
 """The test characters, each added to a new file, and measuring their evaluated lips."""
 
 import tempfile
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
-from heads import FLAME_LIPS, MOMENTS, Donor, flame_stand_in, ict_donor
+from heads import FLAME_LIPS, MOMENTS, STILL, Donor, flame_stand_in, held_poses, ict_donor
 from stage import _lip_vertices
 
 from lipwright.motion.arkit import SHAPES
@@ -128,7 +129,8 @@ def from_file(name, lips, mm, shared):
 makehuman = partial(from_file, "makehuman.blend", (520, 523, 2645, 428), 1000)
 rocketbox_keys = partial(from_file, "rocketbox_keys.fbx", (3276, 3275, 3272, 2860), 10)
 rocketbox_bones = partial(from_file, "rocketbox_bones.fbx", (2435, 2434, 2430, 2041), 10)
-banana = partial(from_file, "cool_banana.vrm", None, 1000)
+banana = partial(from_file, "cool_banana.vrm", (35, 19, 0, 1), 400)
+"""Its mouth is a blob, 117 mm wide. These are its top and bottom, at the scale of a person's."""
 
 
 def makehuman_donor(shared):
@@ -245,6 +247,23 @@ CAST = {
     "Rigify legacy": partial(rigify, False),
     "Rigify upgraded": partial(rigify, True),
 }
+
+
+UNNAMED = {"MakeHuman": makehuman, "Rocketbox keys": rocketbox_keys, "Banana": banana}
+
+
+def lid_vertex(obj):
+    """The one that the first key called a blink moves furthest."""
+    blink = next(key for key in obj.data.shape_keys.key_blocks if "blink" in key.name.lower())
+    return np.linalg.norm(key_moves(blink), axis=1).argmax()
+
+
+def blink_mm(actor, vertex):
+    """How far it goes with the eyes held shut."""
+    key(actor.mesh, held_poses(eyeBlink=1), settings=replace(STILL, blinks="on"))
+    shut = actor.points(frame_of("ah"))[vertex]
+    key(actor.mesh, held_poses(), settings=STILL)
+    return np.linalg.norm(shut - actor.points(frame_of("ah"))[vertex])
 
 
 def bare_head(head):

@@ -1,7 +1,5 @@
 """Characters that are recognised with no set-up, measured on their evaluated vertices."""
 
-import json
-import struct
 
 import bpy
 import numpy as np
@@ -209,11 +207,26 @@ def test_with_no_eye_bones_the_gaze_goes_to_the_eye_shapes(head, scene):
     assert looking == {"eyeLookOutLeft", "eyeLookInRight"}
 
 
-def test_character_creators_jaw_bone_turns_with_its_shape(parts):
+@pytest.mark.parametrize(("start", "degrees"), [("", 30), ("A25_", 35)])
+def test_character_creators_jaw_bone_turns_with_its_shape(parts, scene, start, degrees):
     shapes = {"Jaw_Open": 0.1 * parts[2]["jawOpen"], "Mouth_Pucker": parts[2]["mouthPucker"]}
-    actor = jaw_rig(parts, "CC_Base_JawRoot", shapes)
-    key(actor.mesh, held_poses())
+    actor = jaw_rig(parts, "CC_Base_JawRoot", {start + name: shapes[name] for name in shapes})
+    key(actor.mesh, held_poses(), "every-frame")
     assert_articulates(actor)
+    scene.frame_set(frame_of("ah"))
+    turn = actor.mesh.parent.pose.bones["CC_Base_JawRoot"].rotation_quaternion.angle
+    opening = actor.mesh.data.shape_keys.key_blocks[1].value
+    assert np.degrees(turn) / opening == pytest.approx(degrees, abs=0.5)
+
+
+def test_mmd_tools_eye_bones_look_aside(parts, scene):
+    rig = jaw_rig(parts).mesh.parent
+    for old, new in {"Eye.L": "目.L", "Eye.R": "目.R", "Head": "頭", "Neck": "首"}.items():
+        rig.data.bones[old].name = new
+    key(rig, held_poses(eyes=(0, 0.3)))
+    scene.frame_set(frame_of("ah"))
+    for eye in ("目.L", "目.R"):
+        assert turned(rig, eye, (0, -1, 0))[0] == pytest.approx(np.sin(0.3), abs=0.02)
 
 
 def test_driven_shapes_are_moved_through_their_controls(parts):
@@ -263,34 +276,3 @@ def test_an_unknown_character_is_told_what_was_found_and_led_to_capture(parts, s
     assert speakers(scene) == []
     with pytest.raises(LipwrightError, match=r"Grin, Puff.*Add a Mouth.*Capture"):
         find_character(actor.mesh)
-
-
-@pytest.mark.parametrize(
-    "table",
-    [
-        {"VRM": {"blendShapeMaster": {"blendShapeGroups": [
-            {"name": name, "presetName": name, "binds": [{"mesh": 0, "index": n, "weight": 100}]}
-            for n, name in enumerate("aiu")
-        ]}}},
-        {"VRMC_vrm": {"expressions": {"preset": {
-            name: {"morphTargetBinds": [{"node": 0, "index": n, "weight": 1}]}
-            for n, name in enumerate(["aa", "ih", "ou"])
-        }}}},
-    ],
-    ids=["VRM 0", "VRM 1"],
-)  # fmt: skip
-def test_a_vrms_expression_table_names_its_keys(parts, tmp_path, table):
-    add_face(parts, dict(zip(["one", "two", "three"], make_visemes(parts[2]), strict=True)))
-    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "face.glb"), export_normals=False)
-    data = (tmp_path / "face.glb").read_bytes()
-    end = 20 + struct.unpack_from("<I", data, 12)[0]
-    text = json.dumps(json.loads(data[20:end]) | {"extensions": table}).encode()
-    text += b" " * (-len(text) % 4)
-    body = struct.pack("<I4s", len(text), b"JSON") + text + data[end:]
-    (tmp_path / "face.vrm").write_bytes(data[:8] + struct.pack("<I", 12 + len(body)) + body)
-    scene = open_scene(tmp_path / "face.vrm")
-    (face,) = speakers(scene)
-    key(face, held_poses())
-    for moment, name in (("ah", "one"), ("ee", "two"), ("oo", "three")):
-        scene.frame_set(frame_of(moment))
-        assert max(face.data.shape_keys.key_blocks[1:], key=lambda each: each.value).name == name

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from cast import (
     Actor,
+    add_armature,
     add_mesh,
     assert_articulates,
     banana,
@@ -96,7 +97,7 @@ def test_the_banana_speaks_through_capture_or_from_its_files_names(shared):
     keys["target_13"].value = 1
     OPS.capture(object="Armature", shape="aa")
     key(actor.mesh, held_poses())
-    assert np.abs(actor.points(frame_of("ah")) - actor.points(frame_of("p"))).max() > 15
+    assert np.abs(actor.points(frame_of("ah")) - actor.points(frame_of("p"))).max() > 6
     api.remove(bpy.context.scene, actor.mesh, True)
     OPS.clear_mapping(object="Armature")
     OPS.read_vrm_names(object="Armature", filepath=str(shared / "heads/characters/cool_banana.vrm"))
@@ -190,6 +191,84 @@ def test_a_mapping_in_the_asset_file_reaches_each_linked_instance(stranger, tmp_
     silent, speaking = (stranger._replace(mesh=f) for f in sorted(faces, key=lambda f: f.name))
     assert_articulates(speaking)
     assert silent.held()[0]["ah"] < 1
+
+
+@pytest.mark.parametrize("asset", ["unknown", "mapped"])
+def test_a_linked_character_is_captured_in_the_shot(head, tmp_path, asset):
+    actor = jaw_rig(bare_head(head), "Chomper")
+
+    def capture_ah(rig, half_angle):
+        OPS.capture_rest(object=rig.name)
+        bone = rig.pose.bones["Chomper"]
+        axis = bone.bone.matrix_local.to_3x3().transposed().col[0]
+        bone.rotation_quaternion = (np.cos(half_angle), *(axis * float(np.sin(half_angle))))
+        OPS.capture(object=rig.name, shape="aa")
+
+    if asset == "mapped":
+        capture_ah(actor.mesh.parent, 0.01)
+    for obj in (actor.mesh, actor.mesh.parent):
+        bpy.data.collections["Hero"].objects.link(obj)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "asset.blend"))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    scene = bpy.context.scene
+    capture_ah(api.make_editable(scene, instance(scene, link(tmp_path / "asset.blend"))), 0.09)
+    key(reopen(tmp_path).objects["Rig"], held_poses())
+    assert_articulates(actor._replace(mesh=reopen(tmp_path).objects["Face"]), rounds=False)
+
+
+def add_cut_outs(scene, names, parent="an empty"):
+    card = np.eye(3), np.array([(0, 1, 2)])
+    if parent == "an empty":
+        scene.collection.objects.link(root := bpy.data.objects.new("Puppet", None))
+    elif parent == "a mesh":
+        root = add_mesh("Puppet", *card)
+    else:
+        root = add_armature("Puppet", [("Head", "", (0, 0, 0), (0, 0, 1))])
+    return root, [add_mesh(name, *card, None, root) for name in names]
+
+
+def on_show(scene, moment):
+    """The children that the viewport evaluates, which must be those that would render."""
+    scene.frame_set(frame_of(moment))
+    shown = {each.object.name for each in bpy.context.evaluated_depsgraph_get().object_instances}
+    children = [obj for obj in scene.objects if obj.parent]
+    assert all(obj.hide_render != (obj.name in shown) for obj in children)
+    return {obj.name for obj in children} & shown
+
+
+@pytest.mark.parametrize("parent", ["an empty", "a mesh", "an armature"])
+def test_children_named_after_cues_are_a_cut_out_mouth(scene, tmp_path, parent):
+    root, mouths = add_cut_outs(scene, [*(f"mouth_{cue}" for cue in CUES), "Nose"], parent)
+    add_mesh("Tongue", np.eye(3), np.array([(0, 1, 2)]), None, mouths[CUES.index("H")])
+    assert speakers(scene) == [root]
+    key(mouths[2], held_poses())
+    scene = reopen(tmp_path)
+    for moment, cue in SHOWN.items():
+        assert on_show(scene, moment) == {"Nose", f"mouth_{cue}", *["Tongue"] * (cue == "H")}
+
+
+def test_lettered_children_that_are_no_mouth_are_left_alone(scene):
+    add_cut_outs(scene, [f"Wall_{cue}" for cue in CUES])
+    assert speakers(scene) == []
+
+
+@pytest.mark.parametrize("how", ["the eye", "hide_viewport", "hide_render"])
+def test_capture_sees_which_child_is_shown(scene, how):
+    root, mouths = add_cut_outs(scene, ["Shut", "Wide", "Round"])
+
+    def show_only(shown):
+        for obj in mouths:
+            obj.hide_set(obj != shown) if how == "the eye" else setattr(obj, how, obj != shown)
+
+    show_only(mouths[0])
+    OPS.capture_rest(object="Puppet")
+    for shape, obj in (("aa", mouths[1]), ("ou", mouths[2])):
+        obj.hide_viewport = False
+        show_only(obj)
+        OPS.capture(object="Puppet", shape=shape)
+    key(root, held_poses())
+    for moment, name in {"silence": "Shut", "ah": "Wide", "p": "Shut", "oo": "Round"}.items():
+        assert on_show(scene, moment) == {name}
 
 
 def add_drawing(scene, layers):
