@@ -71,6 +71,10 @@ class Face:
         return self.mouth.marks(self.moves[:, self.mouth.vertices])
 
     @property
+    def rest_gap(self) -> float:
+        return float(self.mouth.gap(self.rest[self.mouth.vertices]))
+
+    @property
     def parting(self) -> Points:
         """(keys,)"""
         return self.marks[:, 0, 1] - self.marks[:, 1, 1]

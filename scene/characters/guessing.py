@@ -10,7 +10,7 @@ from ...rigs.mapping import Link
 from ...rigs.mouth import Points
 from .controls import key_control
 from .holders import keyed_meshes, travels
-from .measure import coordinates, group_weights, key_moves, triangles
+from .measure import animated_shapes, coordinates, group_weights, key_moves, triangles
 from .memory import remembered
 
 _MESHES_TRIED = 3
@@ -31,13 +31,12 @@ def guessed_links(
     members: list[Any], named: tuple[Link, ...], wanted: tuple[str, ...], jaw: Jaw | None = None
 ) -> tuple[str, tuple[Link, ...]]:
     """What was guessed, in words, and its links. `wanted` is as for `rigs.guess.guess`."""
+    if not wanted:
+        return "", ()
     meshes, taken = keyed_meshes(members), {link.control for link in named}
     free = {
-        obj: [n for n, far in travels(obj.data).items() if far and key_control(obj, n) not in taken]
-        for obj in meshes
+        obj: [n for n in _usable(obj, wanted) if key_control(obj, n) not in taken] for obj in meshes
     }
-    if not wanted or not any(free.values()):
-        return "", ()
     fingerprint = named, wanted, bool(jaw), *((obj.name, *names) for obj, names in free.items())
     measure = partial(_guess, free, named, wanted, jaw)
     found = remembered(("guess", members[0].session_uid), fingerprint, measure)
@@ -49,6 +48,17 @@ def guessed_links(
         if name in free[obj]
     )
     return _in_words(found), tuple(links)
+
+
+def _usable(obj: Any, wanted: tuple[str, ...]) -> list[str]:
+    """The keys that move something. Those that are set make it who it is, if it can do without."""
+    keys, travel = obj.data.shape_keys, travels(obj.data)
+    moving = [key for key in keys.key_blocks if travel[key.name]]
+    if "speak" in wanted or all(key.value == 1 for key in moving):  # Blender 5 adds them at 1.
+        return [key.name for key in moving]
+    held = {key.name for key in moving if key.value}
+    held -= {each.struct.name for each in (animated_shapes(keys) if held else ())}
+    return [key.name for key in moving if key.name not in held]
 
 
 def _guess(

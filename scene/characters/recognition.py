@@ -8,9 +8,10 @@ import numpy as np
 
 from ...errors import LipwrightError
 from ...rigs.families import Holder, recognise
+from ...rigs.guess import missing
 from ...rigs.mapping import Link, Mapping
 from ...rigs.skeleton import Skeleton
-from ...rigs.sources import CORNERS, MOUTH, OPENERS, lacking
+from ...rigs.sources import CORNERS, MOUTH, OPENERS
 from .bones import face_axes, skeleton_of
 from .controls import find
 from .drawings import cut_outs, named_layers
@@ -58,13 +59,15 @@ def recognised(parts: list[Any], posed: bool = False) -> Recognition:
     if not description and not (jaw and (skeleton.followers or _is_skinned(parts, jaw))):
         guess, found = _guessed_mouth(parts, links + muted)
         if found:
-            lent = (link for link in links if link.source not in {each.source for each in found})
+            taken = {each.source for each in found} | MOUTH - set(CORNERS)
+            lent = (link for link in links if link.source not in taken)
             return Recognition("Shape keys", Mapping((*found, *lent)), guess, True, muted)
         if not has_jaw:
             raise _no_mouth(parts)
-    has = {link.source for link in links + muted}  # A sculpted blink is better than one of bones.
-    wanted = tuple(each for each in lacking(has) if each != "look")
-    guess, found = guessed_links(parts, links + muted, wanted, jaw)
+    has = {link.source for link in links + muted}
+    if not description:  # Bones make the mouth, but a sculpted blink is better than theirs.
+        has |= {"jawOpen", *(("mouthPucker", "mouthClose") if skeleton.followers else ())}
+    guess, found = guessed_links(parts, links + muted, missing(has), jaw)
     mapping = Mapping((*links, *found))
     return Recognition(description or skeleton.family, mapping, guess, muted=muted)
 
@@ -135,9 +138,8 @@ def _guessed_mouth(parts: list[Any], lent: tuple[Link, ...]) -> tuple[str, tuple
     # Beside an empty jawOpen, the rest of its set is known not to be the jaw.
     description, known = recognise(holders(parts, empty=True))
     known = known if description else tuple(link for link in lent if link.source not in MOUTH)
-    wanted = (each for each in lacking({link.source for link in lent}) if each != "look")
-    spoken = tuple(link for link in lent if link.source in CORNERS)
-    return guessed_links(parts, known + spoken, ("speak", *wanted))
+    smiles = tuple(link for link in lent if link.source in CORNERS)
+    return guessed_links(parts, known + smiles, missing({link.source for link in lent}))
 
 
 def _jaw(root: Any, skeleton: Skeleton) -> Jaw:

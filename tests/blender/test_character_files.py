@@ -171,7 +171,7 @@ def test_a_glb_that_needs_meshopt_is_told_so(scene, tmp_path):
     packed = {name: {"buffer": 0, "byteLength": 9, "byteStride": 4, "count": 9, "mode": "INDICES"}}
     views = [{"buffer": 0, "byteLength": 36, "extensions": packed}] * 4
     more = {"extensionsUsed": [name], "extensionsRequired": [name], "bufferViews": views}
-    with pytest.raises(LipwrightError, match="compressed with meshopt.*without compression"):
+    with pytest.raises(LipwrightError, match=r"compressed with meshopt.*without compression"):
         open_scene(write_glb(tmp_path / "packed.glb", more))
 
 

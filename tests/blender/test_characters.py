@@ -1,6 +1,5 @@
 """Characters that are recognised with no set-up, measured on their evaluated vertices."""
 
-
 import bpy
 import numpy as np
 import pytest

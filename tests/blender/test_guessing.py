@@ -65,7 +65,7 @@ def test_the_guess_is_shown_and_can_be_edited(parts):
 
 
 def test_unnamed_visemes_speak_on_a_head_that_lies_in_its_own_axes(parts):
-    rest, faces, shapes, lips = parts
+    rest, faces, shapes, _ = parts
     turn = np.array([(-1, 0, 0), (0, 0, 1), (0, 1, 0)]) * 100
     own = {f"Take {n}": each @ turn for n, each in enumerate(make_visemes(shapes)[::-1])}
     face = add_mesh("Face", rest @ turn, faces, own)
@@ -89,6 +89,20 @@ def test_a_makers_own_blink_and_smile_are_found_beside_a_known_mouth(parts, mout
         actor = jaw_rig(parts, shapes=own)
     assert survey(actor.mesh).guess == 'smiles with "Sourire", blinks with "Dodo"'
     assert blink_mm(actor, np.linalg.norm(own["Dodo"], axis=1).argmax()) > 10
+
+
+@pytest.mark.parametrize("opener", ["Ah", "mouthOpen"])
+def test_a_makers_own_closing_and_rounding_are_found_but_not_who_it_is(parts, opener):
+    rest, faces, shapes, lips = parts
+    ajar, pucker = 0.12 * shapes["jawOpen"], shapes["mouthPucker"]
+    own = {opener: 0.5 * shapes["jawOpen"], "Zip": -ajar, "Bisou": pucker, "Prim": 1.3 * pucker}
+    actor = add_face((rest + ajar, faces, shapes, lips), own)
+    actor.mesh.data.shape_keys.key_blocks["Prim"].value = 0.05
+    assert key(actor.mesh, held_poses()) == ""
+    assert survey(actor.mesh).guess == 'shuts with "Zip", rounds with "Bisou"'
+    gap, width = actor.held()
+    assert abs(gap["p"]) < 0.5
+    assert width["oo"] < width["ee"] - 4
 
 
 def test_brows_and_a_downward_look_are_not_taken_for_a_blink(parts):

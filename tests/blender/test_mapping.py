@@ -77,9 +77,12 @@ def test_capturing_a_closure_shuts_lips_that_no_known_shape_could(head, opener):
     rest, faces, shapes, lips = bare_head(head)
     own = {opener: 0.5 * shapes["jawOpen"], "Zip": -0.12 * shapes["jawOpen"]}
     actor = Actor(add_mesh("Face", rest - own["Zip"], faces, own), lips)
+    zipper = actor.mesh.data.shape_keys.key_blocks["Zip"]
+    zipper.value = 0.01  # One that is set is part of the face, and is not guessed at.
     assert "capture M B P" in key(actor.mesh, held_poses())
+    zipper.value = 0
     OPS.capture_rest(object="Face")
-    actor.mesh.data.shape_keys.key_blocks["Zip"].value = 1
+    zipper.value = 1
     OPS.capture(object="Face", shape="PP")
     gap, _ = actor.held()
     assert abs(gap["p"]) < 0.5
