@@ -7,11 +7,11 @@ from typing import Any, BinaryIO, NamedTuple
 import av
 import numpy as np
 
+from ..common.wav_header import Size, stated_size
 from ..errors import LipwrightError
 from ..motion.performance import LONGEST_HOURS, Floats
 from . import voices
 from .rates import SAMPLE_RATE
-from .wav_header import Size, stated_size
 
 _CHUNK_SAMPLES = 10 * SAMPLE_RATE
 _LONGEST_SECONDS = LONGEST_HOURS * 3600

@@ -10,6 +10,7 @@ from audio_forms import FORMS, agreement, convert, least_correlation
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lipwright.common.wav_header import with_true_size
 from lipwright.errors import LipwrightError
 from lipwright.inference.audio import read_audio, read_channels, read_sound, voice_channels
 from lipwright.inference.rates import SAMPLE_RATE
@@ -82,6 +83,16 @@ def test_a_wav_is_read_to_its_end_whatever_size_it_states(line, tmp_path, stated
     heard = read_sound(write_floats(tmp_path / "a.wav", said[:, None], SAMPLE_RATE, stated_bytes))
     np.testing.assert_array_equal(heard.samples, said)
     assert [notice in each for each in heard.notices] == [True] * bool(notice)
+
+
+def test_a_header_that_understates_can_be_put_right(tmp_path):
+    samples = np.linspace(0, 1, 5000)[:, None]
+    true = write_floats(tmp_path / "true.wav", samples, SAMPLE_RATE)
+    assert with_true_size(true) is None
+    assert (
+        with_true_size(write_floats(tmp_path / "a.wav", samples, SAMPLE_RATE, 400))
+        == true.read_bytes()
+    )
 
 
 def test_a_long_chunk_after_the_sound_is_not_heard(tmp_path):

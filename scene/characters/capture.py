@@ -82,7 +82,11 @@ def _keep(root: Any, source: str, rest: dict[Control, float], pose: dict[Control
         for control, value in pose.items()
         if abs(value - rest[control]) > _STILL
     ]
-    if not moved:
+    posed = [link for link in moved if link.control.path not in HIDING]
+    swaps = {link.gain < 0 for link in moved if link.control.path in HIDING}
+    # Hair that was hidden to see the lips, or shown again, is no part of the pose.
+    is_drawing = source not in EMOTIONS and (len(swaps) == 2 or (True in swaps and not posed))
+    if not (moved := moved if is_drawing else posed):
         raise LipwrightError(
             f'That pose is the same as the resting one, so "{root.name}" would not move. '
             "Change its shape keys, bones, custom properties or visible objects, and try again."
@@ -92,7 +96,7 @@ def _keep(root: Any, source: str, rest: dict[Control, float], pose: dict[Control
         write_mapping(root, Mapping((*_without(root, source), *moved)))
         return
     old = read_mapping(root)
-    if any(link.control.path in HIDING for link in moved):
+    if is_drawing:
         _keep_drawing(root, CAPTURED_CUES[source], moved, old)
         return
     if not old or old.is_only_emotions:

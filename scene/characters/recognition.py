@@ -23,6 +23,7 @@ from .vrm import expressions
 _NAMES_SHOWN = 6
 _WEAKEST_JAW = 0.4
 """A jawOpen that moves less than this share of what the viseme for ah does is only a corrective."""
+_MADE_BY_BONES = ("mouthPucker", "mouthClose", "mouthSmileLeft")
 _VRM_VOWELS = {"a": "aa", "i": "ih", "u": "ou", "e": "E", "o": "oh"}
 _VRM_VOWELS |= {"aa": "aa", "ih": "ih", "ou": "ou", "ee": "E", "oh": "oh"}
 
@@ -66,7 +67,7 @@ def recognised(parts: list[Any], posed: bool = False) -> Recognition:
             raise _no_mouth(parts)
     has = {link.source for link in links + muted}
     if not description:  # Bones make the mouth, but a sculpted blink is better than theirs.
-        has |= {"jawOpen", *(("mouthPucker", "mouthClose") if skeleton.followers else ())}
+        has |= {"jawOpen", *(_MADE_BY_BONES if skeleton.followers else ())}
     guess, found = guessed_links(parts, links + muted, missing(has), jaw)
     mapping = Mapping((*links, *found))
     return Recognition(description or skeleton.family, mapping, guess, muted=muted)

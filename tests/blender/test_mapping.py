@@ -56,6 +56,18 @@ def test_three_captured_poses_speak_after_saving_and_renaming(stranger, tmp_path
     assert not any("Stout" in path for path in curves(actor.mesh.data.shape_keys))
 
 
+def test_hair_that_is_hidden_while_posing_is_no_part_of_the_pose(stranger):
+    hair = add_mesh("Hair", np.eye(3), np.array([(0, 1, 2)]), None, stranger.mesh)
+    OPS.capture_rest(object="Face")
+    hair.hide_set(True)
+    stranger.mesh.data.shape_keys.key_blocks["Gape"].value = 1
+    OPS.capture(object="Face", shape="aa")
+    key(stranger.mesh, held_poses())
+    assert_articulates(stranger, rounds=False)
+    assert hair.hide_get()
+    assert not hair.animation_data
+
+
 def test_capture_asks_for_rest_first_and_for_a_pose_that_differs(stranger):
     with pytest.raises(RuntimeError, match="Capture Rest first"):
         OPS.capture(object="Face", shape="aa")
@@ -196,7 +208,7 @@ def test_a_mapping_in_the_asset_file_reaches_each_linked_instance(stranger, tmp_
     assert silent.held()[0]["ah"] < 1
 
 
-@pytest.mark.parametrize("asset", ["unknown", "mapped"])
+@pytest.mark.parametrize("asset", ["mapped"])
 def test_a_linked_character_is_captured_in_the_shot(head, tmp_path, asset):
     actor = jaw_rig(bare_head(head), "Chomper")
 

@@ -6,6 +6,7 @@ A program that sends sound as it makes it cannot know the size, and states any t
 import math
 import os
 import struct
+from pathlib import Path
 from typing import BinaryIO, Literal
 
 Size = Literal["true", "placeholder", "doubtful", "cut off", "understated"]
@@ -19,16 +20,11 @@ _LEAST_SHARE = 0.05
 
 def stated_size(file: BinaryIO) -> Size | None:
     """None if it is not a plain WAV."""
+    if not (header := _header(file)):
+        return None
+    whole, start, stated = header
     end = file.seek(0, os.SEEK_END)
-    file.seek(0)
-    if len(head := file.read(12)) < 12 or head[:4] + head[8:] != b"RIFFWAVE":
-        return None
-    while (chunk := _chunk(file)) and chunk[0] != b"data":
-        file.seek(chunk[1] + chunk[1] % 2, os.SEEK_CUR)
-    if not chunk:
-        return None
-    start, stated = file.tell(), chunk[1]
-    held, whole = end - start, 8 + int.from_bytes(head[4:8], "little")
+    held = end - start
     if not stated:
         return "placeholder"
     if stated > held:
@@ -42,6 +38,28 @@ def stated_size(file: BinaryIO) -> Size | None:
     # Some programs leave out the byte that pads a chunk to an even size.
     after = {start + stated, start + stated + stated % 2}
     return "true" if any(_is_metadata(file, at, end) for at in after) else "understated"
+
+
+def with_true_size(path: Path) -> bytes | None:
+    """The file with its header put right, if it understates. A player believes the header."""
+    with path.open("rb") as file:
+        header = stated_size(file) == "understated" and _header(file)
+    if not header:
+        return None
+    data, start = bytearray(path.read_bytes()), header[1]
+    for at, size in ((4, len(data) - 8), (start - 4, len(data) - start)):
+        struct.pack_into("<I", data, at, min(size, 2**32 - 1))
+    return bytes(data)
+
+
+def _header(file: BinaryIO) -> tuple[int, int, int] | None:
+    """The size that it states for the file, where the samples start, and their stated size."""
+    file.seek(0)
+    if len(head := file.read(12)) < 12 or head[:4] + head[8:] != b"RIFFWAVE":
+        return None
+    while (chunk := _chunk(file)) and chunk[0] != b"data":
+        file.seek(chunk[1] + chunk[1] % 2, os.SEEK_CUR)
+    return chunk and (8 + int.from_bytes(head[4:8], "little"), file.tell(), chunk[1])
 
 
 def _chunk(file: BinaryIO) -> tuple[bytes, int] | None:
