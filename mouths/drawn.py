@@ -1,0 +1,206 @@
+"""Drawn: a cartoon mouth that lies on the face.
+
+It is one sheet of bands, from the top: outline, upper teeth, throat, tongue, lower teeth, outline.
+Each shape only widens bands or moves them all, so in no mixture do they cross.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..demo.parts import KEYS, POSE, Part, follow, grid, linear
+from ..demo.parts import Surface as Finish
+from ..motion.arkit import columns
+from ..motion.lips import REFERENCE
+from ..motion.sampling import ramp
+from ..motion.viseme_shapes import LOOKS
+from ..options.mouths import MouthOptions
+from ..rigs.mouth import Points
+from .marks import CORNER_MM
+from .paint import SKIN, Decal, Paint, spots_at, unlike
+from .picture import Picture, blur, connected, donors, filled, grow, look
+from .surface import Mask, Spots, Surface
+
+_BOX = np.array([(-52, -75, -60), (52, 30, 30)], float)
+_STEP_MM = 0.5
+_LIFT_MM = 0.45
+_TURNS = np.linspace(np.pi, 0, 41)
+_ACROSS = np.cos(_TURNS)
+_ARCH = np.sin(_TURNS).clip(0)
+_BANDS = (("teeth", 2), ("inside", 5), ("tongue", 3), ("teeth", 1))
+"""Each one's colour, and its rows of faces."""
+_LOOKS = {
+    # The line's half width in mm; the mouth's width; how much the teeth and the tongue show.
+    "simple": (1.3, 0.95, 0.0, 0.0),
+    "toon": (1.4, 1.0, 1.0, 1.0),
+    "anime": (0.6, 0.8, 0.45, 1.5),
+}
+_JAW = columns("jawOpen")[0]
+
+
+def old_mouth(surface: Surface) -> Mask:
+    """The vertices of small loose parts that lie between the marks, such as a stuck-on smile."""
+    low, high = surface.island_bounds()
+    is_within = (low > (-36, -32, -15)).all(axis=1) & (high < (36, 14, 20)).all(axis=1)
+    return is_within & (low[:, 1] + high[:, 1] < 6) & (high[:, 1] > -8)
+
+
+class Canvas:
+    """The face round the mouth, as a height for each place."""
+
+    def __init__(self, surface: Surface, paint: Paint) -> None:
+        whole = look(surface, *_BOX, _STEP_MM)
+        is_old = old_mouth(surface)
+        picture = look(surface, *_BOX, _STEP_MM, ~is_old) if is_old.any() else whole
+        spots = Spots(*(filled(each, picture.is_hit) for each in picture.spots))
+        self.picture = replace(picture, spots=spots)
+        self.depth = filled(picture.depth, picture.is_hit)
+        self.heights = _heights(self.picture, self.depth)
+        self.painted = _painted(picture, paint(spots))
+        drawing = self.painted | (whole.depth > picture.depth)
+        self.sag_mm = _sag(picture, drawing)
+
+    def cover(self) -> Decal | None:
+        """A patch of plain skin over a painted mouth."""
+        picture, hidden = self.picture, grow(self.painted, 3)
+        cells = grow(hidden, 1)[1::2, 1::2]
+        if not cells.any():
+            return None
+        x, y = (each[::2, ::2] for each in picture.places)
+        points = np.stack([x, y, self.depth[::2, ::2] + 0.12], axis=-1)
+        quads = grid(points)[cells[: x.shape[0] - 1, : x.shape[1] - 1].ravel()]
+        used, quads = np.unique(quads, return_inverse=True)
+        points, quads = points.reshape(-1, 3)[used], quads.reshape(-1, 4)
+        clean = donors(~hidden & picture.is_hit)[picture.pixel(points[quads].mean(axis=1))]
+        taken = Spots(picture.spots.triangles.ravel()[clean], picture.spots.shares.reshape(-1, 3)[clean])
+        part = Part(follow(points), quads, np.ones_like(points), [SKIN] * len(quads))
+        return Decal(part, spots_at(picture, points), taken)
+
+    def mouth(self, chin: Points, options: MouthOptions) -> tuple[Decal, Points]:
+        """And the (4, poses, 3) of its upper lip, lower lip, left corner and right corner."""
+        poses = self._laid(_drawing(options.look, self.sag_mm, float(np.clip(-chin[1], 30, 54))))
+        number = np.arange(poses[..., 0, 0].size).reshape(poses.shape[:2])
+        bands, row = [(0, 1, "line"), (len(poses) - 2, len(poses) - 1, "line")], 1
+        for colour, rows in _BANDS:
+            bands.append((row, row + rows, colour))
+            row += rows
+        flat, kept, quads, finishes = poses.reshape(-1, *poses.shape[2:]), [], [], []
+        for first, last, colour in bands:
+            if np.ptp(poses[[first, last]], axis=0)[..., 1].any():
+                band = flat[number[first : last + 1][::-1]]
+                # The line is in front, and so hides the rest when the lips press together.
+                band[..., 0, 2] += 0.12 * (colour == "line")
+                faces = grid(band[..., 0, :]) + sum(map(len, kept))
+                kept.append(band.reshape(-1, *flat.shape[1:]))
+                quads.append(faces)
+                finishes += [Finish(colour.title(), options.colour(colour), 1.0)] * len(faces)
+        whole = np.concatenate(kept)
+        colours = np.tile(linear("ffffff"), (len(whole), 1))
+        part = Part(whole, np.vstack(quads), colours, finishes)
+        middle = len(_TURNS) // 2
+        lips = poses[[1, -2, 1, 1], [middle, middle, -1, 0]]
+        return Decal(part, spots_at(self.picture, whole[:, 0])), lips
+
+    def _laid(self, poses: Points) -> Points:
+        """With depths, such that in the mixtures of speech it stays just clear of the face."""
+        weights = _mixtures()
+        shapes = poses[..., 1 : 1 + weights.shape[1], :]
+        places = poses[..., :1, :] + weights @ shapes
+        rest = self.picture.sample(self.heights, poses[..., 0, :])
+        wanted = self.picture.sample(self.heights, places) - rest[..., None]
+        solve = np.linalg.inv(weights.T @ weights + 1e-3 * np.eye(weights.shape[1])) @ weights.T
+        shapes[..., 2] = wanted @ solve.T * shapes.any(axis=(0, 1, 3))
+        sunk = (wanted - shapes[..., 2] @ weights.T).max(axis=-1).clip(0)
+        # Rows that lie together at rest stay together, or the shut mouth would be a staircase.
+        poses[..., 0, 2] = rest + sunk.max(axis=0) + _LIFT_MM
+        poses[..., POSE["mouthClose"], :] = -poses[..., POSE["jawOpen"], :]
+        return poses
+
+
+def _heights(picture: Picture, depth: Points) -> Points:
+    """The face without its nose, its creases or the underside of its chin."""
+    y = picture.places[1]
+    lip, low = (picture.pixel(np.array([0, each]))[0] for each in (3.0, -14.0))
+    depth = np.where(y > 3, np.minimum(depth, depth[lip] + 0.5 * (y - 3)), depth)
+    depth = np.where(y < -14, np.maximum(depth, depth[low] + 0.9 * (y + 14)), depth)
+    heights = depth
+    for mm in (5, 3, 2, 1):
+        heights = np.maximum(depth, blur(heights, mm / _STEP_MM))
+    return heights
+
+
+def _painted(picture: Picture, colours: Points) -> Mask:
+    """The pixels of a mouth that is painted between the marks."""
+    x, y = picture.places
+    away = np.hypot(x / 38, (y + 6) / 24)
+    is_marked = unlike(colours, picture.is_hit & (away < 1), 0.035) & picture.is_hit
+    is_strong = unlike(colours, picture.is_hit & (away < 1)) & (np.abs(x) < 26) & (np.abs(y + 2) < 6)
+    # What runs out of that area is a beard, a nose or the edge of the face.
+    for marked in (is_marked, unlike(colours, picture.is_hit & (away < 1), 0.15)):
+        found = connected(marked & ~connected(marked, away > 1.2), is_strong)
+        if found.any():
+            return found
+    return found
+
+
+def _sag(picture: Picture, drawing: Mask) -> float:
+    """How far the middle of the mouth hangs below its corners: as the old one did, if it had one."""
+    x, y = picture.places
+    middle = drawing & (np.abs(x) < 3)
+    return float(np.clip(-y[middle].mean() if middle.any() else 3.5, -3, 7))
+
+
+def _drawing(look: str, sag_mm: float, open_mm: float) -> Points:
+    """(rows, columns, poses, 3), flat. `open_mm` is how far jawOpen parts the lips."""
+    line_mm, width, teeth, tongue = _LOOKS[look]
+    rows = 3 + sum(count for _, count in _BANDS)
+    poses = np.zeros((rows, len(_TURNS), 1 + len(KEYS), 3))
+    x, bowl = width * CORNER_MM * _ACROSS, _ARCH**2
+    poses[:, :, 0, 0], poses[:, :, 0, 1] = x, -sag_mm * bowl
+    poses[[0, -1], :, 0, 0] += line_mm * _ACROSS**9
+    poses[[0, -1], :, 0, 1] += line_mm * np.outer((1, -1), _ARCH**0.25)
+    scale = open_mm / REFERENCE.gap_effect_mm[_JAW]
+
+    def shape(name: str, wider: Points | float = 0, higher: Points | float = 0) -> None:
+        poses[:, :, POSE[name], 0] += wider
+        poses[:, :, POSE[name], 1] += higher
+
+    def opens(name: str, gap: Points, rises: float, upper: float, lower: float, lap: float) -> None:
+        """The shares of the gap that the upper lip makes, and that teeth and tongue fill."""
+        gap = gap * scale * REFERENCE.gap_effect_mm[columns(name)[0]]
+        top = np.minimum(gap, teeth * upper * gap.max())
+        bottom = np.minimum(gap - top, teeth * lower * gap.max() * ramp(_ARCH, 0.3, 0.9))
+        mound = (1 - (_ACROSS / 0.82) ** 2).clip(0) ** 0.6 * (1 - 0.1 * np.exp(-60 * _ACROSS**2))
+        pink = np.minimum(gap - top - bottom, tongue * lap * gap.max() * mound)
+        widths = (top, gap - top - pink - bottom, pink, bottom)
+        steps = [w / n for w, (_, n) in zip(widths, _BANDS, strict=True) for _ in range(n)]
+        shape(name, higher=rises * gap - np.cumsum([0 * x, 0 * x, *steps, 0 * x], axis=0))
+
+    opens("jawOpen", _ARCH**0.9, 0.16, 0.13, 0, 0.36)
+    shape("jawOpen", -0.3 * x, -0.1 * open_mm)
+    opens("mouthFunnel", _ARCH, 0.45, 0, 0, 0.2)
+    shape("mouthFunnel", -0.2 * x)
+    shape("mouthPucker", -0.6 * x, sag_mm * bowl - sag_mm)
+    for side, sign in (("Left", 1), ("Right", -1)):
+        own, corner = ramp(sign * _ACROSS, -1, 1), (sign * _ACROSS).clip(0)
+        opens(f"mouthUpperUp{side}", 2 * own * _ARCH**0.6, 0.7, 1, 0, 0)
+        opens(f"mouthLowerDown{side}", 2 * own * _ARCH**0.6, 0.1, 0.5, 0.5, 0)
+        shape(f"mouthSmile{side}", 6 * sign * corner, 10 * corner**2 - 1.5 * own)
+        shape(f"mouthFrown{side}", -sign * corner, 3 * own - (9 + sag_mm) * corner**2)
+        shape(f"mouthStretch{side}", 13 * sign * corner, -1.5 * corner**2)
+        shape(f"mouthDimple{side}", 3 * sign * corner, 2 * corner**2)
+        shape(f"mouthPress{side}", -6 * sign * corner, 1.2 * sag_mm * bowl * own)
+        shape(f"mouth{side}", 10 * sign)
+    shape("mouthRollLower", higher=0.8 * sag_mm * bowl)
+    return poses
+
+
+def _mixtures() -> Points:
+    """(mixtures, 52) such as speech and emotion make."""
+    random = np.random.default_rng(0)
+    weights = LOOKS[np.arange(180) % len(LOOKS)] * random.uniform(0.5, 1.5, (180, 1))
+    weights = weights.clip(0, 0.9)
+    for name in ("mouthSmile", "mouthFrown", "mouthDimple", "mouthLeft", "mouthRight"):
+        amounts = random.uniform(0, 0.7, (180, 1)) * (random.random((180, 1)) < 0.12)
+        weights[:, columns(name)] += amounts
+    return weights

@@ -1,0 +1,187 @@
+"""Blinks and brows, from a mark on each eye.
+
+An eye that sits behind lids has the skin drawn over it. One that is stuck on the face is squashed
+to a line. One that is painted gets a lid of its own, in the colour of the skin.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..demo.parts import POSE, Part, follow, grid, unit
+from ..demo.parts import Surface as Finish
+from ..motion.sampling import ramp
+from ..rigs.mouth import Points
+from .marks import Frame
+from .paint import SKIN, Decal, Paint, spots_at, unlike
+from .picture import Picture, blur, connected, filled, grow, look
+from .seam import smooth
+from .surface import Mask, Surface
+
+APART_MM = 63.0
+"""How far the eyes are from each other, in an eye's own space."""
+
+_BOX = np.array([(-34, -40, -45), (34, 40, 25)], float)
+_STEP_MM = 0.5
+_LASHES = Finish("Lashes", "241613", 1.0)
+_MEETING = 0.25
+"""The lids meet this far up the eye."""
+_FEWEST_LID_VERTICES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Eye:
+    side: str
+    frame: Frame
+    surface: Surface
+    """In the eye's own space."""
+    picture: Picture
+    is_skin: Mask
+    is_ball: Mask
+    """The vertices of the loose parts that make the eye, if it has any."""
+    outline: Points
+    """(3, columns) x, and the eye's top and bottom there."""
+
+    @classmethod
+    def find(cls, surface: Surface, paint: Paint, face: Frame, eyes: Points, n: int) -> "Eye | None":
+        """The left eye for 0 and the right for 1. `eyes` are their marks."""
+        mm = float(np.linalg.norm(eyes[0] - eyes[1])) / APART_MM
+        frame = _facing_out(surface, Frame(eyes[n], face.axes, mm))
+        surface = surface.moved(frame.local(surface.points))
+        picture = look(surface, *_BOX, _STEP_MM)
+        low, high = surface.island_bounds()
+        sizes, shown = (high - low).max(axis=1), surface.triangles[picture.spots.triangles, 0]
+        away = np.hypot(*picture.places)
+        is_large = picture.is_hit & (sizes[shown] > 1.3 * APART_MM)
+        around = surface.islands[shown[is_large & (away < 30)]]
+        if not len(around):
+            return None
+        is_skin = surface.islands == np.bincount(around).argmax()
+        is_ball = (low[:, :2] < 1).all(axis=1) & (high[:, :2] > -1).all(axis=1)
+        is_ball &= (high[:, 2] > -12) & (low[:, 2] < 6) & (sizes < 1.3 * APART_MM)
+        if is_ball.any():
+            # Glints and pupils may be parts of their own.
+            least, most = surface.points[is_ball].min(axis=0), surface.points[is_ball].max(axis=0)
+            is_ball |= (low > least - 1).all(axis=1) & (high < most + (1, 1, 4)).all(axis=1)
+            skin, ball = (look(surface, *_BOX, _STEP_MM, each) for each in (is_skin, is_ball))
+            region = ball.depth > skin.depth
+        else:
+            colours = paint(picture.spots)
+            region = unlike(colours, is_large & (away < 30), 0.15) & picture.is_hit
+            region = ~connected(~region, away > 33)
+        region = connected(region, away < 3)
+        if not region.any() or (not is_ball.any() and (region & (away > 30)).any()):
+            return None
+        x, y = picture.places
+        has = region.any(axis=0)
+        top, bottom = (s * np.where(region, s * y, -99).max(axis=0)[has] for s in (1, -1))
+        if has.sum() < 6:
+            return None
+        outline = np.array([x[0, has], smooth(top, 1.5), smooth(bottom, 1.5)])
+        return cls(("Left", "Right")[n], frame, surface, picture, is_skin, is_ball, outline)
+
+    @property
+    def method(self) -> str:
+        x, top, bottom = self.outline
+        points = self.surface.points
+        middle, half = np.array([x.mean(), (top + bottom).mean() / 2]), (np.ptp(x) / 2, (top - bottom).max() / 2)
+        away = np.linalg.norm((points[:, :2] - middle) / np.add(half, 2), axis=1)
+        is_lid = self.is_skin & (away > 0.55) & (away < 1.35) & (np.abs(points[:, 2]) < 22)
+        if len(np.unique(self.surface.topology.welds[is_lid])) < _FEWEST_LID_VERTICES:
+            return "squash" if self.is_ball.any() else "cover"
+        skin = look(self.surface, (-1, -1, -0.6 * min(half) - 2), (1, 1, 25), 1, self.is_skin)
+        return "squash" if self.is_ball.any() and skin.is_hit.all() else "slide"
+
+    def shapes(self) -> dict[str, Points]:
+        """How far each moves each vertex of the surface, in the world."""
+        moves, method = self._brows(), self.method
+        if method != "cover":
+            blink = self._slide() if method == "slide" else self._squash()
+            moves |= {"eyeBlink": blink, "eyeSquint": 0.2 * blink, "eyeWide": -0.15 * blink}
+        named = {name + self.side * (name != "browInnerUp"): each for name, each in moves.items()}
+        return {name: each @ self.frame.axes * self.frame.mm for name, each in named.items()}
+
+    def lid(self) -> Decal:
+        """At rest it has no area. A blink unrolls it over the eye."""
+        x, top, bottom = self.outline
+        across = np.linspace(x[0] - 1.5, x[-1] + 1.5, 15)
+        wide = [grow(each[None], 4)[0] for each in (top, -bottom)]
+        top, bottom = np.interp(across, x, wide[0]) + 1.5, -np.interp(across, x, wide[1]) - 1.5
+        bowl = np.linspace(-1, 1, len(across)) ** 2
+        line = bottom.min() + (top.max() - bottom.min()) * (0.3 + 0.15 * bowl)
+        line, thick = line.clip(bottom + 0.2, top - 0.2), 0.9 * (1 - bowl**3)
+        shut = np.array([bottom, line - thick, line + thick, (line + top) / 2, top])
+        heights = blur(filled(self.picture.depth, self.picture.is_hit), 1)
+        places = np.stack(np.broadcast_arrays(across, np.array([0 * shut + top, shut]), 0), axis=-1)
+        places[..., 2] = self.picture.sample(np.maximum(heights, grow(heights, 2)), places) + 0.4
+        poses, quads = follow(places[0]), grid(places[0])
+        poses[:, POSE[f"eyeBlink{self.side}"]] = (places[1] - places[0]).reshape(-1, 3)
+        finishes = [each for each in (SKIN, _LASHES, SKIN, SKIN) for _ in across[1:]]
+        below = np.tile((x.mean(), bottom.min() - 2, 0), (len(quads), 1))
+        part = Part(poses, quads, np.ones((len(poses), 3)), finishes)
+        return Decal(part, spots_at(self.picture, poses[:, 0]), spots_at(self.picture, below))
+
+    def _squash(self) -> Points:
+        points, (_, top, bottom) = self.surface.points, self.outline
+        line = bottom.min() + 0.35 * (top.max() - bottom.min())
+        moves = np.zeros_like(points)
+        moves[self.is_ball, 1] = 0.88 * (line - points[self.is_ball, 1])
+        # It keeps its distance from the face, which may slope.
+        skin = look(self.surface, *_BOX, 2, self.is_skin)
+        heights = blur(filled(skin.depth, skin.is_hit), 2)
+        before, after = (skin.sample(heights, p[self.is_ball]) for p in (points, points + moves))
+        moves[self.is_ball, 2] = after - before
+        return moves
+
+    def _slide(self) -> Points:
+        points, (across, top, bottom) = self.surface.points, self.outline
+        low, high = self.surface.island_bounds()
+        is_lash = ((high - low).max(axis=1) < APART_MM) & (low[:, 1] < top.max() + 2)
+        is_near = (np.abs(points[:, :2]) < 45).all(axis=1) & (np.abs(points[:, 2]) < 30)
+        near = np.flatnonzero(is_near & (self.is_skin | is_lash) & ~self.is_ball)
+        x, y, z = points[near].T
+        height = (top - bottom).max()
+        top, bottom = (np.interp(x, across, each) for each in (top, bottom))
+        fades = ramp(np.maximum(across[0] - x, x - across[-1]), 3, 0) * ramp(z, -30, -18)
+        meeting = bottom + _MEETING * (top - bottom)
+        is_upper = y > (top + bottom) / 2
+        falls = (meeting - 0.04 * height - top) * ramp(y - top, 3 + 1.1 * height, -0.1 * height)
+        rises = (meeting - bottom) * ramp(bottom - y, 3 + 0.5 * height, 0)
+        moves = np.zeros_like(points)
+        moves[near, 1] = np.where(is_upper, falls, rises) * fades
+        if self.is_ball.any():
+            ball = look(self.surface, *_BOX, _STEP_MM, self.is_ball)
+            before, after = (ball.depth[ball.pixel(p[near])] for p in (points, points + moves))
+            clear = after + 0.6 + 0.06 * height + 0.4 * is_upper
+            moved = ramp(np.abs(moves[near, 1]), 0, 0.15 * height)
+            moves[near, 2] = (clear - z).clip(0) * moved * (z > before - 2)
+        return moves
+
+    def _brows(self) -> dict[str, Points]:
+        points, top = self.surface.points, self.outline[1].max()
+        x, y, z = (points - (self.outline[0].mean(), top, 0)).T
+        inward = x * (-1 if self.side == "Left" else 1)
+        skin = ramp(y, 0, 13) * ramp(y, 65, 22) * ramp(z, -45, -20) * ramp(z, 45, 30)
+        skin *= ramp(inward, -42, -20) * ramp(inward, 46, 17) * self.is_skin
+        low, high = (each - (0, top, 0) for each in self.surface.island_bounds())
+        middle, size = (low + high) / 2, high - low
+        is_brow = (np.abs(middle - (0, 14, 0)) < (22, 14, 25)).all(axis=1) & (low[:, 1] > -4)
+        is_brow &= (size[:, 0] < APART_MM) & (size[:, 1] < 30) & ~self.is_ball
+        # On a coarse mesh, the few vertices of the forehead carry the eyes too.
+        weights = np.where(is_brow, 1, skin * (np.count_nonzero(skin > 0.3) > 24))
+        inner = ramp(inward, -22, 18)
+        return {
+            "browInnerUp": np.outer(weights * inner, (0, 7, 0)),
+            "browOuterUp": np.outer(weights * (1 - 0.8 * inner), (0, 6.5, 0)),
+            "browDown": np.outer(weights * (0.35 + 0.65 * inner), (0, -5.5, 0.8)),
+        }
+
+
+def _facing_out(surface: Surface, frame: Frame) -> Frame:
+    """An animal's eyes are on the sides of its head."""
+    corners = surface.within(frame.origin - 22 * frame.mm, frame.origin + 22 * frame.mm)
+    a, b, c = frame.local(surface.points[surface.triangles[corners].T])
+    normal = unit(np.cross(b - a, c - a).sum(axis=0))
+    turn = np.arctan2(normal[0], abs(normal[2])) * (abs(normal[0]) > 0.6)
+    forward = np.array([np.sin(turn), 0, np.cos(turn)]) @ frame.axes
+    return Frame.facing(frame.origin, forward, frame.axes[1], frame.mm)

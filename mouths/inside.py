@@ -1,0 +1,129 @@
+"""What is added behind lips that have nothing there: a bag, teeth and a tongue."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..demo.mouth import teeth_and_gums, tongue
+from ..demo.parts import POSE, Part, linear, sheet
+from ..demo.parts import Surface as Finish
+from ..demo.source import read_human
+from ..rigs.mouth import Points
+from .jaw import Jaw
+from .lips import NAMES, Lips
+from .parting import Parting
+from .picture import look
+from .seam import COLUMNS
+from .surface import Surface
+
+LINING = Finish("Mouth", "38100f", 0.9)
+_TONGUE = Finish("Tongue", "c4636a", 0.5)
+_BEHIND_LIPS = np.array(
+    [
+        # mm behind the rim and from the seam; shares of the width, the parting and the way back.
+        (3.0, 0.4, 1.0, 1.0, 0.0),
+        (4.5, 4.0, 1.0, 1.0, 0.0),
+        (7.0, 12.0, 1.0, 1.0, 0.0),
+        (12.0, 16.0, 1.05, 1.0, 0.4),
+        (8.0, 12.0, 0.8, 0.6, 0.9),
+        (0.0, 0.0, 0.4, 0.0, 1.0),
+    ]
+)
+_INSIDE_JAWS = np.array(
+    [
+        (0.0, 0.0, 0.93, 1.0, 0.06),
+        (0.0, 0.0, 0.85, 1.0, 0.2),
+        (0.0, 0.0, 0.7, 1.0, 0.5),
+        (0.0, 0.0, 0.6, 0.8, 0.85),
+        (0.0, 0.0, 0.5, 0.0, 1.0),
+    ]
+)
+_THROAT_MM = 52.0
+_CLEAR_MM = 3.5
+
+
+class Bag(NamedTuple):
+    """Rings of vertices that lead from the rim of the lips to the throat. The first is lip."""
+
+    points: Points
+    """(rings, rim, 3)"""
+    binding: Points
+
+
+class Room:
+    """The space inside a head, behind its mouth."""
+
+    def __init__(self, surface: Surface, parting: Parting) -> None:
+        box, skin = ((-45, -45, -150), (45, 35, 60)), parting.seam.is_skin
+        self._front = look(surface, *box, 1.5, skin)
+        mirrored = surface.moved(surface.points * (1, 1, -1))
+        back = -look(mirrored, (-3, -3, 20), (3, 3, 150), 3, skin).depth.max()
+        self.depth_mm = min(_THROAT_MM, -0.6 * back) if np.isfinite(back) else _THROAT_MM
+        self._seam = parting.seam
+
+    def excess(self, points: Points) -> Points:
+        """How far each point must go back to be safely behind the skin."""
+        seam, front = self._seam, self._front.depth[self._front.pixel(points)]
+        across = points[..., 0] / 25
+        upper, lower = (np.interp(across, COLUMNS, each) for each in seam.edges)
+        is_between = (np.abs(across) < 1) & (lower - 2 < points[..., 1])
+        is_between &= points[..., 1] < upper + 2
+        lips = np.interp(across, COLUMNS, seam.front)
+        front = np.where(is_between, lips, front)
+        return points[..., 2] + _CLEAR_MM - front
+
+
+def bag(kind: Lips | Jaw, room: Room, rim: Points, sides: Points) -> Bag:
+    seam = kind.parting.seam
+    is_jaw = isinstance(kind, Jaw)
+    behind, apart, wide, free, back = (_INSIDE_JAWS if is_jaw else _BEHIND_LIPS).T[..., None]
+    x, y, z = seam.fan.level(rim).T
+    tall = sides * np.sqrt(kind.parting.opening(rim)) * min(1, -kind.chin[1] / 36)
+    throat = -6 if is_jaw else -room.depth_mm
+    level = x * wide, y * (1 - back) + apart * tall, (z - behind) * (1 - back) + throat * back
+    points = np.stack(level, axis=-1) @ seam.fan.level(np.eye(3)).T
+    if not is_jaw:
+        points[1:, :, 2] -= room.excess(points[1:]).clip(0, 15)
+    ones = np.ones_like(points[..., 0])
+    return Bag(points, np.stack([sides * free, ones, ones * (2 * back).clip(0, 1)], axis=-1))
+
+
+def teeth_and_tongue(lips: Lips, room: Room) -> list[Part]:
+    """The demo head's, made to fit."""
+    human, seam = read_human(), lips.parting.seam
+    parts = [*teeth_and_gums(human), tongue(human)]
+    rest = np.vstack([part.poses[:, 0] for part in parts])
+    middle = len(COLUMNS) // 2
+    lip = np.array([0, seam.edges[:, middle].mean(), seam.front[middle]])
+    for size in (1, 0.9, 0.8, 0.7):
+        scale = size * np.array([1, min(1, lips.height), min(1, room.depth_mm / _THROAT_MM)])
+        excess = room.excess(rest * scale + lip).max()
+        if excess < 4:
+            break
+    lip[2] -= np.clip(excess, 0, 12)
+    fitted = []
+    for part in parts:
+        poses = part.poses * scale.astype(np.float32)
+        poses[:, 0] += lip
+        is_lower = np.abs(poses[:, POSE["jawOpen"]]).max() > 5
+        for name, moves in zip(NAMES, lips.jaw(poses[:, 0]).swapaxes(0, 1), strict=True):
+            if name.startswith("jaw"):
+                poses[:, POSE[name]] = moves * is_lower
+        fitted.append(replace(part, poses=poses))
+    return fitted
+
+
+def snout_tongue(jaw: Jaw) -> Part:
+    """A low mound on the floor of the mouth. When that is shut, it is inside the upper jaw."""
+    seam = jaw.parting.seam
+    rim = seam.fan.level(seam.fan.roll(COLUMNS, seam.heights, seam.depths))
+    rim = np.vstack([rim, rim[::-4][1:] * (1, 1, 0) - (0, 0, 2)])
+    middle = np.array([0, 0.4 * rim[len(COLUMNS) // 2, 1], 0.3 * rim[:, 2].max()])
+    spread, height = np.array([(0.56, -0.5), (0.52, 1.6), (0.4, 3), (0.2, 3.4), (0, 3)]).T
+    rings = middle + (rim - middle) * spread[:, None, None] + np.outer(height, (0, 1, 0))[:, None]
+    part = sheet(rings[::-1] @ seam.fan.level(np.eye(3)).T, linear(_TONGUE.colour), _TONGUE, None, True)
+    rest = part.poses[:, 0].astype(float)
+    for name, moves in jaw.shapes(rest, np.tile((-1.0, 1, 1), (len(rest), 1))).items():
+        part.poses[:, POSE[name]] = moves
+    return replace(part, quads=part.quads[:, ::-1])

@@ -1,0 +1,263 @@
+"""Finding the line where the lips or jaws meet, or should, from the outline of the face.
+
+Rays are cast at the face in upright fans between the two corners. The seam is the path from corner
+to corner through the deepest creases, and where there is no crease it is straight.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..rigs.mouth import Indices, Points
+from .marks import CORNER_MM, pitching
+from .surface import Mask, Surface
+
+COLUMNS = np.linspace(-1, 1, 33)
+"""Where the seam is measured, from the right corner to the left."""
+
+_SNOUT_MM = 26.0
+"""A mouth that reaches further than this in front of its corners is a snout's or a beak's."""
+_STEP_MM = 0.25
+_CREASE_MM = (1.0, 2.5, 5.0)
+_PARTED_MM = 3.0
+"""Lips are parted where the face lies this far behind both."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fan:
+    """The seam's own space: how far across the mouth a point is, how high and how far out."""
+
+    pitch: float = 0.0
+    pivot_mm: float = 2000.0
+    """The rays meet this far behind the corners. For lips they are all but parallel."""
+
+    @property
+    def _corner(self) -> float:
+        return float(np.arctan2(CORNER_MM, self.pivot_mm))
+
+    def level(self, points: Points) -> Points:
+        """In a space in which the mouth points straight ahead."""
+        return points @ pitching(self.pitch).T
+
+    def unroll(self, points: Points) -> tuple[Points, Points, Points]:
+        """Across, from -1 to 1 between the corners; up; and out."""
+        x, y, z = self.level(points).T
+        z = z + self.pivot_mm
+        return np.arctan2(x, z) / self._corner, y, np.hypot(x, z) - self.pivot_mm
+
+    def roll(self, across: Points, up: Points, out: Points) -> Points:
+        turn, far = across * self._corner, out + self.pivot_mm
+        level = np.broadcast_arrays(far * np.sin(turn), up, far * np.cos(turn) - self.pivot_mm)
+        return np.stack(level, axis=-1) @ pitching(self.pitch)
+
+    def outline(
+        self, surface: Surface, triangles: Indices, heights: Points, reach: float
+    ) -> tuple[Points, Indices]:
+        """(columns, heights) how far out the surface is, and on which of its triangles."""
+        used, corners = np.unique(surface.triangles[triangles], return_inverse=True)
+        x, y, z = (self.level(surface.points[used]) + np.array([0, 0, self.pivot_mm])).T
+        corners, outs, hits = corners.reshape(-1, 3).T.copy(), [], []
+        for turn in COLUMNS * self._corner + 1e-7:
+            cos, sin = np.cos(turn), np.sin(turn)
+            turned = np.column_stack([x * cos - z * sin, y, x * sin + z * cos - self.pivot_mm])
+            ends, cut = _section(turned, corners)
+            out, hit = _outermost(ends[..., 0] - heights[:, None, None], ends[..., 1], reach)
+            outs.append(out)
+            hits.append(triangles[cut[hit]] if len(cut) else hit)
+        return np.array(outs), np.array(hits)
+
+
+@dataclass(frozen=True, eq=False)
+class Seam:
+    """Its arrays have a value for each of COLUMNS."""
+
+    fan: Fan
+    is_snout: bool
+    heights: Points
+    depths: Points
+    """How far out the bottom of the crease is."""
+    edges: Points
+    """(2, columns) the heights of the upper and the lower lip's edges."""
+    fronts: Points
+    """(2, columns) how far out those are."""
+    crease_mm: float
+    """How deep the crease is, on the whole."""
+    lips: tuple[Indices, Indices]
+    """Vertices along the outside of the upper and of the lower lip."""
+    visible_mm: float
+    """The way from one lip to the other in the middle, over what shows from the front."""
+    is_skin: Mask
+    """Which vertices are on the loose parts that the mouth is in."""
+
+    def rise(self, points: Points) -> Points:
+        """How far points are above it."""
+        across, up, _ = self.fan.unroll(points)
+        return up - np.interp(across, COLUMNS, self.heights)
+
+    @property
+    def front(self) -> Points:
+        return smooth(self.fronts.min(axis=0), 1.5)
+
+
+def find_seam(surface: Surface, chin: Points, is_snout: bool | None = None) -> Seam:
+    """`surface` and `chin` are in the face's own space. The shape tells what `is_snout` does not."""
+    reach = max(2.2 * float(np.linalg.norm(chin)), 70)
+    is_skin = _skin(surface, chin, reach)
+    near = surface.within(np.array([-40, -reach, -30]), np.array([40, reach, reach]))
+    near = near[is_skin[surface.triangles[near, 0]]]
+    pitch, span_mm = (None, 24.0) if is_snout is False else _snout(surface, near, chin, reach)
+    fan = Fan() if pitch is None else Fan(pitch, 15.0)
+    heights = np.arange(-span_mm, span_mm + _STEP_MM / 2, _STEP_MM)
+    up = fan.level(surface.points)[:, 1][surface.triangles[near].T]
+    near = near[(up.min(axis=0) < span_mm) & (up.max(axis=0) > -span_mm)]
+    out, hits = fan.outline(surface, near, heights, reach)
+    is_hit = np.isfinite(out)
+    out = out.clip(-fan.pivot_mm if pitch is not None else -30)
+    path = _path(_creases(out), heights, pitch is not None)
+    columns, spans = np.arange(len(COLUMNS)), _gaps(out, path)
+    seeds = [
+        _lip(surface, fan, hits, is_hit, (spans[n] + side * 10).clip(0, len(heights) - 1), side)
+        for n, side in enumerate((1, -1))
+    ]
+    middle = len(COLUMNS) // 2
+    profile = out[middle, max(spans[1, middle] - 10, 0) : spans[0, middle] + 11]
+    shoulders = [out[columns, (path + n).clip(0, len(heights) - 1)] for n in (-16, 16)]
+    return Seam(
+        fan,
+        pitch is not None,
+        smooth(heights[path], 0.6),
+        out[columns, path],
+        heights[spans],
+        out[columns, spans],
+        float(np.median((np.mean(shoulders, axis=0) - out[columns, path])[4:-4])),
+        (seeds[0], seeds[1]),
+        float(np.hypot(np.diff(profile), _STEP_MM).sum()),
+        is_skin,
+    )
+
+
+def smooth(values: Points, columns: float) -> Points:
+    """Along the seam."""
+    count = len(values)
+    padded = np.pad(values, count - 1, "reflect", reflect_type="odd")
+    weights = np.exp(-0.5 * (np.arange(1 - count, count) / columns) ** 2)
+    return np.convolve(padded, weights / weights.sum(), "valid")
+
+
+def _skin(surface: Surface, chin: Points, reach: float) -> Mask:
+    low, high = surface.island_bounds()
+    sizes, chosen = (high - low).max(axis=1), []
+    for mark in np.array([(CORNER_MM, 0, 0), (-CORNER_MM, 0, 0), chin]):
+        spots, away = surface.closest(mark, CORNER_MM)
+        # Teeth may lie as near to a corner as the skin does.
+        close = surface.triangles[spots.triangles[away <= away.min(initial=np.inf) + 4], 0]
+        chosen += close[np.argsort(sizes[close])[-1:]].tolist()
+    # The upper half of a beak may be a part of its own.
+    is_beak = (high[:, 2] > 1.5 * _SNOUT_MM) & (low[:, 2] < 10) & (high[:, 2] < reach)
+    is_beak &= (low[:, 0] < -15) & (high[:, 0] > 15) & (low[:, 1] < 5) & (high[:, 1] > 0)
+    return np.isin(surface.islands, surface.islands[chosen]) | (is_beak & (chin[2] > 10))
+
+
+def _section(points: Points, corners: Indices) -> tuple[Points, Indices]:
+    """(lines, 2, 2) the y and z of the ends of the lines in which x = 0 cuts (3, n) triangles."""
+    is_left = (points[:, 0] > 0)[corners]
+    cut = np.flatnonzero((is_left[0] != is_left[1]) | (is_left[1] != is_left[2]))
+    is_left = is_left[:, cut]
+    lone = (is_left == (is_left.sum(axis=0) == 1)).argmax(axis=0)
+    turned = points[corners[(lone[:, None] + np.arange(3)) % 3, cut[:, None]]]
+    tip, base = turned[:, :1], turned[:, 1:]
+    return (tip + (base - tip) * tip[..., :1] / (tip[..., :1] - base[..., :1]))[..., 1:], cut
+
+
+def _outermost(beside: Points, along: Points, reach: float) -> tuple[Points, Indices]:
+    """For each ray, its last hit within `reach`, given where the ends of lines lie from it."""
+    rays, lines = np.nonzero(beside[..., 0] * beside[..., 1] < 0)
+    first, second = beside[rays, lines].T
+    start, end = np.broadcast_to(along, beside.shape)[rays, lines].T
+    far = start + (end - start) * first / (first - second)
+    far[far > reach] = -np.inf
+    out, hit = np.full(len(beside), -np.inf), np.zeros(len(beside), np.intp)
+    np.maximum.at(out, rays, far)
+    won = far == out[rays]
+    hit[rays[won]] = lines[won]
+    return out, hit
+
+
+def _snout(
+    surface: Surface, triangles: Indices, chin: Points, reach: float
+) -> tuple[float | None, float]:
+    """The pitch at which a snout's mouth points, or None for lips; and how far to look each way."""
+    ends, _ = _section(surface.points - (1e-3, 0, 0), surface.triangles[triangles].T)
+    chin_pitch = np.arctan2(chin[1], max(chin[2], 0))
+    pitches = np.arange(chin_pitch, np.radians(35), np.radians(0.5))
+    rays = np.column_stack([np.sin(pitches), np.cos(pitches)])
+    beside, along = (np.einsum("rk,lek->rle", r, ends) for r in (rays[:, ::-1] * (1, -1), rays))
+    far = _outermost(beside, along, reach)[0].clip(0)
+    outline = rays * far[:, None]
+    # The nose does not count, nor a beard that hangs from the chin.
+    is_mouth = (outline[:, 0] < 3) & (outline[:, 0] > 0.8 * chin[1] - 3)
+    if outline[is_mouth, 1].max(initial=0) < _SNOUT_MM:
+        return None, 24.0
+    tip = max(int(far[len(far) // 20 :].argmax()) + len(far) // 20, 2)
+    notch, number = np.zeros(len(far)), np.arange(len(far))
+    for rays_apart in (6, 14, 30, 60):
+        below, above = (outline[(number + n).clip(0, tip)] for n in (-rays_apart, rays_apart))
+        chord, inward = above - below, outline - below
+        length = np.linalg.norm(chord, axis=1).clip(1e-6)
+        notch += (chord[:, 1] * inward[:, 0] - chord[:, 0] * inward[:, 1]).clip(0) / (length + 10)
+    best = int((notch - 2 * (number / tip - 0.55) ** 2)[: tip + 1].argmax())
+    # Jaws that gape are parted in the middle of the gap.
+    hollow = np.flatnonzero(far[:tip] < 0.5 * min(far[0], far[tip]))
+    if len(hollow):
+        return float(pitches[hollow].mean()), 24 + far[tip] * np.sin(np.ptp(pitches[hollow]) / 2)
+    return float(pitches[best]), 24.0
+
+
+def _creases(out: Points) -> Points:
+    """How much each place is like the bottom of a crease."""
+    score = np.zeros_like(out)
+    for mm in _CREASE_MM:
+        steps = round(mm / _STEP_MM)
+        padded = np.pad(out, ((0, 0), (steps, steps)), "edge")
+        below, above = padded[:, : -2 * steps] - out, padded[:, 2 * steps :] - out
+        score += np.tanh((below + above).clip(0) / (3 * mm))
+        score += np.tanh(np.minimum(below, above).clip(0) / mm)
+    return score
+
+
+def _path(creases: Points, heights: Points, is_snout: bool) -> Indices:
+    """For each column, the height on the best path from corner to corner."""
+    loose = (8 if is_snout else 14) * np.sqrt(1 - COLUMNS[:, None] ** 2) + 2.5
+    gains = creases - (heights / loose) ** 2
+    bends = 0.35 * (heights[:, None] - heights) ** 2
+    best, steps = gains[0], []
+    for gain in gains[1:]:
+        choices = best - bends
+        steps.append(choices.argmax(axis=1))
+        best = choices.max(axis=1) + gain
+    path = [best.argmax()]
+    for step in steps[::-1]:
+        path.append(step[path[-1]])
+    return np.array(path[::-1])
+
+
+def _gaps(out: Points, path: Indices) -> Indices:
+    """(2, columns) the first heights above and below the path that are on a lip."""
+    below = np.maximum.accumulate(out, axis=1)
+    above = np.maximum.accumulate(out[:, ::-1], axis=1)[:, ::-1]
+    sunk = np.minimum(below, above) - out
+    is_lip = sunk < np.maximum(_PARTED_MM, 0.5 * np.take_along_axis(sunk, path[:, None], 1))
+    number = np.arange(out.shape[1])
+    upper = np.where(is_lip & (number >= path[:, None]), number, number[-1]).min(axis=1)
+    return np.array([upper, np.where(is_lip & (number <= path[:, None]), number, 0).max(axis=1)])
+
+
+def _lip(
+    surface: Surface, fan: Fan, hits: Indices, is_hit: Mask, heights: Indices, side: int
+) -> Indices:
+    """Of each triangle that a ray hits at these heights, the corner furthest from the seam."""
+    columns = np.arange(2, len(COLUMNS) - 2)
+    columns = columns[is_hit[columns, heights[columns]]]
+    corners = surface.triangles[hits[columns, heights[columns]]]
+    furthest = (side * fan.level(surface.points[corners])[..., 1]).argmax(axis=1)
+    return corners[np.arange(len(corners)), furthest]

@@ -1,0 +1,152 @@
+"""All of a character's meshes as one set of triangles, and the ways along it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..rigs.mouth import Indices, Points
+
+Mask = NDArray[np.bool_]
+
+_WELD_CELLS = 2**20
+
+
+class Topology:
+    """Which vertices are joined. Those at one place count as one, since glTF splits them."""
+
+    def __init__(self, points: Points, triangles: Indices) -> None:
+        self._points, self._triangles = points, triangles
+
+    @cached_property
+    def welds(self) -> Indices:
+        """For each vertex, the first one at its place."""
+        offsets = self._points - self._points.min(axis=0)
+        cells = (offsets / (offsets.max() or 1) * (_WELD_CELLS - 1)).round().astype(np.int64)
+        places = cells @ np.array([1, _WELD_CELLS, _WELD_CELLS**2], np.int64)
+        _, firsts, place_of = np.unique(places, return_index=True, return_inverse=True)
+        return firsts[place_of]
+
+    @cached_property
+    def _counted_edges(self) -> tuple[Indices, Indices]:
+        corners, count = self.welds[self._triangles], len(self._points)
+        ahead = np.roll(corners, -1, axis=1)
+        pairs = np.minimum(corners, ahead) * count + np.maximum(corners, ahead)
+        edges, uses = np.unique(pairs, return_counts=True)
+        return np.column_stack(np.divmod(edges, count)), uses
+
+    @property
+    def borders(self) -> Indices:
+        """(edges, 2) those round a hole."""
+        edges, uses = self._counted_edges
+        return edges[uses == 1]
+
+    @cached_property
+    def islands(self) -> Indices:
+        """For each vertex, the first vertex of its loose part."""
+        return components(len(self._points), self._counted_edges[0])[self.welds]
+
+    @cached_property
+    def neighbours(self) -> tuple[Indices, Indices]:
+        """Vertex n's are `others[starts[n] : starts[n + 1]]`."""
+        edges = self._counted_edges[0]
+        ends, others = edges.T.ravel(), edges[:, ::-1].T.ravel()
+        starts = np.r_[0, np.bincount(ends, minlength=len(self._points)).cumsum()]
+        return starts, others[np.argsort(ends, kind="stable")]
+
+
+class Spots(NamedTuple):
+    """Places on a surface."""
+
+    triangles: Indices
+    shares: Points
+    """(..., 3) of each triangle's corners."""
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    points: Points
+    triangles: Indices
+    topology: Topology
+
+    @classmethod
+    def of(cls, points: Points, triangles: Indices) -> "Surface":
+        return cls(points, triangles, Topology(points, triangles))
+
+    @property
+    def islands(self) -> Indices:
+        return self.topology.islands
+
+    def moved(self, points: Points) -> "Surface":
+        return replace(self, points=points)
+
+    def touching(self, vertices: Mask) -> Indices:
+        """The numbers of the triangles that have one of these vertices."""
+        first, second, third = vertices[self.triangles.T]
+        return np.flatnonzero(first | second | third)
+
+    def within(self, low: Points, high: Points) -> Indices:
+        """The numbers of the triangles that may reach into a box."""
+        outside = np.hstack([self.points < low, self.points > high])
+        first, second, third = np.packbits(outside, axis=1)[:, 0][self.triangles.T]
+        return np.flatnonzero((first & second & third) == 0)
+
+    def at(self, spots: Spots) -> Points:
+        corners = self.points[self.triangles[spots.triangles]]
+        return (corners * spots.shares[..., None]).sum(axis=-2)
+
+    def closest(self, point: Points, reach: float) -> tuple[Spots, Points]:
+        """The spot nearest to `point` on each triangle within `reach`, and how far each is."""
+        near = self.within(point - reach, point + reach)
+        corners = self.points[self.triangles[near]] - point
+        sides = np.roll(corners, -1, axis=1) - corners
+        along = (-(corners * sides).sum(2) / (sides**2).sum(2).clip(1e-30)).clip(0, 1)[..., None]
+        on_sides = np.eye(3) * (1 - along) + np.roll(np.eye(3), 1, axis=1) * along
+        normals = np.cross(sides[:, 0], sides[:, 1])[:, None]
+        facing = np.roll((np.cross(corners, sides) * normals).sum(2).clip(0), -1, axis=1) + 1e-300
+        choices = np.hstack([on_sides, (facing / facing.sum(1, keepdims=True))[:, None]])
+        away = np.linalg.norm(choices @ corners, axis=2)
+        return Spots(near, choices[np.arange(len(near)), away.argmin(axis=1)]), away.min(axis=1)
+
+    def distances(self, seeds: Indices, most: float) -> Points:
+        """How far each vertex is from the nearest seed along the edges. Past `most`, infinite."""
+        welds, (starts, others) = self.topology.welds, self.topology.neighbours
+        counts = np.diff(starts)
+        lengths = np.linalg.norm(self.points[others] - self.points.repeat(counts, axis=0), axis=1)
+        found, front = np.full(len(welds), np.inf), np.unique(welds[seeds])
+        found[front] = 0
+        while len(front):
+            owner, nth = expand(counts[front])
+            edges = starts[front][owner] + nth
+            reached, far = others[edges], found[front][owner] + lengths[edges]
+            # A gain of a thousandth is not worth sending another wave across the mesh.
+            better = (1.001 * far < found[reached]) & (far < most)
+            np.minimum.at(found, reached[better], far[better])
+            front = np.unique(reached[better])
+        return found[welds]
+
+    def island_bounds(self) -> tuple[Points, Points]:
+        """For each vertex, the lowest and the highest corner of the box round its loose part."""
+        low, high = self.points.T.copy(), self.points.T.copy()
+        for axis, values in enumerate(self.points.T):
+            np.minimum.at(low[axis], self.islands, values)
+            np.maximum.at(high[axis], self.islands, values)
+        return low.T[self.islands], high.T[self.islands]
+
+
+def expand(counts: Indices) -> tuple[Indices, Indices]:
+    """For `counts[n]` items of each owner n: every item's owner, and its number within that."""
+    owner = np.repeat(np.arange(len(counts)), counts)
+    return owner, np.arange(len(owner)) - (counts.cumsum() - counts)[owner]
+
+
+def components(count: int, edges: Indices) -> Indices:
+    """For each of `count` nodes, the first that it is joined to."""
+    labels = np.arange(count)
+    while len(edges := (ends := labels[edges])[ends[:, 0] != ends[:, 1]]):
+        np.minimum.at(labels, np.maximum(*edges.T), np.minimum(*edges.T))
+        while ((further := labels[labels]) != labels).any():
+            labels = further
+    return labels

@@ -1,0 +1,192 @@
+"""Giving a character a mouth, blinks and brows, and taking them away again."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from ...demo.parts import POSE, unit
+from ...motion.lips import REFERENCE
+from ...motion.arkit import SHAPES
+from ...mouths import inside
+from ...mouths.drawn import Canvas, old_mouth
+from ...mouths.eyes import Eye
+from ...mouths.jaw import Jaw
+from ...mouths.kinds import choose_kind, lip_points
+from ...mouths.lips import Lips
+from ...mouths.marks import Marks, face_frame, snap
+from ...mouths.parting import part
+from ...mouths.seam import Seam, find_seam
+from ...mouths.surface import Surface
+from ...options.mouths import MouthOptions
+from ...rigs.mouth import Points
+from ..characters.measure import identity
+from . import record, surgery
+from .body import PART, Body, Piece, mirror_of, transformed
+from .colours import read
+from .parts import add_decal, add_solid, remove_part, remove_unused_materials, to_mesh
+
+_STILL_MM = 0.05
+_ONE_SIDED = ("jawLeft", "jawRight", "mouthLeft", "mouthRight")
+"""A Mirror modifier would turn these into a stretch."""
+
+
+class Builder:
+    """For meshes that are at rest and have had nothing added."""
+
+    def __init__(self, meshes: list[Any], marks: Marks) -> None:
+        self.body, self.marks = Body(meshes), marks
+        self.frame = face_frame(self.body.surface, marks, self.body.uprights)
+        self.surface = self._in_face(self.body)
+        self.chin = self.frame.local(marks.mouth[2])
+
+    def add_eyes(self, wanted: Collection[str]) -> bool:
+        """The shapes whose names start as one of `wanted`. Returns whether the eyes were found."""
+        marks, body = self.marks.eyes, self.body
+        if marks is None:
+            return False
+        eyes = [Eye.find(body.surface, body.paint, self.frame, marks, n) for n in (0, 1)]
+        shapes: dict[str, Points] = {}
+        for n, eye in enumerate(eyes):
+            for name, moves in eye.shapes().items() if eye else ():
+                if name.startswith(tuple(wanted)):
+                    shapes[name] = shapes.get(name, 0) + moves
+            if eye and eye.method == "cover" and "eye" in wanted:
+                shown = body.shown()
+                eye = Eye.find(shown.surface, shown.paint, self.frame, marks, n)
+                if eye:
+                    add_decal(f"{eye.side} Eyelid", shown, eye.frame, eye.lid())
+        for piece in body.pieces:
+            own = {name: moves[piece.vertices] / self.frame.mm for name, moves in shapes.items()}
+            self._add_keys(piece, {name: moves @ self.frame.axes.T for name, moves in own.items()})
+        return any(eyes)
+
+    def add_mouth(self, options: MouthOptions) -> str:
+        """Returns its kind."""
+        seam = find_seam(self.surface, self.chin, False if options.kind == "lips" else None)
+        kind = choose_kind(self.surface, seam) if options.kind == "auto" else options.kind
+        if kind == "drawn":
+            self._draw(options)
+        else:
+            self._part(seam, Jaw if kind == "jaw" else Lips)
+        return kind
+
+    def add_smile(self, wanted: Collection[str]) -> None:
+        """For a mouth that already speaks. Nothing is cut, and both lips move alike."""
+        seam = find_seam(self.surface, self.chin)
+        parting = part(self.surface, seam, self.chin, self.body.on_head)
+        kind = (Jaw if seam.is_snout else Lips)(parting, self.chin)
+        for piece in self.body.pieces:
+            shapes = kind.shapes(self.surface.points[piece.vertices], parting.binding[piece.vertices])
+            self._add_keys(piece, {n: m for n, m in shapes.items() if n.startswith(tuple(wanted))})
+
+    def _in_face(self, body: Body) -> Surface:
+        return body.surface.moved(self.frame.local(body.surface.points))
+
+    def _draw(self, options: MouthOptions) -> None:
+        shown = self.body.shown()
+        canvas = Canvas(self._in_face(shown), shown.paint)
+        decal, lips = canvas.mouth(self.chin, options)
+        if cover := canvas.cover():
+            add_decal("Mouth Cover", shown, self.frame, cover)
+            shown = self.body.shown()
+        mouth = add_decal("Mouth", shown, self.frame, decal)
+        self._note_lips(mouth.data, mouth.parent, lips[:, 0], lips[:, POSE["jawOpen"]])
+        is_old = old_mouth(self.surface)
+        for piece in self.body.pieces:
+            if is_old[piece.vertices].any():
+                surgery.delete(piece.obj, is_old[piece.vertices])
+
+    def _part(self, seam: Seam, shaper: type[Lips] | type[Jaw]) -> None:
+        body = self.body
+        parting = part(self.surface, seam, self.chin, body.on_head)
+        kind, room = shaper(parting, self.chin), inside.Room(self.surface, parting)
+        is_bare = not parting.has_teeth and isinstance(kind, Lips)
+        above = seam.fan.roll(np.zeros(1), seam.edges[0, 16:17] + 12, seam.front[16:17])
+        anchor = snap(self.surface, above, 200)[0]
+        if isinstance(kind, Lips) and is_bare:
+            add_solid("Teeth", body, self.frame, inside.teeth_and_tongue(kind, room), anchor)
+        elif isinstance(kind, Jaw) and parting.is_fused:
+            add_solid("Tongue", body, self.frame, [inside.snout_tongue(kind)], anchor)
+        best: tuple[float, Any, Points, Points] | None = None
+        for piece in body.pieces:
+            obj, own = piece.obj, piece.vertices
+            points, binding = self.surface.points[own], parting.binding[own]
+            is_skin = seam.is_skin[own].any()
+            cut = None
+            if parting.is_fused and is_skin:
+                cut = parting.cut(points, read(obj.data.edges, "vertices", 2, np.int32), own.start)
+                cut = cut if len(cut.edges) + len(cut.vertices) else None
+            is_lining = parting.is_lining[own] & is_bare
+            if cut or parting.is_rim[own].any() or is_lining.any():
+                matrix = to_mesh(obj, self.frame)
+                back = np.linalg.inv(matrix)
+
+                def bagging(rim: Points, sides: Points) -> inside.Bag:
+                    rim = transformed(back, rim)  # noqa: B023
+                    bag = inside.bag(kind, room, rim, sides)
+                    return bag._replace(points=(bag.points - rim) @ matrix[:3, :3].T)  # noqa: B023
+
+                binding = surgery.open_mouth(
+                    obj, binding, cut, parting.is_rim[own], is_lining, bagging
+                )
+                points = transformed(back, identity(obj, set()))
+            shapes = kind.shapes(points, binding)
+            self._add_keys(piece, shapes)
+            if is_skin:
+                fit, chosen = lip_points(seam, points, binding)
+                if not best or fit < best[0]:
+                    best = fit, obj, points[chosen], shapes["jawOpen"][chosen].astype(float)
+        if best and best[1].data.shape_keys:
+            _, obj, rest, moves = best
+            if mirror_of(obj) is not None:
+                far = int(abs(rest[3, 0]) > abs(rest[2, 0]))
+                rest[3 - far], moves[3 - far] = (each[2 + far] * (-1, 1, 1) for each in (rest, moves))
+            self._note_lips(obj.data, obj, rest, moves, seam.fan.level(np.eye(3)).T)
+
+    def _add_keys(self, piece: Piece, shapes: dict[str, Any]) -> None:
+        """Those that move something. They are in the face's own space."""
+        linear, kept = to_mesh(piece.obj, self.frame)[:3, :3].T.astype(np.float32), {}
+        mirror = mirror_of(piece.obj)
+        if mirror is not None:
+            rest = identity(piece.obj, set())
+            apart = np.linalg.norm(transformed(mirror, rest) - rest, axis=1)
+            middle = np.flatnonzero(apart < 0.2 * np.linalg.norm(linear[0]))
+        for name, moves in shapes.items():
+            if max(moves.max(), -moves.min()) < _STILL_MM:
+                continue
+            if mirror is not None and name in _ONE_SIDED:
+                continue
+            kept[name] = moves @ linear
+            if mirror is not None:
+                kept[name][middle] = (kept[name][middle] @ (np.eye(3) + mirror[:3, :3].T)) / 2
+        record.add_keys(piece.obj, kept)
+
+    def _note_lips(
+        self, mesh: Any, space: Any, rest: Points, opening: Points, axes: Points | None = None
+    ) -> None:
+        """Say where the lips are, since a beak or a flat mouth cannot be told by its motion."""
+        axes, matrix = np.eye(3) if axes is None else axes, to_mesh(space, self.frame)
+        own_axes = unit(axes @ np.linalg.inv(matrix[:3, :3]))
+        shut, wide = (transformed(matrix, each) for each in (rest, rest + opening))
+        gap = (wide[0] - wide[1] - shut[0] + shut[1]) @ own_axes[1]
+        if gap > 0:
+            mm_per_unit = REFERENCE.gap_effect_mm[SHAPES.index("jawOpen")] / gap
+            mesh[record.LIPS] = {
+                "marks": wide.ravel().tolist(),
+                "axes": own_axes.ravel().tolist(),
+                "width_mm": float((shut[2] - shut[3]) @ own_axes[0] * mm_per_unit),
+            }
+
+
+def has_additions(meshes: list[Any]) -> bool:
+    return any(record.RECORD in obj.data or any(PART in c for c in obj.children) for obj in meshes)
+
+
+def remove(meshes: list[Any]) -> bool:
+    """Returns whether every mesh is exactly as it was."""
+    for obj in [child for obj in meshes for child in obj.children if PART in child]:
+        remove_part(obj)
+    restored = [record.restore(obj) for obj in meshes if record.RECORD in obj.data]
+    remove_unused_materials()
+    return all(restored)
