@@ -1,6 +1,6 @@
 """Drawn: a cartoon mouth that lies on the face.
 
-It is one sheet of bands, from the top: outline, upper teeth, throat, tongue, lower teeth, outline.
+It is one sheet of bands, from the top: outline, teeth, throat, tongue, outline.
 Each shape only widens bands or moves them all, so in no mixture do they cross.
 """
 
@@ -8,8 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..demo.parts import KEYS, POSE, Part, follow, grid, linear
-from ..demo.parts import Surface as Finish
 from ..motion.arkit import columns
 from ..motion.lips import REFERENCE
 from ..motion.sampling import ramp
@@ -18,7 +16,10 @@ from ..options.mouths import MouthOptions
 from ..rigs.mouth import Points
 from .marks import CORNER_MM
 from .paint import SKIN, Decal, Paint, spots_at, unlike
+from .parts import KEYS, POSE, Part, follow, grid, linear
+from .parts import Surface as Finish
 from .picture import Picture, blur, connected, donors, filled, grow, look
+from .seam import smooth
 from .surface import Mask, Spots, Surface
 
 _BOX = np.array([(-52, -75, -60), (52, 30, 30)], float)
@@ -27,7 +28,7 @@ _LIFT_MM = 0.45
 _TURNS = np.linspace(np.pi, 0, 41)
 _ACROSS = np.cos(_TURNS)
 _ARCH = np.sin(_TURNS).clip(0)
-_BANDS = (("teeth", 2), ("inside", 5), ("tongue", 3), ("teeth", 1))
+_BANDS = (("teeth", 2), ("inside", 5), ("tongue", 3))
 """Each one's colour, and its rows of faces."""
 _LOOKS = {
     # The line's half width in mm; the mouth's width; how much the teeth and the tongue show.
@@ -112,7 +113,7 @@ class Canvas:
         shapes[..., 2] = wanted @ solve.T * shapes.any(axis=(0, 1, 3))
         sunk = (wanted - shapes[..., 2] @ weights.T).max(axis=-1).clip(0)
         # Rows that lie together at rest stay together, or the shut mouth would be a staircase.
-        poses[..., 0, 2] = rest + sunk.max(axis=0) + _LIFT_MM
+        poses[..., 0, 2] = rest + smooth(grow(sunk.max(axis=0)[None], 3)[0], 2) + _LIFT_MM
         poses[..., POSE["mouthClose"], :] = -poses[..., POSE["jawOpen"], :]
         return poses
 
@@ -132,9 +133,9 @@ def _heights(picture: Picture, depth: Points) -> Points:
 def _painted(picture: Picture, colours: Points) -> Mask:
     """The pixels of a mouth that is painted between the marks."""
     x, y = picture.places
-    away = np.hypot(x / 38, (y + 6) / 24)
+    away = np.hypot(x / 38, (y + 9) / 26)
     is_marked = unlike(colours, picture.is_hit & (away < 1), 0.035) & picture.is_hit
-    is_strong = unlike(colours, picture.is_hit & (away < 1)) & (np.abs(x) < 26) & (np.abs(y + 2) < 6)
+    is_strong = unlike(colours, picture.is_hit & (away < 1)) & (np.abs(x) < 26) & (np.abs(y + 11) < 15)
     # What runs out of that area is a beard, a nose or the edge of the face.
     for marked in (is_marked, unlike(colours, picture.is_hit & (away < 1), 0.15)):
         found = connected(marked & ~connected(marked, away > 1.2), is_strong)
@@ -146,7 +147,7 @@ def _painted(picture: Picture, colours: Points) -> Mask:
 def _sag(picture: Picture, drawing: Mask) -> float:
     """How far the middle of the mouth hangs below its corners: as the old one did, if it had one."""
     x, y = picture.places
-    middle = drawing & (np.abs(x) < 3)
+    middle = drawing & (np.abs(x) < 3) & (np.abs(y) < 12)
     return float(np.clip(-y[middle].mean() if middle.any() else 3.5, -3, 7))
 
 
@@ -165,26 +166,27 @@ def _drawing(look: str, sag_mm: float, open_mm: float) -> Points:
         poses[:, :, POSE[name], 0] += wider
         poses[:, :, POSE[name], 1] += higher
 
-    def opens(name: str, gap: Points, rises: float, upper: float, lower: float, lap: float) -> None:
+    def opens(name: str, gap: Points, rises: float, upper: float, lap: float) -> None:
         """The shares of the gap that the upper lip makes, and that teeth and tongue fill."""
         gap = gap * scale * REFERENCE.gap_effect_mm[columns(name)[0]]
         top = np.minimum(gap, teeth * upper * gap.max())
-        bottom = np.minimum(gap - top, teeth * lower * gap.max() * ramp(_ARCH, 0.3, 0.9))
         mound = (1 - (_ACROSS / 0.82) ** 2).clip(0) ** 0.6 * (1 - 0.1 * np.exp(-60 * _ACROSS**2))
-        pink = np.minimum(gap - top - bottom, tongue * lap * gap.max() * mound)
-        widths = (top, gap - top - pink - bottom, pink, bottom)
+        pink = np.minimum(gap - top, tongue * lap * gap.max() * mound)
+        widths = (top, gap - top - pink, pink)
         steps = [w / n for w, (_, n) in zip(widths, _BANDS, strict=True) for _ in range(n)]
         shape(name, higher=rises * gap - np.cumsum([0 * x, 0 * x, *steps, 0 * x], axis=0))
 
-    opens("jawOpen", _ARCH**0.9, 0.16, 0.13, 0, 0.36)
-    shape("jawOpen", -0.3 * x, -0.1 * open_mm)
-    opens("mouthFunnel", _ARCH, 0.45, 0, 0, 0.2)
-    shape("mouthFunnel", -0.2 * x)
-    shape("mouthPucker", -0.6 * x, sag_mm * bowl - sag_mm)
+    opens("jawOpen", _ARCH**0.9, 0.16, 0.1, 0.38)
+    shape("jawOpen", -0.2 * x, -0.1 * open_mm)
+    opens("mouthFunnel", _ARCH, 0.45, 0, 0.15)
+    shape("mouthFunnel", -0.1 * x)
+    shape("mouthPucker", -0.72 * x, sag_mm * bowl - sag_mm)
+    poses[[0, -1], :, POSE["mouthPucker"], 1] += 1.8 * np.outer((1, -1), _ARCH)
+    poses[[0, -1], :, POSE["mouthPucker"], 0] += 0.8 * _ACROSS
     for side, sign in (("Left", 1), ("Right", -1)):
         own, corner = ramp(sign * _ACROSS, -1, 1), (sign * _ACROSS).clip(0)
-        opens(f"mouthUpperUp{side}", 2 * own * _ARCH**0.6, 0.7, 1, 0, 0)
-        opens(f"mouthLowerDown{side}", 2 * own * _ARCH**0.6, 0.1, 0.5, 0.5, 0)
+        opens(f"mouthUpperUp{side}", 2 * own * _ARCH**0.6, 0.7, 1, 0)
+        opens(f"mouthLowerDown{side}", 2 * own * _ARCH**0.6, 0.1, 0.9, 0)
         shape(f"mouthSmile{side}", 6 * sign * corner, 10 * corner**2 - 1.5 * own)
         shape(f"mouthFrown{side}", -sign * corner, 3 * own - (9 + sag_mm) * corner**2)
         shape(f"mouthStretch{side}", 13 * sign * corner, -1.5 * corner**2)

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..demo.parts import POSE, Part, follow, grid, unit
-from ..demo.parts import Surface as Finish
 from ..motion.sampling import ramp
 from ..rigs.mouth import Points
 from .marks import Frame
 from .paint import SKIN, Decal, Paint, spots_at, unlike
+from .parts import POSE, Part, follow, grid, unit
+from .parts import Surface as Finish
 from .picture import Picture, blur, connected, filled, grow, look
 from .seam import smooth
 from .surface import Mask, Surface

@@ -5,17 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..demo.mouth import teeth_and_gums, tongue
-from ..demo.parts import POSE, Part, linear, sheet
-from ..demo.parts import Surface as Finish
-from ..demo.source import read_human
 from ..rigs.mouth import Points
 from .jaw import Jaw
 from .lips import NAMES, Lips
-from .parting import Parting
-from .picture import look
+from .makehuman import read_human
+from .parts import POSE, Part, linear, sheet
+from .parts import Surface as Finish
+from .room import THROAT_MM
 from .seam import COLUMNS
-from .surface import Surface
+from .teeth import teeth_and_gums, tongue
 
 LINING = Finish("Mouth", "38100f", 0.9)
 _TONGUE = Finish("Tongue", "c4636a", 0.5)
@@ -39,8 +37,9 @@ _INSIDE_JAWS = np.array(
         (0.0, 0.0, 0.5, 0.0, 1.0),
     ]
 )
-_THROAT_MM = 52.0
 _CLEAR_MM = 3.5
+_LOWER_MM = 1.5
+"""The teeth hang this much lower than the demo head's, so that the upper ones show in speech."""
 
 
 class Bag(NamedTuple):
@@ -51,31 +50,8 @@ class Bag(NamedTuple):
     binding: Points
 
 
-class Room:
-    """The space inside a head, behind its mouth."""
-
-    def __init__(self, surface: Surface, parting: Parting) -> None:
-        box, skin = ((-45, -45, -150), (45, 35, 60)), parting.seam.is_skin
-        self._front = look(surface, *box, 1.5, skin)
-        mirrored = surface.moved(surface.points * (1, 1, -1))
-        back = -look(mirrored, (-3, -3, 20), (3, 3, 150), 3, skin).depth.max()
-        self.depth_mm = min(_THROAT_MM, -0.6 * back) if np.isfinite(back) else _THROAT_MM
-        self._seam = parting.seam
-
-    def excess(self, points: Points) -> Points:
-        """How far each point must go back to be safely behind the skin."""
-        seam, front = self._seam, self._front.depth[self._front.pixel(points)]
-        across = points[..., 0] / 25
-        upper, lower = (np.interp(across, COLUMNS, each) for each in seam.edges)
-        is_between = (np.abs(across) < 1) & (lower - 2 < points[..., 1])
-        is_between &= points[..., 1] < upper + 2
-        lips = np.interp(across, COLUMNS, seam.front)
-        front = np.where(is_between, lips, front)
-        return points[..., 2] + _CLEAR_MM - front
-
-
-def bag(kind: Lips | Jaw, room: Room, rim: Points, sides: Points) -> Bag:
-    seam = kind.parting.seam
+def bag(kind: Lips | Jaw, rim: Points, sides: Points) -> Bag:
+    seam, room = kind.parting.seam, kind.parting.room
     is_jaw = isinstance(kind, Jaw)
     behind, apart, wide, free, back = (_INSIDE_JAWS if is_jaw else _BEHIND_LIPS).T[..., None]
     x, y, z = seam.fan.level(rim).T
@@ -84,21 +60,25 @@ def bag(kind: Lips | Jaw, room: Room, rim: Points, sides: Points) -> Bag:
     level = x * wide, y * (1 - back) + apart * tall, (z - behind) * (1 - back) + throat * back
     points = np.stack(level, axis=-1) @ seam.fan.level(np.eye(3)).T
     if not is_jaw:
-        points[1:, :, 2] -= room.excess(points[1:]).clip(0, 15)
+        points[1:, :, 2] -= (_CLEAR_MM - room.behind(points[1:])).clip(0, 15)
     ones = np.ones_like(points[..., 0])
     return Bag(points, np.stack([sides * free, ones, ones * (2 * back).clip(0, 1)], axis=-1))
 
 
-def teeth_and_tongue(lips: Lips, room: Room) -> list[Part]:
+def teeth_and_tongue(lips: Lips) -> list[Part]:
     """The demo head's, made to fit."""
-    human, seam = read_human(), lips.parting.seam
+    human, seam, room = read_human(), lips.parting.seam, lips.parting.room
     parts = [*teeth_and_gums(human), tongue(human)]
+    parts[-1].poses[:, 0, 1:] -= 2.5
+    parts[-1].poses[:, POSE["tongueUp"], 1:] *= 1.2
+    if np.ptp(seam.edges[:, len(COLUMNS) // 2]) > 5 and lips.parting.is_fused:
+        del parts[:2]  # The upper teeth are modelled in the gap between the lips.
     rest = np.vstack([part.poses[:, 0] for part in parts])
     middle = len(COLUMNS) // 2
-    lip = np.array([0, seam.edges[:, middle].mean(), seam.front[middle]])
+    lip = np.array([0, seam.heights[middle] - _LOWER_MM, seam.front[middle]])
     for size in (1, 0.9, 0.8, 0.7):
-        scale = size * np.array([1, min(1, lips.height), min(1, room.depth_mm / _THROAT_MM)])
-        excess = room.excess(rest * scale + lip).max()
+        scale = size * np.array([1, min(1, lips.height), min(1, room.depth_mm / THROAT_MM)])
+        excess = _CLEAR_MM - room.behind(rest * scale + lip).min()
         if excess < 4:
             break
     lip[2] -= np.clip(excess, 0, 12)
@@ -110,6 +90,8 @@ def teeth_and_tongue(lips: Lips, room: Room) -> list[Part]:
         for name, moves in zip(NAMES, lips.jaw(poses[:, 0]).swapaxes(0, 1), strict=True):
             if name.startswith("jaw"):
                 poses[:, POSE[name]] = moves * is_lower
+        # They give way to a lip that rolls in.
+        poses[:, POSE["mouthRollLower" if is_lower else "mouthRollUpper"], 2] -= 6 if is_lower else 3
         fitted.append(replace(part, poses=poses))
     return fitted
 

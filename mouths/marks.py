@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..demo.parts import unit
 from ..errors import LipwrightError
 from ..rigs.mouth import Points
+from .parts import unit
 from .surface import Spots, Surface
 
 CORNER_MM = 25.0

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..demo.parts import Part
-from ..demo.parts import Surface as Finish
 from ..rigs.mouth import Points
+from .parts import Part
+from .parts import Surface as Finish
 from .picture import Picture
 from .surface import Mask, Spots
 

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..errors import LipwrightError
 from ..motion.sampling import ramp
 from ..rigs.mouth import Indices, Points
 from .marks import CORNER_MM
+from .room import Room
 from .seam import COLUMNS, Seam
 from .surface import Mask, Surface
 
@@ -36,6 +38,7 @@ class Parting:
     """Its arrays have a value for each vertex of the surface."""
 
     seam: Seam
+    room: Room
     binding: Points
     levels: Points
     """Above zero on the upper jaw's side of the seam, and below on the other."""
@@ -78,10 +81,8 @@ def part(surface: Surface, seam: Seam, chin: Points, on_head: Mask | None) -> Pa
     upper, lower = (surface.distances(seeds, _FURTHEST_MM) for seeds in seam.lips)
     across, _, out = seam.fan.unroll(points)
     rise, along = seam.rise(points), np.minimum(upper, lower)
-    middle = np.abs(across[seam.lips[0]]).argsort()[:3]
-    round_mm = float(np.median(lower[seam.lips[0][middle]])) if len(middle) else 0.0
-    apart_mm = _apart(points, seam.lips)
-    is_fused = round_mm - apart_mm < 2 * _DEEP_MM
+    apart_mm, round_mm = _between(surface, seam.lips)
+    is_fused = round_mm - apart_mm < 2 * _DEEP_MM and not seam.is_hollow
     levels = rise
     if not is_fused or round_mm - max(seam.visible_mm, apart_mm) > _HIDDEN_MM:
         nearer = (lower.clip(max=_FURTHEST_MM) - upper.clip(max=_FURTHEST_MM)) / 2
@@ -94,8 +95,9 @@ def part(surface: Surface, seam: Seam, chin: Points, on_head: Mask | None) -> Pa
         levels = _snapped(levels, surface.topology.welds, edges)
         ends = _ends(seam, points, levels, is_near, edges)
     sides = np.sign(levels) if is_fused else (levels / 3).clip(-1, 1)
-    in_mouth = ramp(np.abs(points[:, 0]), 42, 34) * ramp(np.abs(rise), 34, 26)
-    bony = ramp(behind, 5, 10) * ramp(along, 14, 26) * in_mouth * (not is_fused)
+    room = Room(surface, seam)
+    is_inside = np.zeros(len(points), bool) if is_fused or seam.is_snout else room.lining(surface)
+    bony = ramp(along, 14, 26) * is_inside
     # A hand or a chest may be near the chin, but not along the skin.
     detour = along.clip(max=_FURTHEST_MM) - 1.5 * np.linalg.norm(points, axis=1)
     holds = ramp(detour, 90, 45) * ramp(along.clip(max=_FURTHEST_MM), _FURTHEST_MM, 200)
@@ -109,21 +111,23 @@ def part(surface: Surface, seam: Seam, chin: Points, on_head: Mask | None) -> Pa
     is_rim[surface.topology.borders] = True
     is_rim = is_rim[surface.topology.welds] & is_skin & (along < _DEEP_MM + 5)
     is_rim &= (np.abs(across) < 1.2) & (np.abs(rise) < 20) & (not is_fused)
-    is_lining = is_skin & (behind > 4) & (along > 7) & (in_mouth > 0) & (not is_fused)
-    is_lining &= np.abs(rise) < 5 + 1.2 * behind
     # Teeth that are joined to the gums stand far along the skin, yet right behind the lips.
-    is_joined_tooth = is_skin & (along > 28) & (behind < 16) & (np.abs(rise) < 4)
-    is_joined_tooth &= (np.abs(across) < 0.5) & np.isfinite(along)
+    is_joined_tooth = (bony == 1) & (behind < 16) & (np.abs(rise) < 4) & (np.abs(across) < 0.5)
     has_teeth = bool((is_tooth & ~is_skin).any() or is_joined_tooth.sum() > 8)
-    return Parting(seam, binding, levels, is_fused, is_rim, is_lining, has_teeth, ends, is_near)
+    is_lining = is_inside & (along > 8)
+    return Parting(
+        seam, room, binding, levels, is_fused, is_rim, is_lining, has_teeth, ends, is_near
+    )
 
 
-def _apart(points: Points, lips: tuple[Indices, Indices]) -> float:
-    """How far the middles of the lips' outsides are from each other."""
+def _between(surface: Surface, lips: tuple[Indices, Indices]) -> tuple[float, float]:
+    """How far the middles of the lips are from each other: straight, and along the surface."""
     if not all(map(len, lips)):
-        return 0.0
-    upper, lower = (points[each[np.abs(points[each, 0]).argmin()]] for each in lips)
-    return float(np.linalg.norm(upper - lower))
+        raise LipwrightError("There is no face between the marks. Put them on the mouth's corners.")
+    points = surface.points
+    upper, lower = (each[np.abs(points[each, 0]).argsort()[:3]] for each in lips)
+    apart = float(np.linalg.norm(points[upper, None] - points[lower], axis=2).min())
+    return apart, float(surface.distances(lower, apart + 3 * _DEEP_MM)[upper].min())
 
 
 def _snapped(levels: Points, welds: Indices, edges: Indices) -> Points:

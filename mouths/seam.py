@@ -19,6 +19,7 @@ _SNOUT_MM = 26.0
 """A mouth that reaches further than this in front of its corners is a snout's or a beak's."""
 _STEP_MM = 0.25
 _CREASE_MM = (1.0, 2.5, 5.0)
+_HOLLOW_MM = 22.0
 _PARTED_MM = 3.0
 """Lips are parted where the face lies this far behind both."""
 
@@ -73,6 +74,8 @@ class Seam:
 
     fan: Fan
     is_snout: bool
+    is_hollow: bool
+    """Whether one can see deep into the mouth."""
     heights: Points
     depths: Points
     """How far out the bottom of the crease is."""
@@ -113,19 +116,31 @@ def find_seam(surface: Surface, chin: Points, is_snout: bool | None = None) -> S
     out, hits = fan.outline(surface, near, heights, reach)
     is_hit = np.isfinite(out)
     out = out.clip(-fan.pivot_mm if pitch is not None else -30)
-    path = _path(_creases(out), heights, pitch is not None)
+    # Rays that miss lips have gone between them. Those that miss a snout have gone past it.
+    path = _path(_creases(out, is_hit | (pitch is None)), heights, pitch is not None)
     columns, spans = np.arange(len(COLUMNS)), _gaps(out, path)
+    middle = len(COLUMNS) // 2
+    sunk_mm = out[middle, spans[:, middle]].min() - out[middle, path[middle]]
+    is_hollow = bool(sunk_mm > _HOLLOW_MM)
+    line = smooth(heights[path], 0.6)
+    if not is_hollow and heights[spans[0, middle]] - heights[spans[1, middle]] > 5:
+        if pitch is None:
+            # What shows between parted lips is mostly the upper teeth.
+            line = smooth(np.minimum(heights[spans[1]] + 1, heights[path]), 1.2)
+        else:
+            line = smooth((heights[spans[0]] + heights[path]) / 2, 2)
+            spans[:] = np.searchsorted(heights, line).clip(0, len(heights) - 1)
     seeds = [
         _lip(surface, fan, hits, is_hit, (spans[n] + side * 10).clip(0, len(heights) - 1), side)
         for n, side in enumerate((1, -1))
     ]
-    middle = len(COLUMNS) // 2
     profile = out[middle, max(spans[1, middle] - 10, 0) : spans[0, middle] + 11]
     shoulders = [out[columns, (path + n).clip(0, len(heights) - 1)] for n in (-16, 16)]
     return Seam(
         fan,
         pitch is not None,
-        smooth(heights[path], 0.6),
+        is_hollow,
+        line,
         out[columns, path],
         heights[spans],
         out[columns, spans],
@@ -205,7 +220,7 @@ def _snout(
         chord, inward = above - below, outline - below
         length = np.linalg.norm(chord, axis=1).clip(1e-6)
         notch += (chord[:, 1] * inward[:, 0] - chord[:, 0] * inward[:, 1]).clip(0) / (length + 10)
-    best = int((notch - 2 * (number / tip - 0.55) ** 2)[: tip + 1].argmax())
+    best = int((notch - 2 * (number / tip - 0.7) ** 2)[: tip + 1].argmax())
     # Jaws that gape are parted in the middle of the gap.
     hollow = np.flatnonzero(far[:tip] < 0.5 * min(far[0], far[tip]))
     if len(hollow):
@@ -213,15 +228,17 @@ def _snout(
     return float(pitches[best]), 24.0
 
 
-def _creases(out: Points) -> Points:
+def _creases(out: Points, is_hit: Mask) -> Points:
     """How much each place is like the bottom of a crease."""
     score = np.zeros_like(out)
     for mm in _CREASE_MM:
         steps = round(mm / _STEP_MM)
         padded = np.pad(out, ((0, 0), (steps, steps)), "edge")
         below, above = padded[:, : -2 * steps] - out, padded[:, 2 * steps :] - out
-        score += np.tanh((below + above).clip(0) / (3 * mm))
-        score += np.tanh(np.minimum(below, above).clip(0) / mm)
+        known = np.pad(is_hit, ((0, 0), (steps, steps)), "edge")
+        is_known = is_hit & known[:, : -2 * steps] & known[:, 2 * steps :]
+        score += np.tanh((below + above).clip(0) / (3 * mm)) * is_known
+        score += np.tanh(np.minimum(below, above).clip(0) / mm) * is_known
     return score
 
 
@@ -246,7 +263,7 @@ def _gaps(out: Points, path: Indices) -> Indices:
     below = np.maximum.accumulate(out, axis=1)
     above = np.maximum.accumulate(out[:, ::-1], axis=1)[:, ::-1]
     sunk = np.minimum(below, above) - out
-    is_lip = sunk < np.maximum(_PARTED_MM, 0.5 * np.take_along_axis(sunk, path[:, None], 1))
+    is_lip = sunk < np.clip(0.5 * np.take_along_axis(sunk, path[:, None], 1), _PARTED_MM, 6)
     number = np.arange(out.shape[1])
     upper = np.where(is_lip & (number >= path[:, None]), number, number[-1]).min(axis=1)
     return np.array([upper, np.where(is_lip & (number <= path[:, None]), number, 0).max(axis=1)])

@@ -12,6 +12,8 @@ from ..rigs.mouth import Indices, Points
 Mask = NDArray[np.bool_]
 
 _WELD_CELLS = 2**20
+_CRACK = 3e-4
+"""Of the whole character's size."""
 
 
 class Topology:
@@ -21,40 +23,62 @@ class Topology:
         self._points, self._triangles = points, triangles
 
     @cached_property
-    def welds(self) -> Indices:
-        """For each vertex, the first one at its place."""
+    def _joined(self) -> tuple[Indices, Indices, Indices, Indices]:
         offsets = self._points - self._points.min(axis=0)
-        cells = (offsets / (offsets.max() or 1) * (_WELD_CELLS - 1)).round().astype(np.int64)
-        places = cells @ np.array([1, _WELD_CELLS, _WELD_CELLS**2], np.int64)
-        _, firsts, place_of = np.unique(places, return_index=True, return_inverse=True)
-        return firsts[place_of]
+        offsets /= offsets.max() or 1
+        welds = _firsts(offsets * (_WELD_CELLS - 2))
+        edges, uses = _edges(welds[self._triangles], len(welds))
+        islands = components(len(welds), edges)
+        # A compressed file rounds each material's vertices differently, which leaves cracks.
+        rims = np.unique(edges[uses == 1])
+        twins = [rims[_firsts(offsets[rims] / _CRACK + shift)] for shift in np.arange(4) / 4]
+        cracks = np.column_stack([np.tile(rims, 4), np.concatenate(twins)])
+        if len(cracks := cracks[islands[cracks[:, 0]] != islands[cracks[:, 1]]]):
+            welds = components(len(welds), cracks)[welds]
+            edges, uses = _edges(welds[self._triangles], len(welds))
+            islands = components(len(welds), edges)
+        return welds, edges, uses, islands[welds]
 
-    @cached_property
-    def _counted_edges(self) -> tuple[Indices, Indices]:
-        corners, count = self.welds[self._triangles], len(self._points)
-        ahead = np.roll(corners, -1, axis=1)
-        pairs = np.minimum(corners, ahead) * count + np.maximum(corners, ahead)
-        edges, uses = np.unique(pairs, return_counts=True)
-        return np.column_stack(np.divmod(edges, count)), uses
+    @property
+    def welds(self) -> Indices:
+        """For each vertex, the first one at its place. The edges join only those."""
+        return self._joined[0]
+
+    @property
+    def edges(self) -> Indices:
+        return self._joined[1]
 
     @property
     def borders(self) -> Indices:
-        """(edges, 2) those round a hole."""
-        edges, uses = self._counted_edges
-        return edges[uses == 1]
+        """The edges round holes."""
+        return self.edges[self._joined[2] == 1]
 
-    @cached_property
+    @property
     def islands(self) -> Indices:
         """For each vertex, the first vertex of its loose part."""
-        return components(len(self._points), self._counted_edges[0])[self.welds]
+        return self._joined[3]
 
     @cached_property
     def neighbours(self) -> tuple[Indices, Indices]:
         """Vertex n's are `others[starts[n] : starts[n + 1]]`."""
-        edges = self._counted_edges[0]
-        ends, others = edges.T.ravel(), edges[:, ::-1].T.ravel()
+        ends, others = self.edges.T.ravel(), self.edges[:, ::-1].T.ravel()
         starts = np.r_[0, np.bincount(ends, minlength=len(self._points)).cumsum()]
         return starts, others[np.argsort(ends, kind="stable")]
+
+
+def _firsts(places: Points) -> Indices:
+    """For each place, the first one in the same unit cube."""
+    cells = places.round().astype(np.int64) @ np.array([1, _WELD_CELLS, _WELD_CELLS**2], np.int64)
+    _, firsts, cell_of = np.unique(cells, return_index=True, return_inverse=True)
+    return firsts[cell_of]
+
+
+def _edges(triangles: Indices, count: int) -> tuple[Indices, Indices]:
+    """Each edge, and how many triangles have it."""
+    ahead = np.roll(triangles, -1, axis=1)
+    pairs = np.minimum(triangles, ahead) * count + np.maximum(triangles, ahead)
+    edges, uses = np.unique(pairs, return_counts=True)
+    return np.column_stack(np.divmod(edges, count)), uses
 
 
 class Spots(NamedTuple):

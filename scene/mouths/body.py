@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ...demo.parts import unit
 from ...errors import LipwrightError
+from ...mouths.parts import unit
 from ...mouths.surface import Mask, Spots, Surface
 from ...rigs.mouth import Indices, Points
 from ..characters.bones import skeleton_of

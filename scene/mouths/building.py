@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ...demo.parts import POSE, unit
-from ...motion.lips import REFERENCE
 from ...motion.arkit import SHAPES
+from ...motion.lips import REFERENCE
 from ...mouths import inside
 from ...mouths.drawn import Canvas, old_mouth
 from ...mouths.eyes import Eye
@@ -16,6 +15,7 @@ from ...mouths.kinds import choose_kind, lip_points
 from ...mouths.lips import Lips
 from ...mouths.marks import Marks, face_frame, snap
 from ...mouths.parting import part
+from ...mouths.parts import POSE, unit
 from ...mouths.seam import Seam, find_seam
 from ...mouths.surface import Surface
 from ...options.mouths import MouthOptions
@@ -100,12 +100,12 @@ class Builder:
     def _part(self, seam: Seam, shaper: type[Lips] | type[Jaw]) -> None:
         body = self.body
         parting = part(self.surface, seam, self.chin, body.on_head)
-        kind, room = shaper(parting, self.chin), inside.Room(self.surface, parting)
+        kind = shaper(parting, self.chin)
         is_bare = not parting.has_teeth and isinstance(kind, Lips)
         above = seam.fan.roll(np.zeros(1), seam.edges[0, 16:17] + 12, seam.front[16:17])
         anchor = snap(self.surface, above, 200)[0]
         if isinstance(kind, Lips) and is_bare:
-            add_solid("Teeth", body, self.frame, inside.teeth_and_tongue(kind, room), anchor)
+            add_solid("Teeth", body, self.frame, inside.teeth_and_tongue(kind), anchor)
         elif isinstance(kind, Jaw) and parting.is_fused:
             add_solid("Tongue", body, self.frame, [inside.snout_tongue(kind)], anchor)
         best: tuple[float, Any, Points, Points] | None = None
@@ -124,7 +124,7 @@ class Builder:
 
                 def bagging(rim: Points, sides: Points) -> inside.Bag:
                     rim = transformed(back, rim)  # noqa: B023
-                    bag = inside.bag(kind, room, rim, sides)
+                    bag = inside.bag(kind, rim, sides)
                     return bag._replace(points=(bag.points - rim) @ matrix[:3, :3].T)  # noqa: B023
 
                 binding = surgery.open_mouth(

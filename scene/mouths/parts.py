@@ -9,10 +9,10 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...demo.parts import KEYS, Part, linear
-from ...demo.parts import Surface as Finish
 from ...mouths.marks import Frame
 from ...mouths.paint import SKIN, Decal
+from ...mouths.parts import KEYS, Part, linear
+from ...mouths.parts import Surface as Finish
 from ...mouths.surface import Spots
 from ...rigs.mouth import Points
 from .body import PART, Body, Piece, transformed
@@ -39,7 +39,7 @@ def add_solid(name: str, body: Body, frame: Frame, parts: Sequence[Part], anchor
     )
     piece = body.piece_of(int(anchor.triangles[0]))
     obj = _add_object(name, piece.obj, frame, whole)
-    _assign(obj.data, [material(finish, is_shaded=True) for finish in dict.fromkeys(whole.surfaces)], whole)
+    _assign(obj.data, [material(each, True) for each in dict.fromkeys(whole.surfaces)], whole)
     layer = obj.data.color_attributes.new(_COLOURS, "FLOAT_COLOR", "POINT")
     layer.data.foreach_set("color", np.c_[whole.colours, np.ones(firsts[-1])].astype("f").ravel())
     obj.data.color_attributes.active_color_name = _COLOURS
@@ -92,6 +92,8 @@ def material(finish: Finish, is_shaded: bool = False) -> Any:
     shader.inputs["Roughness"].default_value = finish.roughness
     shader.inputs["Specular IOR Level"].default_value = made.specular_intensity
     if is_shaded:
+        # The solid view casts no shadow into the mouth, and shows only this one colour.
+        made.diffuse_color = (*linear(finish.colour) * (1 if finish.name == "Teeth" else 0.4), 1)
         colours = tree.nodes.new("ShaderNodeVertexColor")
         colours.layer_name, colours.location = _COLOURS, (-250, 250)
         tree.links.new(colours.outputs["Color"], shader.inputs["Base Color"])

@@ -149,10 +149,10 @@ def _add_bag(edit: Any, rim: list[Any], bagging: Bagging, slot: int) -> None:
             corners = [(n, end), (n, start), (n + 1, start), (n + 1, end)]
             face = edit.faces.new([rings[ring][each.vert] for ring, each in corners], loop.face)
             face.material_index = slot if n else loop.face.material_index
-            for new, (_, old) in zip(face.loops, corners, strict=True):
-                new.copy_from(old)
+            for corner, (_, old) in enumerate(corners):
+                face.loops[corner].copy_from(old)  # This invalidates the loop's Python object.
                 if normals is not None:
-                    new[normals] = (0, 0, 0)
+                    face.loops[corner][normals] = (0, 0, 0)
     for ring in rings[1:]:
         for vertex in ring.values():
             if not vertex.link_faces:

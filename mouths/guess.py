@@ -1,0 +1,246 @@
+"""Guessing the marks from a character's shape and colours.
+
+A face is a pair of eyes, and under them a line, a snout or bare skin. Whatever fits none of those
+plainly is left for the animator to mark.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..rigs.mouth import Indices, Points
+from .eyes import APART_MM
+from .marks import Frame, Marks, snap
+from .paint import Paint
+from .picture import Picture, blobs, blur, filled, look
+from .snouts import guess_snout
+from .surface import Mask, Surface
+from .views import View
+
+_STEP_MM = 0.75
+_MOST_PAIRS = 4
+_LEAST_LINE_MM = 6.0
+"""How much line a mouth must have: its length, less what is faint."""
+_CLEARLY_BETTER = 1.25
+
+
+class _Line(NamedTuple):
+    score: float
+    ends: Points
+    """(2, 2) the left's x and y, and the right's."""
+    height: float
+
+
+def guess_marks(view: View, on_head: Mask | None) -> Marks | None:
+    pairs = eye_pairs(view)
+    faces = [marks for eyes in pairs if (marks := _under_eyes(view, eyes, on_head))]
+    if not faces:
+        return guess_snout(view, on_head) if on_head is not None and not pairs else None
+    # A hood or a hat may have a face of its own, above the real one.
+    up, best = view.frame.axes[1], faces[0]
+    for marks in faces[1:] if on_head is not None else ():
+        assert marks.eyes is not None and best.eyes is not None
+        is_as_large = np.ptp(marks.eyes, axis=0).max() > 0.6 * np.ptp(best.eyes, axis=0).max()
+        if is_as_large and marks.eyes[0] @ up < best.mouth[0] @ up:
+            best = marks
+    return best
+
+
+def find_eyes(surface: Surface, paint: Paint, face: Frame) -> Points | None:
+    """Above a mouth that is known."""
+    for reach_mm in (75, 150):
+        frame = Frame(face.world(np.array([0, 0.85 * reach_mm, 0])), face.axes, reach_mm * face.mm)
+        for eyes in eye_pairs(View(surface, paint, frame)):
+            left, right = face.local(eyes)
+            apart = left[0] - right[0]
+            if abs(left[0] + right[0]) < 0.4 * apart and apart > 25 and left[1] > 8:
+                return eyes
+    return None
+
+
+def is_on_a_line(view: View, marks: Marks) -> bool:
+    """Whether something is modelled or painted between these corners."""
+    assert marks.eyes is not None
+    face = _Face(view, marks.eyes)
+    x, y, _ = face.frame.local(marks.mouth[:2]).T
+    across = np.linspace(0.2, 0.8, 13)[:, None]
+    places = np.stack(
+        np.broadcast_arrays(x[0] + across * (x[1] - x[0]), y.mean() + np.arange(-6, 7, _STEP_MM)), -1
+    )
+    return bool(np.median(face.lines[face.picture.pixel(places)].max(axis=1)) > 0.5)
+
+
+def eye_pairs(view: View) -> list[Points]:
+    """Each (2, 3), in the world, with the left eye first and the likeliest pair first."""
+    picture, surface = view.picture, view.local
+    if not picture.is_hit.any():
+        return []
+    light = filled(view.colours.mean(axis=-1), picture.is_hit)
+    is_dark = picture.is_hit & (light < 0.7 * blur(light, 9) - 0.02)
+    low, high = surface.island_bounds()
+    shown = surface.triangles[picture.spots.triangles, 0]
+    size = (high - low)[shown]
+    is_small = picture.is_hit & (size.max(axis=-1) < 0.9)
+    is_round = is_small & (size[..., :2].max(axis=-1) < 1.5 * size[..., :2].min(axis=-1))
+    parts = np.where(is_small, surface.islands[shown], -1)
+    spots = np.vstack(
+        [
+            _spots(picture, parts, is_dark, 0.6 * is_round + 0.2),
+            _spots(picture, blobs(is_dark), is_dark, 0 * light),
+        ]
+    )
+    x, y, z, radius, worth = spots[np.argsort(-spots[:, 4] * spots[:, 3])[:80]].T
+    apart = x[:, None] - x
+    fits = (apart > 2.6 * radius) & (apart < 26 * radius) & (apart > 0.1)
+    fits &= (np.abs(y[:, None] - y) < 0.08 * apart) & (np.abs(z[:, None] - z) < 0.15 * apart)
+    fits &= np.abs(np.log(radius[:, None] / radius)) < 0.3
+    found: list[tuple[float, Points]] = []
+    for pair in np.argwhere(fits):
+        eyes = np.column_stack([x[pair], y[pair], z[pair]])
+        if (merit := worth[pair].min()) > 0.5 and _is_on_a_face(picture, eyes):
+            found.append((merit + 2 * min(radius[pair].mean(), 0.08), eyes))
+    pairs: list[Points] = []
+    for _, eyes in sorted(found, key=lambda each: -each[0]):
+        if all(np.abs(eyes - other)[:, :2].max() > 0.12 * np.ptp(other[:, 0]) for other in pairs):
+            pairs.append(eyes)
+    return [view.frame.world(eyes) for eyes in pairs[:_MOST_PAIRS]]
+
+
+def _spots(picture: Picture, numbers: Indices, is_dark: Mask, merits: Points) -> Points:
+    """(spots, 5) the x, y, z, radius and worth of the numbered patches that could be eyes."""
+    is_in = numbers >= 0
+    _, patch, counts = np.unique(numbers[is_in], return_inverse=True, return_counts=True)
+
+    def mean(values: Points | Mask) -> Points:
+        return np.bincount(patch, values[is_in], len(counts)) / counts
+
+    x, y = map(mean, picture.places)
+    wide, tall = (
+        np.sqrt(mean(places**2) - middle**2 + picture.step**2 / 12)
+        for places, middle in zip(picture.places, (x, y), strict=True)
+    )
+    area = counts * picture.step**2
+    is_solid = (counts > 4) & (area > 0.75 * 4 * np.pi * wide * tall) & (tall < 3.5 * wide)
+    # Brows are dark too, but long.
+    worth = mean(merits) + (mean(is_dark) > 0.06) - 0.45 * (wide / tall - 1.4).clip(0) * mean(is_dark)
+    spots = np.column_stack([x, y, mean(picture.depth), np.sqrt(area / np.pi), worth])
+    return spots[is_solid & (wide < 3.6 * tall)]
+
+
+def _is_on_a_face(picture: Picture, eyes: Points) -> bool:
+    """Whether there is a surface between and under them, which is the same on both sides."""
+    middle, apart = eyes.mean(axis=0), eyes[0, 0] - eyes[1, 0]
+    offsets = np.stack(np.meshgrid(np.linspace(0, 0.4, 6), np.linspace(-0.3, 0.1, 6)), -1) * apart
+    left, right = (
+        picture.depth[picture.pixel(middle[:2] + offsets * (side, 1))].clip(-9) for side in (1, -1)
+    )
+    is_there = np.median(left[:, :2]) > middle[2] - 0.25 * apart
+    return bool(is_there and np.median(np.abs(left - right)) < 0.04 * apart)
+
+
+class _Face:
+    """What is under a pair of eyes, in a space in which those are APART_MM apart."""
+
+    def __init__(self, view: View, eyes: Points) -> None:
+        across, up = eyes[0] - eyes[1], view.frame.axes[1]
+        mm = float(np.linalg.norm(across)) / APART_MM
+        self.frame = Frame.facing(eyes.mean(axis=0), np.cross(across, up), up, mm)
+        surface = view.surface.moved(self.frame.local(view.surface.points))
+        self.picture = look(surface, (-60, -150, -70), (60, 0, 150), _STEP_MM)
+        self.depth = self.picture.depth.clip(-70)
+        light = view.paint(self.picture.spots).mean(axis=-1)
+        self.lines = _lines(self.depth, light) * self.picture.is_hit
+        self.heights, self.middle = self.picture.places[1][:, 0], self.depth.shape[1] // 2
+
+    def bottom(self, start: float) -> float:
+        """The height under `start` at which the face turns away for good."""
+        profile = self.depth[:, self.middle]
+        for row in np.flatnonzero(self.heights < start)[::-1].tolist():
+            under = profile[max(row - 16, 0) : row]
+            if not len(under) or (under < profile[row] - 1.3 * _STEP_MM * np.arange(len(under), 0, -1)).all():
+                return float(self.heights[row])
+        return float(self.heights[0])
+
+    def traced(self) -> list[_Line]:
+        """The lines that cross its middle, with the best first."""
+        halves = [_trace(self.lines[:, self.middle :: step] - 0.4) for step in (1, -1)]
+        scores = 2 * np.minimum(halves[0][0], halves[1][0]) * _STEP_MM
+        found: list[_Line] = []
+        for row in np.argsort(-scores)[:60].tolist():
+            y = float(self.heights[row])
+            ends = np.array([(_STEP_MM * s * end[row, 1], self.heights[end[row, 0]]) for s, (_, end) in zip((1, -1), halves, strict=True)])
+            is_new = all(min(abs(y - each.height), np.abs(ends - each.ends).max()) > 7 for each in found)
+            if y < -14 and is_new:
+                found.append(_Line(float(scores[row]), ends, y))
+        return found
+
+    def marks(self, corners: Points, chin: float, eyes: Points) -> Marks:
+        places = np.vstack([corners, (corners[:, 0].mean(), chin)])
+        around = places[:, None] + np.array([(0, 0), (0, 1.5), (0, -1.5)])
+        depth = np.median(self.depth[self.picture.pixel(around)], axis=1)
+        return Marks(self.frame.world(np.column_stack([places, depth])), eyes)
+
+
+def _under_eyes(view: View, eyes: Points, on_head: Mask | None) -> Marks | None:
+    face = _Face(view, eyes)
+    if snout := guess_snout(view, on_head, eyes):
+        return snout
+    lines = [each for each in face.traced() if each.score > 0.3 * _LEAST_LINE_MM]
+    # A mouth has some chin under it, and is on the same face as the eyes.
+    nose = face.depth[face.heights > -15, face.middle].min()
+    lines = [
+        each
+        for each in lines
+        if face.bottom(each.height - 3) < each.height - 8
+        if face.depth[face.picture.pixel(np.array([0, each.height + 5]))] > nose - 22
+    ]
+    if lines and lines[0].score > _LEAST_LINE_MM:
+        best = lines[0]
+        rivals = [each for each in lines[1:] if each.score * _CLEARLY_BETTER > best.score]
+        if rivals:
+            return None
+        width = best.ends[0, 0] - best.ends[1, 0]
+        chin = max(face.bottom(best.height - 0.3 * width), best.height - 0.85 * max(width, 35))
+        marks = face.marks(best.ends, chin, eyes)
+    else:
+        chin = face.bottom(-20)
+        if lines or not -90 < chin < -25:
+            return None
+        marks = face.marks(np.array([(12, 0.58 * chin), (-12, 0.58 * chin)]), 0.95 * chin, eyes)
+    spots, away = snap(view.surface, marks.mouth, marks.width)
+    is_on_head = on_head is None or on_head[view.surface.triangles[spots.triangles[:2]]].any()
+    return Marks(view.surface.at(spots), eyes) if np.isfinite(away).all() and is_on_head else None
+
+
+def _lines(depth: Points, light: Points) -> Points:
+    """How much each pixel is like a level crease or a dark line, from 0 to about 1."""
+    strength = np.zeros_like(depth)
+    for mm in (1.5, 3.0, 6.0):
+        rows = round(mm / _STEP_MM)
+        (under, over), (lit_under, lit_over) = (
+            (padded[: -2 * rows] - each, padded[2 * rows :] - each)
+            for each in (depth, light)
+            for padded in [np.pad(each, ((rows, rows), (0, 0)), "edge")]
+        )
+        # Under a nose or a chin only the upper side stands out, and that is no mouth.
+        crease = np.minimum(under, over).clip(0) + 0.5 * np.minimum(under, under + over).clip(0)
+        dark = np.minimum(lit_under, lit_over).clip(0) / 0.08
+        strength = np.maximum(strength, np.tanh(np.maximum(crease / (0.25 + 0.2 * mm), dark)))
+    return strength
+
+
+def _trace(gains: Points) -> tuple[Points, Indices]:
+    """For each row of the first column, the gain of the best line from it, and where that ends."""
+    rows = np.arange(len(gains))
+    best, ends = np.zeros(len(rows)), np.zeros((len(rows), 2), np.intp)
+    steps = np.arange(-2, 3)[:, None]
+    onward = (rows + steps).clip(0, len(rows) - 1)
+    for column in range(gains.shape[1] - 1, -1, -1):
+        choices = best[onward] - 0.1 * steps**2
+        goes_on = choices.max(axis=0) > 0
+        here = np.column_stack([rows, 0 * rows + column])
+        ends = np.where(goes_on[:, None], ends[onward[choices.argmax(axis=0), rows]], here)
+        # A gap costs double, so that a line does not leap to the next fold.
+        gain = gains[:, column]
+        best = np.where(gain < 0, 2 * gain, gain) + choices.max(axis=0).clip(0)
+    return best, ends
