@@ -18,6 +18,7 @@ from .surface import Mask, Surface
 from .views import View
 
 _STEP_MM = 0.75
+_WIDEST_MM = 48
 _MOST_PAIRS = 4
 _LEAST_LINE_MM = 6.0
 """How much line a mouth must have: its length, less what is faint."""
@@ -33,17 +34,15 @@ class _Line(NamedTuple):
 
 def guess_marks(view: View, on_head: Mask | None) -> Marks | None:
     pairs = eye_pairs(view)
-    faces = [marks for eyes in pairs if (marks := _under_eyes(view, eyes, on_head))]
-    if not faces:
-        return guess_snout(view, on_head) if on_head is not None and not pairs else None
+    if not pairs:
+        return None if on_head is None else guess_snout(view, on_head)
+    eyes, up = pairs[0], view.frame.axes[1]
     # A hood or a hat may have a face of its own, above the real one.
-    up, best = view.frame.axes[1], faces[0]
-    for marks in faces[1:] if on_head is not None else ():
-        assert marks.eyes is not None and best.eyes is not None
-        is_as_large = np.ptp(marks.eyes, axis=0).max() > 0.6 * np.ptp(best.eyes, axis=0).max()
-        if is_as_large and marks.eyes[0] @ up < best.mouth[0] @ up:
-            best = marks
-    return best
+    for other in pairs[1:] if on_head is not None else ():
+        apart, other_apart = (np.linalg.norm(each[0] - each[1]) for each in (eyes, other))
+        if other_apart > 0.55 * apart and (eyes[0] - other[0]) @ up > 0.35 * apart:
+            eyes = other
+    return guess_snout(view, on_head, eyes) or _under_eyes(view, eyes, on_head)
 
 
 def find_eyes(surface: Surface, paint: Paint, face: Frame) -> Points | None:
@@ -67,7 +66,9 @@ def is_on_a_line(view: View, marks: Marks) -> bool:
     places = np.stack(
         np.broadcast_arrays(x[0] + across * (x[1] - x[0]), y.mean() + np.arange(-6, 7, _STEP_MM)), -1
     )
-    return bool(np.median(face.lines[face.picture.pixel(places)].max(axis=1)) > 0.5)
+    pixels = face.picture.pixel(places)
+    overhangs = np.diff(face.depth[pixels], axis=1).max(axis=1) > 2  # As a moustache does.
+    return bool(np.median(np.maximum(face.lines[pixels].max(axis=1), overhangs)) > 0.5)
 
 
 def eye_pairs(view: View) -> list[Points]:
@@ -76,7 +77,7 @@ def eye_pairs(view: View) -> list[Points]:
     if not picture.is_hit.any():
         return []
     light = filled(view.colours.mean(axis=-1), picture.is_hit)
-    is_dark = picture.is_hit & (light < 0.7 * blur(light, 9) - 0.02)
+    is_dark = picture.is_hit & (light < np.minimum(0.7 * blur(light, 9) - 0.02, 0.4))
     low, high = surface.island_bounds()
     shown = surface.triangles[picture.spots.triangles, 0]
     size = (high - low)[shown]
@@ -85,7 +86,7 @@ def eye_pairs(view: View) -> list[Points]:
     parts = np.where(is_small, surface.islands[shown], -1)
     spots = np.vstack(
         [
-            _spots(picture, parts, is_dark, 0.6 * is_round + 0.2),
+            _spots(picture, parts, is_dark, 0.6 * (is_round & view.is_grey) + 0.2),
             _spots(picture, blobs(is_dark), is_dark, 0 * light),
         ]
     )
@@ -141,23 +142,27 @@ def _is_on_a_face(picture: Picture, eyes: Points) -> bool:
 class _Face:
     """What is under a pair of eyes, in a space in which those are APART_MM apart."""
 
-    def __init__(self, view: View, eyes: Points) -> None:
+    def __init__(self, view: View, eyes: Points, on_head: Mask | None = None) -> None:
         across, up = eyes[0] - eyes[1], view.frame.axes[1]
         mm = float(np.linalg.norm(across)) / APART_MM
         self.frame = Frame.facing(eyes.mean(axis=0), np.cross(across, up), up, mm)
         surface = view.surface.moved(self.frame.local(view.surface.points))
-        self.picture = look(surface, (-60, -150, -70), (60, 0, 150), _STEP_MM)
+        self.picture = look(surface, (-_WIDEST_MM, -150, -70), (_WIDEST_MM, 0, 150), _STEP_MM, on_head)
         self.depth = self.picture.depth.clip(-70)
         light = view.paint(self.picture.spots).mean(axis=-1)
         self.lines = _lines(self.depth, light) * self.picture.is_hit
         self.heights, self.middle = self.picture.places[1][:, 0], self.depth.shape[1] // 2
 
-    def bottom(self, start: float) -> float:
-        """The height under `start` at which the face turns away for good."""
+    def profile(self, height: float) -> float:
+        return float(self.depth[self.picture.pixel(np.array([0, height]))])
+
+    def bottom(self, start: float, behind: float = np.inf) -> float:
+        """The height under `start` at which it turns away, to a depth that is `behind` one."""
         profile = self.depth[:, self.middle]
         for row in np.flatnonzero(self.heights < start)[::-1].tolist():
             under = profile[max(row - 16, 0) : row]
-            if not len(under) or (under < profile[row] - 1.3 * _STEP_MM * np.arange(len(under), 0, -1)).all():
+            slope = profile[row] - 1.3 * _STEP_MM * np.arange(len(under), 0, -1)
+            if (under[-6:] < slope[-6:]).all() and (under[:-6] < min(behind, profile[row] - 4)).all():
                 return float(self.heights[row])
         return float(self.heights[0])
 
@@ -174,42 +179,46 @@ class _Face:
                 found.append(_Line(float(scores[row]), ends, y))
         return found
 
-    def marks(self, corners: Points, chin: float, eyes: Points) -> Marks:
+    def marks(self, corners: Points, chin: float) -> Marks:
         places = np.vstack([corners, (corners[:, 0].mean(), chin)])
         around = places[:, None] + np.array([(0, 0), (0, 1.5), (0, -1.5)])
         depth = np.median(self.depth[self.picture.pixel(around)], axis=1)
-        return Marks(self.frame.world(np.column_stack([places, depth])), eyes)
+        return Marks(self.frame.world(np.column_stack([places, depth])))
 
 
 def _under_eyes(view: View, eyes: Points, on_head: Mask | None) -> Marks | None:
-    face = _Face(view, eyes)
-    if snout := guess_snout(view, on_head, eyes):
-        return snout
-    lines = [each for each in face.traced() if each.score > 0.3 * _LEAST_LINE_MM]
-    # A mouth has some chin under it, and is on the same face as the eyes.
-    nose = face.depth[face.heights > -15, face.middle].min()
+    face = _Face(view, eyes, on_head)
+    end = face.bottom(-15, behind=-11)
     lines = [
         each
-        for each in lines
+        for each in face.traced()
+        if each.score > 0.5 * _LEAST_LINE_MM and each.height > end + 8
+        # One under a nose is no mouth, nor one with no chin under it.
+        if face.profile(each.height + 5) < face.profile(each.height - 5) + 7
         if face.bottom(each.height - 3) < each.height - 8
-        if face.depth[face.picture.pixel(np.array([0, each.height + 5]))] > nose - 22
     ]
-    if lines and lines[0].score > _LEAST_LINE_MM:
-        best = lines[0]
-        rivals = [each for each in lines[1:] if each.score * _CLEARLY_BETTER > best.score]
-        if rivals:
+    if lines:
+        # Far above another line, one belongs to the eyes or the nose.
+        lowest = min(each.height for each in lines if each.score > 0.4 * lines[0].score)
+        best, *rivals = (each for each in lines if each.height < lowest + 35)
+        if best.score < _LEAST_LINE_MM or (rivals and rivals[0].score * _CLEARLY_BETTER > best.score):
             return None
-        width = best.ends[0, 0] - best.ends[1, 0]
+        corners = best.ends
+        if np.abs(corners[:, 0]).max() > _WIDEST_MM - 10:  # It may be the parting of a beard.
+            return None
+        width = corners[0, 0] - corners[1, 0]
         chin = max(face.bottom(best.height - 0.3 * width), best.height - 0.85 * max(width, 35))
-        marks = face.marks(best.ends, chin, eyes)
     else:
-        chin = face.bottom(-20)
-        if lines or not -90 < chin < -25:
+        nose = face.bottom(-8)
+        if not -90 < end < -25 or (on_head is None and face.frame.mm * APART_MM < 0.25 * view.frame.mm):
             return None
-        marks = face.marks(np.array([(12, 0.58 * chin), (-12, 0.58 * chin)]), 0.95 * chin, eyes)
+        height = min(0.58 * end, nose + 0.22 * (end - nose) if nose > end + 12 else 0)
+        corners, chin = np.array([(13, height), (-13, height)]), 0.95 * end
+        if np.ptp(face.depth[face.picture.pixel(corners * [[[0, 1]], [[1.4, 1]]])]) > 9:
+            return None
+    marks = face.marks(corners, chin)
     spots, away = snap(view.surface, marks.mouth, marks.width)
-    is_on_head = on_head is None or on_head[view.surface.triangles[spots.triangles[:2]]].any()
-    return Marks(view.surface.at(spots), eyes) if np.isfinite(away).all() and is_on_head else None
+    return Marks(view.surface.at(spots), eyes) if np.isfinite(away).all() else None
 
 
 def _lines(depth: Points, light: Points) -> Points:
@@ -236,7 +245,7 @@ def _trace(gains: Points) -> tuple[Points, Indices]:
     steps = np.arange(-2, 3)[:, None]
     onward = (rows + steps).clip(0, len(rows) - 1)
     for column in range(gains.shape[1] - 1, -1, -1):
-        choices = best[onward] - 0.1 * steps**2
+        choices = best[onward] - 0.22 * steps**2
         goes_on = choices.max(axis=0) > 0
         here = np.column_stack([rows, 0 * rows + column])
         ends = np.where(goes_on[:, None], ends[onward[choices.argmax(axis=0), rows]], here)

@@ -18,7 +18,8 @@ _STEP = 0.015
 def guess_snout(view: View, on_head: Mask | None, eyes: Points | None = None) -> Marks | None:
     """The head is known by its bone or by its eyes."""
     surface, axes = view.surface, view.frame.axes
-    if eyes is not None:
+    if on_head is None:
+        assert eyes is not None
         apart = float(np.linalg.norm(eyes[0] - eyes[1]))
         head = Frame(eyes.mean(axis=0), axes, 1.6 * apart)
     else:

@@ -12,12 +12,12 @@ from ..rigs.mouth import Indices, Points
 Mask = NDArray[np.bool_]
 
 _WELD_CELLS = 2**20
-_CRACK = 3e-4
+_CRACKS = (2e-4, 8e-4, 3e-3)
 """Of the whole character's size."""
 
 
 class Topology:
-    """Which vertices are joined. Those at one place count as one, since glTF splits them."""
+    """Which vertices are joined. Edges at one place count as one, since glTF splits them."""
 
     def __init__(self, points: Points, triangles: Indices) -> None:
         self._points, self._triangles = points, triangles
@@ -26,17 +26,20 @@ class Topology:
     def _joined(self) -> tuple[Indices, Indices, Indices, Indices]:
         offsets = self._points - self._points.min(axis=0)
         offsets /= offsets.max() or 1
-        welds = _firsts(offsets * (_WELD_CELLS - 2))
-        edges, uses = _edges(welds[self._triangles], len(welds))
-        islands = components(len(welds), edges)
+        count = len(offsets)
+        welds = np.arange(count)
+        edges, uses = _edges(self._triangles, count)
+        if len(borders := edges[uses == 1]):
+            welds = _zipped(borders, _firsts(offsets * (_WELD_CELLS - 2)))
+            if (welds != np.arange(count)).any():
+                edges, uses = _edges(welds[self._triangles], count)
+        islands = components(count, edges)
         # A compressed file rounds each material's vertices differently, which leaves cracks.
-        rims = np.unique(edges[uses == 1])
-        twins = [rims[_firsts(offsets[rims] / _CRACK + shift)] for shift in np.arange(4) / 4]
-        cracks = np.column_stack([np.tile(rims, 4), np.concatenate(twins)])
+        cracks = _twins(offsets, borders := edges[uses == 1])
         if len(cracks := cracks[islands[cracks[:, 0]] != islands[cracks[:, 1]]]):
-            welds = components(len(welds), cracks)[welds]
-            edges, uses = _edges(welds[self._triangles], len(welds))
-            islands = components(len(welds), edges)
+            welds = _zipped(borders, components(count, cracks))[welds]
+            edges, uses = _edges(welds[self._triangles], count)
+            islands = components(count, edges)
         return welds, edges, uses, islands[welds]
 
     @property
@@ -71,6 +74,28 @@ def _firsts(places: Points) -> Indices:
     cells = places.round().astype(np.int64) @ np.array([1, _WELD_CELLS, _WELD_CELLS**2], np.int64)
     _, firsts, cell_of = np.unique(cells, return_index=True, return_inverse=True)
     return firsts[cell_of]
+
+
+def _zipped(borders: Indices, places: Indices) -> Indices:
+    """For each vertex, the first that it is welded to. Parts that only touch stay apart."""
+    ends, count = places[borders], len(places)
+    pairs = np.minimum(*ends.T) * count + np.maximum(*ends.T)
+    _, pair_of, uses = np.unique(pairs, return_inverse=True, return_counts=True)
+    joined, welds = np.unique(borders[uses[pair_of] > 1]), np.arange(count)
+    _, firsts, place_of = np.unique(places[joined], return_index=True, return_inverse=True)
+    welds[joined] = joined[firsts[place_of]]
+    return welds
+
+
+def _twins(points: Points, borders: Indices) -> Indices:
+    """Pairs of vertices on borders that are far nearer to each other than to their neighbours."""
+    rims, shortest = np.unique(borders), np.full(len(points), np.inf)
+    lengths = np.linalg.norm(points[borders[:, 0]] - points[borders[:, 1]], axis=1)
+    np.minimum.at(shortest, borders, lengths[:, None])
+    cells = [points[rims] / size + shift for size in _CRACKS for shift in np.arange(4) / 4]
+    pairs = np.column_stack([np.tile(rims, len(cells)), rims[np.hstack(list(map(_firsts, cells)))]])
+    apart = np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1)
+    return pairs[apart < 0.35 * shortest[pairs].min(axis=1)]
 
 
 def _edges(triangles: Indices, count: int) -> tuple[Indices, Indices]:

@@ -8,15 +8,15 @@ import numpy as np
 
 from ..rigs.mouth import Points
 from .marks import Frame, Marks
-from .paint import Paint, spots_at
+from .paint import Paint
 from .parts import unit
 from .picture import Picture, blur, filled, look
 from .surface import Mask, Surface
 
 PIXELS = 224
 
-_TOP_SHARES = (1.0, 0.4, 0.17)
-"""Of a character's height: a head alone, a chibi or an animal, and a whole figure."""
+_TOP_SHARES = (1.0, 0.55, 0.3, 0.17)
+"""Of a character's height: from a head alone to a whole figure."""
 _CORNERS_AND_CHIN = [291, 61, 175]
 _EYE_CORNERS = [[362, 263], [133, 33]]
 """In MediaPipe's face mesh, with the character's left first."""
@@ -42,6 +42,11 @@ class View:
     def colours(self) -> Points:
         return self.paint(self.picture.spots)
 
+    @property
+    def is_grey(self) -> bool:
+        shown = self.colours[self.picture.is_hit]
+        return bool(np.ptp(shown, axis=-1).sum() <= 0.03 * len(shown))
+
     def render(self) -> bytes:
         """RGB, with the top row first. It is lit from above, and its creases are dark."""
         picture = self.picture
@@ -51,8 +56,7 @@ class View:
         light = 0.3 + 0.75 * (normals @ unit(np.array([0.15, 0.45, 1]))).clip(0)
         light *= 1 - 0.5 * np.tanh((blur(depth, 2.5) - depth).clip(0) / picture.step)
         # The tracker expects skin, and most untextured heads are grey.
-        is_grey = np.ptp(self.colours[picture.is_hit], axis=-1).sum() < 0.03 * picture.is_hit.sum()
-        colours = self.colours * ((1, 0.8, 0.7) if is_grey else 1) * light[..., None]
+        colours = self.colours * ((1, 0.8, 0.7) if self.is_grey else 1) * light[..., None]
         pixels = np.where(picture.is_hit[..., None], colours, 0.25)
         return (255 * pixels.clip(0, 1))[::-1].astype(np.uint8).tobytes()
 
@@ -82,10 +86,6 @@ class View:
         size = 2.2 * float(np.linalg.norm(eyes - middle))
         frame = Frame.facing((middle + eyes) / 2, np.cross(across, up), up, size)
         return View(self.surface, self.paint, frame)
-
-    def point(self, places: Points) -> Points:
-        """In the world, what shows at these places."""
-        return self.surface.at(spots_at(self.picture, places))
 
 
 def views(

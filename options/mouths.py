@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from ..errors import LipwrightError
 
+MARKS = "lipwright_marks"
+"""A custom property of the object that has the face: its marks, and these choices."""
 KINDS = {
     "auto": "Choose by the shape of the face",
     "lips": "Move the character's own lips. For modelled or scanned faces",

@@ -15,11 +15,8 @@ from ...rigs.mouth import Indices, Points
 from ..characters.bones import skeleton_of
 from ..characters.controls import Property, restoring, update
 from ..characters.measure import coordinates, identity, triangles
-from ..characters.members import members, root_of
+from ..characters.members import PART, members, root_of
 from .colours import Palette, read
-
-PART = "lipwright_part"
-"""A custom property on each object that Add a Mouth made."""
 
 _KEEPS_SHAPE = {"ARMATURE", "MIRROR", "WEIGHTED_NORMAL", "PARTICLE_SYSTEM", "COLLISION"}
 
@@ -45,6 +42,22 @@ def meshes_of(obj: Any) -> list[Any]:
     if not meshes:
         raise LipwrightError(f'"{obj.name}" has no visible mesh. Choose the character\'s head.')
     return meshes
+
+
+def likeliest_mesh(scene: Any, near: list[float] | None = None) -> Any:
+    """The one that is nearest to a point, or else the most detailed, and above all a rigged one."""
+    meshes = [obj for obj in scene.objects if obj.type == "MESH" and obj.data.polygons]
+    meshes = [obj for obj in meshes if obj.visible_get() and PART not in obj]
+    if not meshes:
+        raise LipwrightError("The scene has no visible mesh. Give one that holds a character.")
+    if near is None:
+        return max(meshes, key=lambda obj: (bool(obj.find_armature()), len(obj.data.vertices)))
+
+    def distance(obj: Any) -> float:
+        points = transformed(obj.matrix_world, coordinates(obj.data.vertices).astype(float))
+        return float(np.linalg.norm(points - near, axis=1).min())
+
+    return min(meshes, key=distance)
 
 
 def armatures_of(meshes: list[Any]) -> list[Any]:

@@ -1,6 +1,7 @@
 """Giving a character a mouth, blinks and brows, and taking them away again."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,12 @@ from ...mouths.seam import Seam, find_seam
 from ...mouths.surface import Surface
 from ...options.mouths import MouthOptions
 from ...rigs.mouth import Points
-from ..characters.measure import identity
+from ...rigs.sources import CORNERS
+from .. import versions
+from ..characters.measure import LIPS, identity
 from . import record, surgery
-from .body import PART, Body, Piece, mirror_of, transformed
+from ..characters.members import PART, has_keys
+from .body import Body, Piece, mirror_of, transformed
 from .colours import read
 from .parts import add_decal, add_solid, remove_part, remove_unused_materials, to_mesh
 
@@ -35,16 +39,19 @@ class Builder:
     """For meshes that are at rest and have had nothing added."""
 
     def __init__(self, meshes: list[Any], marks: Marks) -> None:
-        self.body, self.marks = Body(meshes), marks
+        self.body = Body(meshes)
         self.frame = face_frame(self.body.surface, marks, self.body.uprights)
         self.surface = self._in_face(self.body)
         self.chin = self.frame.local(marks.mouth[2])
+        corner = snap(self.body.surface, marks.mouth[:1], marks.width)[0]
+        self.host = self.body.piece_of(int(corner.triangles[0])).obj
 
-    def add_eyes(self, wanted: Collection[str]) -> bool:
+    def add_eyes(self, marks: Points | None, wanted: Collection[str]) -> bool:
         """The shapes whose names start as one of `wanted`. Returns whether the eyes were found."""
-        marks, body = self.marks.eyes, self.body
+        body = self.body
         if marks is None:
             return False
+        marks = marks[np.argsort(-self.frame.local(marks)[:, 0])]
         eyes = [Eye.find(body.surface, body.paint, self.frame, marks, n) for n in (0, 1)]
         shapes: dict[str, Points] = {}
         for n, eye in enumerate(eyes):
@@ -71,14 +78,14 @@ class Builder:
             self._part(seam, Jaw if kind == "jaw" else Lips)
         return kind
 
-    def add_smile(self, wanted: Collection[str]) -> None:
+    def add_smile(self) -> None:
         """For a mouth that already speaks. Nothing is cut, and both lips move alike."""
         seam = find_seam(self.surface, self.chin)
         parting = part(self.surface, seam, self.chin, self.body.on_head)
         kind = (Jaw if seam.is_snout else Lips)(parting, self.chin)
         for piece in self.body.pieces:
             shapes = kind.shapes(self.surface.points[piece.vertices], parting.binding[piece.vertices])
-            self._add_keys(piece, {n: m for n, m in shapes.items() if n.startswith(tuple(wanted))})
+            self._add_keys(piece, {n: m for n, m in shapes.items() if n in CORNERS})
 
     def _in_face(self, body: Body) -> Surface:
         return body.surface.moved(self.frame.local(body.surface.points))
@@ -172,7 +179,7 @@ class Builder:
         gap = (wide[0] - wide[1] - shut[0] + shut[1]) @ own_axes[1]
         if gap > 0:
             mm_per_unit = REFERENCE.gap_effect_mm[SHAPES.index("jawOpen")] / gap
-            mesh[record.LIPS] = {
+            mesh[LIPS] = {
                 "marks": wide.ravel().tolist(),
                 "axes": own_axes.ravel().tolist(),
                 "width_mm": float((shut[2] - shut[3]) @ own_axes[0] * mm_per_unit),
@@ -180,13 +187,40 @@ class Builder:
 
 
 def has_additions(meshes: list[Any]) -> bool:
-    return any(record.RECORD in obj.data or any(PART in c for c in obj.children) for obj in meshes)
+    return any(record.RECORD in obj.data for obj in meshes) or bool(_parts(meshes))
+
+
+def finish(meshes: list[Any]) -> None:
+    for obj in meshes:
+        record.note_result(obj)
+
+
+@contextmanager
+def keeping_animation(meshes: list[Any]) -> Iterator[None]:
+    """While shape keys are made anew. Blender deletes the curves of a key that is removed."""
+    kept = {}
+    for obj in filter(has_keys, [*meshes, *_parts(meshes)] if has_additions(meshes) else ()):
+        user = obj.data.shape_keys.animation_data
+        if user and user.action:
+            kept[obj.name] = user.action, versions.slot_number(user)
+            user.action = None
+    try:
+        yield
+    finally:
+        for obj in filter(has_keys, [*meshes, *_parts(meshes)]):
+            if obj.name in kept:
+                (action, slot), keys = kept[obj.name], obj.data.shape_keys
+                versions.assign(keys.animation_data_create(), action, keys, slot)
+
+
+def _parts(meshes: list[Any]) -> list[Any]:
+    return [child for obj in meshes for child in obj.children if PART in child]
 
 
 def remove(meshes: list[Any]) -> bool:
     """Returns whether every mesh is exactly as it was."""
-    for obj in [child for obj in meshes for child in obj.children if PART in child]:
-        remove_part(obj)
+    for each in _parts(meshes):
+        remove_part(each)
     restored = [record.restore(obj) for obj in meshes if record.RECORD in obj.data]
     remove_unused_materials()
     return all(restored)

@@ -15,7 +15,8 @@ from ...mouths.parts import KEYS, Part, linear
 from ...mouths.parts import Surface as Finish
 from ...mouths.surface import Spots
 from ...rigs.mouth import Points
-from .body import PART, Body, Piece, transformed
+from ..characters.members import PART
+from .body import Body, Piece, transformed
 from .colours import attribute_at, read
 
 _COLOURS = "Shade"

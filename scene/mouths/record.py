@@ -12,12 +12,12 @@ import numpy as np
 
 from ...errors import LipwrightError
 from ...motion.performance import Floats
-from ..characters.measure import coordinates
+from ..characters.measure import LIPS, coordinates
 from .colours import read
 
 VERSION = 1
-RECORD, LIPS = "lipwright_mouth", "lipwright_lips"
-"""Custom properties of a mesh. `characters.measure` reads the second."""
+RECORD = "lipwright_mouth"
+"""A custom property of a mesh."""
 ADDED = ".lipwright_added"
 """A point attribute: 1 on the rim of a cut, and 2 on what was added behind it."""
 
