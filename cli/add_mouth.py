@@ -13,7 +13,9 @@ from ._shared import say
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--scene", type=Path, required=True, metavar="IN", help="a .blend, .glb, .fbx, .vrm or .obj")
+    add(
+        "--scene", type=Path, required=True, metavar="IN", help="a .blend, .glb, .fbx, .vrm or .obj"
+    )
     add("--out", type=Path, required=True, metavar="OUT.blend")
     add("--object", metavar="NAME", help="any part of the character (default: the largest)")
     add("--kind", choices=KINDS, default=MouthOptions.kind)
@@ -31,7 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar=("LX", "LY", "LZ", "RX", "RY", "RZ"),
         help="the middles of its left and right eyes (default: guessed)",
     )
-    add("--blinks", action=argparse.BooleanOptionalAction, default=True, help="add blinks and brows")
+    add(
+        "--blinks", action=argparse.BooleanOptionalAction, default=True, help="add blinks and brows"
+    )
     add("--look", choices=LOOKS, default=MouthOptions.look, help="of a drawn mouth")
     for part in COLOURS:
         add(f"--{part}-colour", default="", metavar="HEX", help="of a drawn mouth")
@@ -42,7 +46,9 @@ def run(options: argparse.Namespace) -> None:
         raise LipwrightError(f"{options.out} is not a .blend file. Give --out that ending.")
     if options.out.resolve() == options.scene.resolve():
         raise LipwrightError(f"--out is the scene itself, {options.out}. Give it a new name.")
-    chosen = MouthOptions(**{each.name: getattr(options, each.name) for each in fields(MouthOptions)})
+    chosen = MouthOptions(
+        **{each.name: getattr(options, each.name) for each in fields(MouthOptions)}
+    )
     import bpy
 
     from .. import register

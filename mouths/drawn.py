@@ -73,7 +73,9 @@ class Canvas:
         used, quads = np.unique(quads, return_inverse=True)
         points, quads = points.reshape(-1, 3)[used], quads.reshape(-1, 4)
         clean = donors(~hidden & picture.is_hit)[picture.pixel(points[quads].mean(axis=1))]
-        taken = Spots(picture.spots.triangles.ravel()[clean], picture.spots.shares.reshape(-1, 3)[clean])
+        taken = Spots(
+            picture.spots.triangles.ravel()[clean], picture.spots.shares.reshape(-1, 3)[clean]
+        )
         part = Part(follow(points), quads, np.ones_like(points), [SKIN] * len(quads))
         return Decal(part, spots_at(picture, points), taken)
 
@@ -135,7 +137,9 @@ def _painted(picture: Picture, colours: Points) -> Mask:
     x, y = picture.places
     away = np.hypot(x / 38, (y + 9) / 26)
     is_marked = unlike(colours, picture.is_hit & (away < 1), 0.035) & picture.is_hit
-    is_strong = unlike(colours, picture.is_hit & (away < 1)) & (np.abs(x) < 26) & (np.abs(y + 11) < 15)
+    is_strong = (
+        unlike(colours, picture.is_hit & (away < 1)) & (np.abs(x) < 26) & (np.abs(y + 11) < 15)
+    )
     # What runs out of that area is a beard, a nose or the edge of the face.
     for marked in (is_marked, unlike(colours, picture.is_hit & (away < 1), 0.15)):
         found = connected(marked & ~connected(marked, away > 1.2), is_strong)
@@ -145,7 +149,7 @@ def _painted(picture: Picture, colours: Points) -> Mask:
 
 
 def _sag(picture: Picture, drawing: Mask) -> float:
-    """How far the middle of the mouth hangs below its corners: as the old one did, if it had one."""
+    """How far the mouth's middle hangs below its corners. An old one's is kept."""
     x, y = picture.places
     middle = drawing & (np.abs(x) < 3) & (np.abs(y) < 12)
     return float(np.clip(-y[middle].mean() if middle.any() else 3.5, -3, 7))

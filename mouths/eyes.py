@@ -43,7 +43,9 @@ class Eye:
     """(3, columns) x, and the eye's top and bottom there."""
 
     @classmethod
-    def find(cls, surface: Surface, paint: Paint, face: Frame, eyes: Points, n: int) -> "Eye | None":
+    def find(
+        cls, surface: Surface, paint: Paint, face: Frame, eyes: Points, n: int
+    ) -> "Eye | None":
         """The left eye for 0 and the right for 1. `eyes` are their marks."""
         mm = float(np.linalg.norm(eyes[0] - eyes[1])) / APART_MM
         frame = _facing_out(surface, Frame(eyes[n], face.axes, mm))
@@ -62,7 +64,7 @@ class Eye:
         if is_ball.any():
             # Glints and pupils may be parts of their own.
             least, most = surface.points[is_ball].min(axis=0), surface.points[is_ball].max(axis=0)
-            is_ball |= (low > least - 1).all(axis=1) & (high < most + (1, 1, 4)).all(axis=1)
+            is_ball |= (low > least - 1).all(axis=1) & (high < np.add(most, (1, 1, 4))).all(axis=1)
             skin, ball = (look(surface, *_BOX, _STEP_MM, each) for each in (is_skin, is_ball))
             region = ball.depth > skin.depth
         else:
@@ -84,7 +86,10 @@ class Eye:
     def method(self) -> str:
         x, top, bottom = self.outline
         points = self.surface.points
-        middle, half = np.array([x.mean(), (top + bottom).mean() / 2]), (np.ptp(x) / 2, (top - bottom).max() / 2)
+        middle, half = (
+            np.array([x.mean(), (top + bottom).mean() / 2]),
+            (np.ptp(x) / 2, (top - bottom).max() / 2),
+        )
         away = np.linalg.norm((points[:, :2] - middle) / np.add(half, 2), axis=1)
         is_lid = self.is_skin & (away > 0.55) & (away < 1.35) & (np.abs(points[:, 2]) < 22)
         if len(np.unique(self.surface.topology.welds[is_lid])) < _FEWEST_LID_VERTICES:

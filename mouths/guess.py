@@ -64,7 +64,8 @@ def is_on_a_line(view: View, marks: Marks) -> bool:
     x, y, _ = face.frame.local(marks.mouth[:2]).T
     across = np.linspace(0.2, 0.8, 13)[:, None]
     places = np.stack(
-        np.broadcast_arrays(x[0] + across * (x[1] - x[0]), y.mean() + np.arange(-6, 7, _STEP_MM)), -1
+        np.broadcast_arrays(x[0] + across * (x[1] - x[0]), y.mean() + np.arange(-6, 7, _STEP_MM)),
+        -1,
     )
     pixels = face.picture.pixel(places)
     overhangs = np.diff(face.depth[pixels], axis=1).max(axis=1) > 2  # As a moustache does.
@@ -123,7 +124,9 @@ def _spots(picture: Picture, numbers: Indices, is_dark: Mask, merits: Points) ->
     area = counts * picture.step**2
     is_solid = (counts > 4) & (area > 0.75 * 4 * np.pi * wide * tall) & (tall < 3.5 * wide)
     # Brows are dark too, but long.
-    worth = mean(merits) + (mean(is_dark) > 0.06) - 0.45 * (wide / tall - 1.4).clip(0) * mean(is_dark)
+    worth = (
+        mean(merits) + (mean(is_dark) > 0.06) - 0.45 * (wide / tall - 1.4).clip(0) * mean(is_dark)
+    )
     spots = np.column_stack([x, y, mean(picture.depth), np.sqrt(area / np.pi), worth])
     return spots[is_solid & (wide < 3.6 * tall)]
 
@@ -147,7 +150,9 @@ class _Face:
         mm = float(np.linalg.norm(across)) / APART_MM
         self.frame = Frame.facing(eyes.mean(axis=0), np.cross(across, up), up, mm)
         surface = view.surface.moved(self.frame.local(view.surface.points))
-        self.picture = look(surface, (-_WIDEST_MM, -150, -70), (_WIDEST_MM, 0, 150), _STEP_MM, on_head)
+        self.picture = look(
+            surface, (-_WIDEST_MM, -150, -70), (_WIDEST_MM, 0, 150), _STEP_MM, on_head
+        )
         self.depth = self.picture.depth.clip(-70)
         light = view.paint(self.picture.spots).mean(axis=-1)
         self.lines = _lines(self.depth, light) * self.picture.is_hit
@@ -162,7 +167,9 @@ class _Face:
         for row in np.flatnonzero(self.heights < start)[::-1].tolist():
             under = profile[max(row - 16, 0) : row]
             slope = profile[row] - 1.3 * _STEP_MM * np.arange(len(under), 0, -1)
-            if (under[-6:] < slope[-6:]).all() and (under[:-6] < min(behind, profile[row] - 4)).all():
+            if (under[-6:] < slope[-6:]).all() and (
+                under[:-6] < min(behind, profile[row] - 4)
+            ).all():
                 return float(self.heights[row])
         return float(self.heights[0])
 
@@ -173,8 +180,15 @@ class _Face:
         found: list[_Line] = []
         for row in np.argsort(-scores)[:60].tolist():
             y = float(self.heights[row])
-            ends = np.array([(_STEP_MM * s * end[row, 1], self.heights[end[row, 0]]) for s, (_, end) in zip((1, -1), halves, strict=True)])
-            is_new = all(min(abs(y - each.height), np.abs(ends - each.ends).max()) > 7 for each in found)
+            ends = np.array(
+                [
+                    (_STEP_MM * s * end[row, 1], self.heights[end[row, 0]])
+                    for s, (_, end) in zip((1, -1), halves, strict=True)
+                ]
+            )
+            is_new = all(
+                min(abs(y - each.height), np.abs(ends - each.ends).max()) > 7 for each in found
+            )
             if y < -14 and is_new:
                 found.append(_Line(float(scores[row]), ends, y))
         return found
@@ -201,7 +215,9 @@ def _under_eyes(view: View, eyes: Points, on_head: Mask | None) -> Marks | None:
         # Far above another line, one belongs to the eyes or the nose.
         lowest = min(each.height for each in lines if each.score > 0.4 * lines[0].score)
         best, *rivals = (each for each in lines if each.height < lowest + 35)
-        if best.score < _LEAST_LINE_MM or (rivals and rivals[0].score * _CLEARLY_BETTER > best.score):
+        if best.score < _LEAST_LINE_MM or (
+            rivals and rivals[0].score * _CLEARLY_BETTER > best.score
+        ):
             return None
         corners = best.ends
         if np.abs(corners[:, 0]).max() > _WIDEST_MM - 10:  # It may be the parting of a beard.
@@ -210,7 +226,9 @@ def _under_eyes(view: View, eyes: Points, on_head: Mask | None) -> Marks | None:
         chin = max(face.bottom(best.height - 0.3 * width), best.height - 0.85 * max(width, 35))
     else:
         nose = face.bottom(-8)
-        if not -90 < end < -25 or (on_head is None and face.frame.mm * APART_MM < 0.25 * view.frame.mm):
+        if not -90 < end < -25 or (
+            on_head is None and face.frame.mm * APART_MM < 0.25 * view.frame.mm
+        ):
             return None
         height = min(0.58 * end, nose + 0.22 * (end - nose) if nose > end + 12 else 0)
         corners, chin = np.array([(13, height), (-13, height)]), 0.95 * end

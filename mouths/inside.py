@@ -91,7 +91,9 @@ def teeth_and_tongue(lips: Lips) -> list[Part]:
             if name.startswith("jaw"):
                 poses[:, POSE[name]] = moves * is_lower
         # They give way to a lip that rolls in.
-        poses[:, POSE["mouthRollLower" if is_lower else "mouthRollUpper"], 2] -= 6 if is_lower else 3
+        poses[:, POSE["mouthRollLower" if is_lower else "mouthRollUpper"], 2] -= (
+            6 if is_lower else 3
+        )
         fitted.append(replace(part, poses=poses))
     return fitted
 
@@ -104,7 +106,9 @@ def snout_tongue(jaw: Jaw) -> Part:
     middle = np.array([0, 0.4 * rim[len(COLUMNS) // 2, 1], 0.3 * rim[:, 2].max()])
     spread, height = np.array([(0.56, -0.5), (0.52, 1.6), (0.4, 3), (0.2, 3.4), (0, 3)]).T
     rings = middle + (rim - middle) * spread[:, None, None] + np.outer(height, (0, 1, 0))[:, None]
-    part = sheet(rings[::-1] @ seam.fan.level(np.eye(3)).T, linear(_TONGUE.colour), _TONGUE, None, True)
+    part = sheet(
+        rings[::-1] @ seam.fan.level(np.eye(3)).T, linear(_TONGUE.colour), _TONGUE, None, True
+    )
     rest = part.poses[:, 0].astype(float)
     for name, moves in jaw.shapes(rest, np.tile((-1.0, 1, 1), (len(rest), 1))).items():
         part.poses[:, POSE[name]] = moves

@@ -29,7 +29,9 @@ def lip_points(seam: Seam, points: Points, binding: Points) -> tuple[float, Indi
     for n, side in enumerate((1, -1)):
         edge, front = seam.edges[n, middle], seam.fronts[n, middle]
         # The vertex that reaches furthest towards the other lip, among those near the front.
-        aside = 0.5 * np.abs(points[:, 0]) + (np.abs(out - front) - 3).clip(0) + 0.02 * (front - out)
+        aside = (
+            0.5 * np.abs(points[:, 0]) + (np.abs(out - front) - 3).clip(0) + 0.02 * (front - out)
+        )
         inward = np.maximum(side * (up - edge), -side * (up - edge) - 6)
         misfits.append(inward + aside + other + 1000 * (side * binding[:, SIDE] < 0.5))
     misfits += [np.linalg.norm(points - (x, 0, 0), axis=1) + other for x in (CORNER_MM, -CORNER_MM)]

@@ -62,7 +62,9 @@ class Lips:
         across, opening = seam.fan.unroll(points)[0], self.parting.opening(points)
         upper, lower = (np.interp(across, COLUMNS, smooth(each, 2)) for each in seam.edges)
         rise = y - (upper + lower) / 2 * ramp(np.abs(across), 2, 1) * ramp(np.abs(y), 70, 15)
-        rise -= sides * np.minimum((upper - lower).clip(0) / 2, np.abs(rise)) * ramp(opening, 0, 0.3)
+        rise -= (
+            sides * np.minimum((upper - lower).clip(0) / 2, np.abs(rise)) * ramp(opening, 0, 0.3)
+        )
         rise /= np.where(rise < 0, self.height, self.height**0.5)
         bulge = np.interp(0, COLUMNS, seam.front) * np.exp(-1.2 * across**2)
         return np.column_stack([x, rise + sides * _AJAR_MM * opening**0.75, 0.7 * (z - bulge)])

@@ -31,7 +31,7 @@ class Room:
         """The skin that can be reached from behind the lips without coming into sight."""
         points, edges = surface.points, surface.topology.edges
         behind = -grow(-self._depth, 1)[self._front.pixel(points)] - points[:, 2]
-        is_in_view = (np.abs(points[:, :2] + (0, 6)) < (54, 48)).all(axis=1)
+        is_in_view = (np.abs(points[:, :2] - (0, -6)) < (54, 48)).all(axis=1)
         is_hidden = self._seam.is_skin & ((behind > 2.5) | ~is_in_view)
         regions = components(len(points), edges[is_hidden[edges].all(axis=1)])
         regions = regions[surface.topology.welds]
@@ -39,5 +39,5 @@ class Room:
         is_inside = np.isin(regions, regions[is_seed])
         # On a coarse mesh one edge may lead from inside to out, and then only a box is safe.
         if (points[is_inside, 1] > 70).any():
-            return is_inside & (np.abs(points + (0, 0, 20)) < (30, 20, 40)).all(axis=1)
+            return is_inside & (np.abs(points - (0, 0, -20)) < (30, 20, 40)).all(axis=1)
         return is_inside

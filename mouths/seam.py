@@ -102,13 +102,13 @@ class Seam:
         return smooth(self.fronts.min(axis=0), 1.5)
 
 
-def find_seam(surface: Surface, chin: Points, is_snout: bool | None = None) -> Seam:
-    """`surface` and `chin` are in the face's own space. The shape tells what `is_snout` does not."""
+def find_seam(surface: Surface, chin: Points, may_be_snout: bool = True) -> Seam:
+    """`surface` and `chin` are in the face's own space."""
     reach = max(2.2 * float(np.linalg.norm(chin)), 70)
     is_skin = _skin(surface, chin, reach)
     near = surface.within(np.array([-40, -reach, -30]), np.array([40, reach, reach]))
     near = near[is_skin[surface.triangles[near, 0]]]
-    pitch, span_mm = (None, 24.0) if is_snout is False else _snout(surface, near, chin, reach)
+    pitch, span_mm = _snout(surface, near, chin, reach) if may_be_snout else (None, 24.0)
     fan = Fan() if pitch is None else Fan(pitch, 15.0)
     heights = np.arange(-span_mm, span_mm + _STEP_MM / 2, _STEP_MM)
     up = fan.level(surface.points)[:, 1][surface.triangles[near].T]

@@ -46,7 +46,9 @@ def guess_snout(view: View, on_head: Mask | None, eyes: Points | None = None) ->
     tip_at = np.unravel_index(np.where(is_front, forward - 0.35 * up, -9).argmax(), up.shape)
     tip = np.array([forward[tip_at], up[tip_at]])
     skull = half[np.hypot(forward, up) < 0.45].max(initial=0)
-    is_snout = picture.is_hit & (np.hypot(forward - tip[0], up - tip[1]) < 0.6 * np.linalg.norm(tip))
+    is_snout = picture.is_hit & (
+        np.hypot(forward - tip[0], up - tip[1]) < 0.6 * np.linalg.norm(tip)
+    )
     along = tip - (forward[is_snout].mean(), up[is_snout].mean())
     along /= np.linalg.norm(along) or 1
     back = (tip[0] - forward) * along[0] + (tip[1] - up) * along[1]
@@ -75,10 +77,16 @@ def guess_snout(view: View, on_head: Mask | None, eyes: Points | None = None) ->
     at = np.abs(heights - height).argmin()
     corner = np.array([forward[is_on][at], up[is_on][at], half[is_on][at]])
     heights, is_on = section(0.3 * length)
-    if length < _LEAST_LENGTH * 2 * corner[2] or corner[2] < 0.3 * _BASE_SHARE * skull or not len(heights):
+    if (
+        length < _LEAST_LENGTH * 2 * corner[2]
+        or corner[2] < 0.3 * _BASE_SHARE * skull
+        or not len(heights)
+    ):
         return None
     # A long nose has a face under it.
-    is_under = picture.is_hit & (np.abs(forward - corner[0]) < 0.1) & (up < corner[1] - 2.5 * corner[2])
+    is_under = (
+        picture.is_hit & (np.abs(forward - corner[0]) < 0.1) & (up < corner[1] - 2.5 * corner[2])
+    )
     if is_under.any():
         return None
     chin = np.array([forward[is_on][heights.argmin()], up[is_on][heights.argmin()], 0])

@@ -125,7 +125,11 @@ class Marking:
     def _look_at(self, marks: Marks) -> None:
         view = self.area.spaces.active.region_3d
         frame = face_frame(self._surface, marks, self._uprights)
-        tall = 1.3 * marks.width if marks.eyes is None else np.linalg.norm(marks.eyes[0] - frame.origin)
+        tall = (
+            1.3 * marks.width
+            if marks.eyes is None
+            else np.linalg.norm(marks.eyes[0] - frame.origin)
+        )
         if view.view_perspective == "CAMERA":
             view.view_perspective = "PERSP"
         view.view_location = frame.origin + 0.3 * tall * frame.axes[1]
@@ -149,12 +153,17 @@ class Marking:
     def _draw(self) -> None:
         if bpy.context.region != self.region:
             return
-        scale, shader = bpy.context.preferences.system.ui_scale, gpu.shader.from_builtin("UNIFORM_COLOR")
+        scale, shader = (
+            bpy.context.preferences.system.ui_scale,
+            gpu.shader.from_builtin("UNIFORM_COLOR"),
+        )
         turns = np.linspace(0, 2 * np.pi, 21)
         ring = np.column_stack([np.cos(turns), np.sin(turns)]) * scale
         fan = [(0, n, n + 1) for n in range(1, len(ring) - 1)]
         for place, colour in zip(self._places(), _COLOURS, strict=False):
-            for pixels, fill in ((_DOT_PIXELS + 1.5, (0, 0, 0, 1)), (_DOT_PIXELS, colour)) if place else ():
+            for pixels, fill in (
+                ((_DOT_PIXELS + 1.5, (0, 0, 0, 1)), (_DOT_PIXELS, colour)) if place else ()
+            ):
                 shader.uniform_float("color", fill)
                 corners = (ring * pixels + place).tolist()
                 batch_for_shader(shader, "TRIS", {"pos": corners}, indices=fan).draw(shader)

@@ -99,7 +99,7 @@ class AddMouth(Reporting, bpy.types.Operator):
         from ..workflows.add_mouth import adding
 
         options = MouthOptions(self.kind, self.look)
-        return finish(adding(_chosen(context, self.object), None, None, options)).notices
+        return finish(adding(character_of(context, self.object), None, None, options)).notices
 
     def invoke(self, context: Any, event: Any) -> Outcome:
         from ..workflows.add_mouth import guessing
@@ -109,7 +109,7 @@ class AddMouth(Reporting, bpy.types.Operator):
         if self._area is None:
             return self.execute(context)
         try:
-            self._obj = _chosen(context, self.object)
+            self._obj = character_of(context, self.object)
         except LipwrightError as error:
             return self.refused(error)
         self._guessing = Running(guessing(self._obj), takes_esc=True)
@@ -225,14 +225,7 @@ class RemoveMouth(Reporting, bpy.types.Operator):
     def act(self, context: Any) -> Iterable[str]:
         from ..workflows.add_mouth import remove
 
-        return remove(_chosen(context, self.object))
-
-
-def _chosen(context: Any, name: str) -> Any:
-    """With no character chosen, a mesh that cannot speak is not the panel's yet."""
-    if not name and not context.scene.lipwright.character and context.active_object:
-        return context.active_object
-    return character_of(context, name)
+        return remove(character_of(context, self.object))
 
 
 def _is_in_sidebar(context: Any, event: Any) -> bool:

@@ -46,7 +46,9 @@ def draw_offer(layout: Any, root: bpy.types.Object | None, is_mute: bool, lacks:
     """Whichever buttons fit a character that `is_mute`, or `lacks` a blink or a smile."""
     if root and any(MARKS in each for each in (root, *root.children_recursive)):
         row = layout.row(align=True)
-        row.operator("lipwright.add_mouth", text="Edit Mouth", icon="GREASEPENCIL").object = root.name
+        row.operator(
+            "lipwright.add_mouth", text="Edit Mouth", icon="GREASEPENCIL"
+        ).object = root.name
         row.operator("lipwright.remove_mouth", text="", icon="TRASH").object = root.name
     elif root and (is_mute or lacks):
         row = layout.row()

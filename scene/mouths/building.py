@@ -24,8 +24,8 @@ from ...rigs.mouth import Points
 from ...rigs.sources import CORNERS
 from .. import versions
 from ..characters.measure import LIPS, identity
-from . import record, surgery
 from ..characters.members import PART, has_keys
+from . import record, surgery
 from .body import Body, Piece, mirror_of, transformed
 from .colours import read
 from .parts import add_decal, add_solid, remove_part, remove_unused_materials, to_mesh
@@ -70,7 +70,7 @@ class Builder:
 
     def add_mouth(self, options: MouthOptions) -> str:
         """Returns its kind."""
-        seam = find_seam(self.surface, self.chin, False if options.kind == "lips" else None)
+        seam = find_seam(self.surface, self.chin, options.kind != "lips")
         kind = choose_kind(self.surface, seam) if options.kind == "auto" else options.kind
         if kind == "drawn":
             self._draw(options)
@@ -84,7 +84,9 @@ class Builder:
         parting = part(self.surface, seam, self.chin, self.body.on_head)
         kind = (Jaw if seam.is_snout else Lips)(parting, self.chin)
         for piece in self.body.pieces:
-            shapes = kind.shapes(self.surface.points[piece.vertices], parting.binding[piece.vertices])
+            shapes = kind.shapes(
+                self.surface.points[piece.vertices], parting.binding[piece.vertices]
+            )
             self._add_keys(piece, {n: m for n, m in shapes.items() if n in CORNERS})
 
     def _in_face(self, body: Body) -> Surface:
@@ -148,7 +150,9 @@ class Builder:
             _, obj, rest, moves = best
             if mirror_of(obj) is not None:
                 far = int(abs(rest[3, 0]) > abs(rest[2, 0]))
-                rest[3 - far], moves[3 - far] = (each[2 + far] * (-1, 1, 1) for each in (rest, moves))
+                rest[3 - far], moves[3 - far] = (
+                    each[2 + far] * (-1, 1, 1) for each in (rest, moves)
+                )
             self._note_lips(obj.data, obj, rest, moves, seam.fan.level(np.eye(3)).T)
 
     def _add_keys(self, piece: Piece, shapes: dict[str, Any]) -> None:

@@ -32,7 +32,9 @@ class Palette:
     def __init__(self) -> None:
         self._texels: dict[str, NDArray[np.float32]] = {}
 
-    def colours(self, obj: Any, mesh: Any, faces: Indices, loops: Indices, shares: Points) -> Points:
+    def colours(
+        self, obj: Any, mesh: Any, faces: Indices, loops: Indices, shares: Points
+    ) -> Points:
         """sRGB, at these shares of these loop triangles."""
         colours = np.full((len(faces), 3), 0.8)
         slots = read(mesh.loop_triangles, "material_index", 1, np.int32)[faces, 0]

@@ -13,7 +13,6 @@ from .body import Body, armatures_of, at_rest, transformed
 from .record import VERSION
 
 
-
 def store(obj: Any, marks: Marks, options: MouthOptions) -> None:
     points = np.vstack([marks.mouth, *([] if marks.eyes is None else [marks.eyes])])
     own = transformed(np.linalg.inv(obj.matrix_world), points)

@@ -60,7 +60,9 @@ def add_decal(name: str, body: Body, frame: Frame, decal: Decal) -> Any:
     _assign(obj.data, [skin if each == SKIN else material(each) for each in finishes], part)
     if not obj.data.shape_keys:
         normals = body.normals(under) @ np.array(piece.obj.matrix_world)[:3, :3]
-        obj.data.normals_split_custom_set_from_vertices(normals / np.linalg.norm(normals, axis=1)[:, None])
+        obj.data.normals_split_custom_set_from_vertices(
+            normals / np.linalg.norm(normals, axis=1)[:, None]
+        )
     for vertex, weights in enumerate(_weights(body, piece, under)):
         for group, weight in weights.items():
             found = obj.vertex_groups.get(group) or obj.vertex_groups.new(name=group)
@@ -114,7 +116,10 @@ def _add_object(name: str, host: Any, frame: Frame, part: Part) -> Any:
     for each in host.modifiers:
         if each.type == "ARMATURE":
             own = obj.modifiers.new(each.name, each.type)
-            own.object, own.use_deform_preserve_volume = each.object, each.use_deform_preserve_volume
+            own.object, own.use_deform_preserve_volume = (
+                each.object,
+                each.use_deform_preserve_volume,
+            )
     for shape, moves in zip(KEYS, part.poses[:, 1:].swapaxes(0, 1), strict=True):
         if np.abs(moves).max() > 0.01:
             if not mesh.shape_keys:
@@ -149,7 +154,9 @@ def _borrow(mesh: Any, body: Body, donors: Spots) -> Any:
     if source.color_attributes:
         mesh.color_attributes.default_color_name = source.color_attributes.default_color_name
         mesh.color_attributes.active_color_name = source.color_attributes.active_color_name
-    slot = np.bincount(read(source.loop_triangles, "material_index", 1, np.int32)[faces, 0]).argmax()
+    slot = np.bincount(
+        read(source.loop_triangles, "material_index", 1, np.int32)[faces, 0]
+    ).argmax()
     slots = piece.obj.material_slots
     return slots[int(slot)].material if slot < len(slots) else None
 

@@ -129,7 +129,9 @@ def _add_bag(edit: Any, rim: list[Any], bagging: Bagging, slot: int) -> None:
     normals = edit.loops.layers.float_vector.get(_NORMALS)
     crease = edit.edges.layers.float.get("crease_edge")
     on = set(rim)
-    edges = dict.fromkeys(e for v in rim for e in v.link_edges if e.is_boundary and on >= set(e.verts))
+    edges = dict.fromkeys(
+        e for v in rim for e in v.link_edges if e.is_boundary and on >= set(e.verts)
+    )
     bag = bagging(np.array([v.co for v in rim]), np.array([v[bound][SIDE] for v in rim]))
     rings = [dict(zip(rim, rim, strict=True))]
     for offsets, bindings in zip(*bag, strict=True):
