@@ -6,6 +6,7 @@ Each recording's first half is the style's reference, and its second half is sco
 """
 
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
 
 import numpy as np
 import torch
@@ -20,6 +21,7 @@ from expressive import (
 )
 from torch import Tensor, nn
 
+from lipwright.inference.backends.pytorch import TorchRunner
 from lipwright.inference.engine import Engine
 from lipwright.inference.engines.expressive import Expressive
 from lipwright.inference.networks.blocks import DecoderBlock
@@ -57,7 +59,7 @@ def _unmasked(width: int, layers: int) -> Denoiser:
 
 @dataclass(frozen=True)
 class _Styleless(Expressive):
-    def encode(self, style: Style) -> Tensor:
+    def encode(self, style: Style) -> np.ndarray:
         return 0 * super().encode(style)
 
 
@@ -72,14 +74,18 @@ def main() -> None:
     def trained(name: str, **changes: object) -> Expressive:
         recipe = Recipe(options.steps, **changes)
         denoiser = train_denoiser(run, f"{name}-{options.steps}", speakers, encoder, recipe)
-        return Expressive(denoiser, encoder)
+        modules, runner = {"expressive": denoiser, "style": encoder}, TorchRunner(run.device)
+        unsaved = SimpleNamespace(
+            network=lambda name: runner.wrap(name, modules[name.partition(".")[0]]), batches=1
+        )
+        return Expressive(unsaved, denoiser.presets.detach().cpu().numpy())
 
     whole = trained("whole")
     variants = {
         "Whole": whole,
         "No alignment mask": trained("unmasked", network=_unmasked),
         "No geometric loss": trained("parameters", geometric=False),
-        "No style encoder": _Styleless(whole.denoiser, encoder),
+        "No style encoder": _Styleless(whole.backend, whole.presets),
         "No guidance": replace(whole, sound_guidance=1, style_guidance=1),
     }
     engine, pairs = Engine(), [halves(each) for each in natural_captures(options, options.split)]

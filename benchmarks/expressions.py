@@ -101,13 +101,12 @@ def auto(data: Path) -> None:
             f"{collection}: {names.count('neutral') / len(names):.1%} of {len(names)} clips wholly"
             f" neutral, and {np.concatenate(calm).mean():.1%} of the speech"
         )
-    features = torch.randn(60 * RATE, 768).to(engine.device.name, engine.device.dtype)
+    features = torch.randn(1, 60 * RATE, 768).numpy()
     phones = [Span(n / 10, (n + 1) / 10, SILENCE if n % 30 > 24 else "AA") for n in range(600)]
     taken = []
     for _ in range(20):
         started = time.process_time()
-        with torch.inference_mode():
-            suggest(engine.emotion_classifier.condense(features).float().cpu().numpy(), phones)
+        suggest(engine.backend.network("emotion")(features)[0][0], phones)
         taken.append(time.process_time() - started)
     print(f"A minute of sound takes {1000 * np.median(taken):.1f} ms of CPU time")
 
@@ -121,9 +120,7 @@ def actors(data: Path, cache: Path | None) -> None:
         for number, row in zip(numbers, as_recorded, strict=True):
             if (clip := tape.clips[number]).speaker == actor:
                 scores = (
-                    emotion_classifier.condense(torch.tensor(heard["means"][row]).float())
-                    .detach()
-                    .numpy()
+                    emotion_classifier(torch.tensor(heard["means"][row]).float()).detach().numpy()
                 )
                 frames = int(np.diff(tape.starts)[number])
                 layer = suggest(np.tile(scores, (frames, 1)), [Span(0, frames / RATE, "AA")])

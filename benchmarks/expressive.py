@@ -18,7 +18,7 @@ from lipwright.inference.engine import Engine
 from lipwright.inference.engines.expressive import WINDOWS
 from lipwright.inference.engines.expressive.references import of_footage
 from lipwright.inference.networks import weights
-from lipwright.inference.networks.denoiser import TOKEN
+from lipwright.inference.networks.layout import TOKEN
 from lipwright.inference.networks.style_encoder import LEARNED
 from lipwright.inference.rates import FRAME_SAMPLES, frame_count
 from lipwright.motion import style_library, styles
@@ -41,8 +41,7 @@ def main() -> None:
     engine = Engine(weights_folder=options.weights)
     captures = natural_captures(options, options.split)
     speakers = natural_captures(options, "train") + natural_captures(options, "dev")
-    with torch.inference_mode():
-        _matching(engine, captures)
+    _matching(engine, captures)
     for with_sound in (True, False):
         print("The reference has", "its sound:" if with_sound else "no sound:")
         _amplitude(engine, captures, with_sound)
@@ -106,9 +105,9 @@ def _head_range(head: Floats) -> float:
 def _matching(engine: Engine, captures: list[Capture]) -> None:
     pairs = [halves(each) for each in captures if len(each.motion.seen) > 3 * RATE]
     first, second = (
-        torch.stack([engine.expressive.encode(style_of(engine, half, False)) for half in side])[
-            :, :LEARNED
-        ]
+        torch.tensor(
+            np.stack([engine.expressive.encode(style_of(engine, x, False)) for x in side])
+        )[:, :LEARNED]
         for side in zip(*pairs, strict=True)
     )
     likeness, own = (
@@ -175,8 +174,8 @@ def _joins(engine: Engine, captures: list[Capture]) -> None:
 def _shared(tokens: int) -> np.ndarray:
     """Where two windows are cross-faded."""
     number = itertools.count()
-    window = replace(WINDOWS, batch=1).run(lambda part: part + next(number), torch.zeros(tokens, 1))
-    return ((window - window.round()).abs() > 1e-3).numpy()[:, 0]
+    (window,) = replace(WINDOWS, batch=1).run(lambda x: [x + next(number)], np.zeros((tokens, 1)))
+    return np.abs(window - window.round())[:, 0] > 1e-3
 
 
 def _presets(engine: Engine, captures: list[Capture]) -> None:

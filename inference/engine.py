@@ -1,37 +1,35 @@
 """The one door to the engines: samples to a Performance."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from ..motion.performance import RATE, Floats, Performance
 from ..options.settings import Settings
-from .backends.devices import Device, choose_device
-from .backends.packing import pack
+from .backends import Backend
 from .engines.actor_decoders import Actors
 from .engines.articulation import articulate
-from .engines.emotion import HEARD, EmotionClassifier, suggest
+from .engines.emotion import suggest
 from .engines.expressive import Expressive
+from .engines.expressive.changes import with_styles
 from .engines.expressive.references import find_style
 from .engines.streaming import Streaming
-from .networks import weights
-from .networks.causal_decoder import CausalDecoder
-from .networks.decoder import DECODER_WINDOWS, Decoder
-from .networks.denoiser import Denoiser
-from .networks.encoder import ENCODER_WINDOWS, Encoder, FrontEnd
-from .networks.listener import Listener
-from .networks.style_encoder import StyleEncoder
-from .networks.weights import Network
-from .phones.states import STATE_COUNT
-from .phones.timing import time_speech
+from .engines.voice import voiced
+from .networks.layout import DECODER_WINDOWS, ENCODER_WINDOWS
+from .phones.phone_model import PhoneModel
+from .phones.states import log_softmax
+from .phones.timing import Timing, time_speech
 from .rates import FRAME_SAMPLES, SAMPLE_RATE, frame_count
+from .stored import FOLDER, Weights
 from .windows import Progress
+
+if TYPE_CHECKING:
+    from .backends.devices import Device
 
 _ENCODER_SHARE = 0.8
 """Of the time that a Performance takes."""
@@ -40,143 +38,145 @@ _REMEMBERED_FRAMES = 20 * 60 * RATE
 
 
 @dataclass(frozen=True, eq=False)
-class _Encoded:
+class Heard:
     """All that is needed of the encoder, so that another take of a sound does not run it."""
 
-    sound: Tensor
+    sound: Floats
+    """What the decoder is told."""
     log_posteriors: Floats
     emotion_scores: Floats
 
 
 class Engine:
-    """The loaded networks. Make one and keep it: loading takes longer than a line does."""
+    """The networks, each loaded when it is first needed. Make one and keep it."""
 
-    def __init__(
-        self,
-        device: str | Device = "auto",
-        encoder_folder: Path | None = None,
-        progress: Progress | None = None,
-        weights_folder: Path = weights.FOLDER,
-    ) -> None:
-        self.device = choose_device(device) if isinstance(device, str) else device
-        self.weights_folder = weights_folder
-        front_end, self.encoder_id = weights.load(
-            weights_folder / "front_end.safetensors", FrontEnd
+    def __init__(self, device: "str | Device" = "auto", *, weights_folder: Path = FOLDER) -> None:
+        self.backend = Backend(device, weights_folder)
+        self.device, self.weights_folder = device, weights_folder
+        self.encoder_id = self.backend.encoder_id
+        listener = self.backend.weights("listener")
+        self.phone_model = PhoneModel(
+            *(listener.floats(name).astype(np.float64) for name in ("transitions", "prior"))
         )
-        self.encoder = Encoder(front_end, encoder_folder, progress)
-        self.listener = self._load("listener", Listener)
-        self.phone_model = self.listener.phone_model()
-        self.decoder = self._load("precise", Decoder)
-        self.emotion_classifier = self._load("emotion", EmotionClassifier)
-        for network in (self.encoder, self.listener, self.decoder, self.emotion_classifier):
-            network.to(self.device.name, self.device.dtype)
-        pack(self.encoder)
-        self.actors = Actors(weights_folder, self.device)
-        self._remembered: dict[tuple[bytes, Decoder], _Encoded] = {}
+        self.actors = Actors(self.backend)
+        self._remembered: dict[tuple[bytes, Weights | None], Heard] = {}
 
     @property
     def description(self) -> str:
-        return str(self.device)
+        return self.backend.description
 
     @cached_property
     def expressive(self) -> Expressive:
-        networks = self._load("expressive", Denoiser), self._load("style", StyleEncoder)
-        for network in networks:
-            network.to(self.device.name, self.device.dtype)
-        pack(networks[0])
-        return Expressive(*networks)
+        return Expressive(self.backend, self.backend.weights("expressive").floats("presets"))
 
     @cached_property
     def streaming(self) -> Streaming:
-        decoder = self._load("streaming", CausalDecoder)
-        return Streaming(self.encoder, self.listener, self.phone_model, decoder)
+        return Streaming(self.backend, self.phone_model)
 
-    @torch.inference_mode()
     def perform(
-        self, samples: Floats, settings: Settings, progress: Progress | None = None
+        self,
+        samples: Floats,
+        settings: Settings,
+        progress: Progress | None = None,
+        start_seconds: float = 0.0,
     ) -> Performance:
-        """`samples` are mono, at 16 kHz and any level. To cancel, raise from `progress`."""
+        """`samples` are mono, at 16 kHz and any level. To cancel, raise from `progress`.
+
+        `start_seconds` is where they begin in their file, whose times a subtitle gives.
+        """
         samples = np.ascontiguousarray(samples, np.float32)
         if settings.engine == "streaming":
-            take = self.streaming.perform(samples, settings.transcript, progress)
-            heard = self._recall(samples, self.decoder, _part(progress, 1, 1))
+            time = (
+                partial(self.time, settings, start_seconds) if settings.transcript.strip() else None
+            )
+            take = self.streaming.perform(samples, time, progress)
+            heard = self.hear(samples, None, _part(progress, 1, 1))
         else:
-            take, heard = self._perform_whole(samples, settings, progress)
+            take, heard = self._perform_whole(samples, settings, progress, start_seconds)
+        take = voiced(take, samples, None, bool(settings.transcript.strip()))
         emotion = suggest(heard.emotion_scores, take.phones)
         return replace(take, emotion=emotion, notices=(*take.notices, *_unused(settings)))
 
     def _perform_whole(
-        self, samples: Floats, settings: Settings, progress: Progress | None
-    ) -> tuple[Performance, _Encoded]:
+        self, samples: Floats, settings: Settings, progress: Progress | None, start_seconds: float
+    ) -> tuple[Performance, Heard]:
         is_expressive = settings.engine == "expressive"
-        style = find_style(self, settings.style, _part(progress, 0, 0)) if is_expressive else None
-        decoder = self.actors.decoder(settings.model) if settings.model else self.decoder
-        heard = self._recall(samples, decoder, _part(progress, 0, _ENCODER_SHARE))
-        timing = time_speech(self.phone_model, heard.log_posteriors, settings.transcript)
-        mouth = _decode(decoder, heard.sound, timing.posteriors)
-        if style:
-            rest = _part(progress, _ENCODER_SHARE, 1)
-            take = self.expressive.perform(mouth, timing, samples, style, settings.seed, rest)
-        else:
-            take = articulate(mouth, timing, len(samples) / SAMPLE_RATE)
-        return take, heard
+        if is_expressive:  # A style that cannot be used is refused before the long work.
+            find_style(self, settings.style, _part(progress, 0, 0))
+        actor = self.actors.decoder(settings.model) if settings.model else None
+        heard = self.hear(samples, actor, _part(progress, 0, _ENCODER_SHARE))
+        timing = self.time(settings, start_seconds, heard.log_posteriors)
+        (mouth,) = DECODER_WINDOWS.run(
+            self.backend.network("precise", actor),
+            heard.sound,
+            timing.posteriors,
+            batches=self.backend.batches,
+        )
+        if not is_expressive:
+            return articulate(mouth, timing, len(samples) / SAMPLE_RATE), heard
 
-    def _load(self, name: str, kind: type[Network]) -> Network:
-        return weights.load(self.weights_folder / f"{name}.safetensors", kind, self.encoder_id)[0]
+        def styled(name: str) -> Performance:
+            style, rest = find_style(self, name), _part(progress, _ENCODER_SHARE, 1)
+            return self.expressive.perform(mouth, timing, samples, style, settings.seed, rest)
 
-    def _recall(self, samples: Floats, decoder: Decoder, progress: Progress | None) -> _Encoded:
-        key, known = (hashlib.sha256(samples.data).digest(), decoder), self._remembered
+        return with_styles(styled, settings.style, timing.directions), heard
+
+    def time(self, settings: Settings, start_seconds: float, log_posteriors: Floats) -> Timing:
+        return time_speech(
+            self.phone_model, log_posteriors, settings.transcript, settings.language, start_seconds
+        )
+
+    def hear(
+        self, samples: Floats, actor: Weights | None = None, progress: Progress | None = None
+    ) -> Heard:
+        """Recent sounds are remembered. `actor` is a decoder to use in place of the usual one."""
+        key, known = (hashlib.sha256(samples.data).digest(), actor), self._remembered
         heard = known.pop(key, None)
         while sum(len(each.sound) for each in known.values()) > _REMEMBERED_FRAMES:
             del known[next(iter(known))]
-        known[key] = heard or self._listen(samples, decoder, progress)
+        known[key] = heard or self._listen(samples, actor, progress)
         return known[key]
 
-    def _listen(self, samples: Floats, decoder: Decoder, progress: Progress | None) -> _Encoded:
-        def read(features: Tensor) -> Tensor:
-            heard, logits = self.listener(features)
-            parts = [
-                logits,
-                self.emotion_classifier.condense(features),
-                decoder.condense(features, heard),
-            ]
-            return torch.cat(parts, dim=2)
+    def _listen(self, samples: Floats, actor: Weights | None, progress: Progress | None) -> Heard:
+        network = self.backend.network
 
-        logits, scores, sound = self.encode(samples, read, progress).tensor_split(
-            [STATE_COUNT, STATE_COUNT + len(HEARD)], dim=1
-        )
-        log_posteriors = logits.float().log_softmax(dim=1)
-        return _Encoded(sound, log_posteriors.cpu().numpy(), scores.float().cpu().numpy())
+        def read(features: Floats) -> list[Floats]:
+            heard, logits = network("listener")(features)
+            (sound,) = network("precise.condense", actor)(features, heard)
+            return [sound, logits, *network("emotion")(features)]
+
+        sound, logits, emotion_scores = self.encode(samples, read, progress)
+        return Heard(sound, log_softmax(logits), emotion_scores)
 
     def encode(
-        self, samples: Floats, read: Callable[[Tensor], Tensor], progress: Progress | None = None
-    ) -> Tensor:
-        """`read` of the encoder's (batch, frames, 768), for every frame of a sound."""
-        # One frame more than holds the samples, so that the last one lies past the sound's end.
-        padding = (frame_count(len(samples)) + 1) * FRAME_SAMPLES - len(samples)
-        frames = torch.from_numpy(np.pad(samples, (0, padding))).view(-1, FRAME_SAMPLES)
-        silence: list[Tensor] = []
+        self,
+        samples: Floats,
+        read: Callable[[Floats], Sequence[Floats]],
+        progress: Progress | None = None,
+    ) -> list[Floats]:
+        """The arrays that `read` makes of the encoder's (batch, frames, 768), for a whole sound."""
+        encode = self.backend.network("encoder")
+        silence: dict[tuple[int, ...], Sequence[Floats]] = {}
 
-        def network(part: Tensor) -> Tensor:
+        def network(numbers: Floats) -> Sequence[Floats]:
+            part = np.zeros((*numbers.shape, FRAME_SAMPLES), np.float32)
+            for window, first in zip(part.reshape(len(part), -1), numbers[:, 0], strict=True):
+                sound = samples[first * FRAME_SAMPLES :][: len(window)]
+                window[: len(sound)] = sound
+            if part.any():
+                return read(*encode(part))
             # One actor's track of a dialogue is mostly digital silence, which is heard only once.
-            if not part.is_cpu or part.any():
-                return read(self.encoder(part.flatten(1)))
-            silence[:] = silence or [read(self.encoder(part.flatten(1)))]
-            return silence[0]
+            if part.shape not in silence:
+                silence[part.shape] = read(*encode(part))
+            return silence[part.shape]
 
-        return ENCODER_WINDOWS.run(network, frames.to(self.device.name), progress)
+        # One frame more than holds the samples, so that the last one lies past the sound's end.
+        frames = np.arange(frame_count(len(samples)) + 1)
+        return ENCODER_WINDOWS.run(network, frames, progress=progress, batches=self.backend.batches)
 
     def forget(self) -> None:
-        """For timing: the next sound is heard afresh."""
+        """The next sound is heard afresh."""
         self._remembered.clear()
-
-
-def _decode(decoder: Decoder, sound: Tensor, posteriors: Floats) -> Floats:
-    inputs = torch.cat([torch.from_numpy(posteriors).to(sound), sound], dim=1)
-    mouth = DECODER_WINDOWS.run(
-        lambda part: decoder(part[..., STATE_COUNT:], part[..., :STATE_COUNT]), inputs
-    )
-    return mouth.float().cpu().numpy()
 
 
 def _unused(settings: Settings) -> list[str]:

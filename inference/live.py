@@ -19,7 +19,7 @@ from ..options.settings import Settings
 from .engine import Engine
 from .engines.streaming import Stream, as_performance
 from .engines.streaming.follower import Stretch, join, latest
-from .engines.streaming.live_encoder import AHEAD_SAMPLES, STEP_FRAMES
+from .networks.layout import AHEAD_SAMPLES, STEP_FRAMES
 from .phones.states import STATES_PER_PHONE
 from .rates import SAMPLE_RATE
 

@@ -3,19 +3,15 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from torch import Tensor
 
 from ..motion.performance import RATE, Floats, Times
 from ..motion.phones import is_speech
 from ..motion.sampling import sample
 from ..motion.sync import DELAYS, REACH, Evidence
 from .engine import Engine
-from .networks import weights
-from .networks.sync import SyncModel
-from .phones.states import STATE_COUNT
+from .phones.states import log_softmax
 from .phones.timing import time_speech
 from .windows import Progress, Windows
 
@@ -34,31 +30,25 @@ class Speech(NamedTuple):
 class Checker:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        path = engine.weights_folder / "sync.safetensors"
-        self.model = weights.load(path, SyncModel, engine.encoder_id)[0].to(engine.device.name)
 
-    @torch.inference_mode()
     def hear(self, samples: Floats, progress: Progress | None = None) -> Speech:
-        engine = self._engine
+        engine, network = self._engine, self._engine.backend.network
 
-        def read(features: Tensor) -> Tensor:
-            states = engine.listener(features)[1].float()
-            return torch.cat([states, self.model.hear(features.float())], dim=2)
+        def read(features: Floats) -> list[Floats]:
+            return [network("listener")(features)[1], *network("sync.hear")(features)]
 
-        outputs = engine.encode(samples, read, progress).cpu()
-        log_posteriors = outputs[:, :STATE_COUNT].log_softmax(dim=1).numpy()
-        phones = time_speech(engine.phone_model, log_posteriors, "").phones
-        seconds = np.arange(len(outputs)) / RATE
+        logits, vectors = engine.encode(samples, read, progress)
+        phones = time_speech(engine.phone_model, log_softmax(logits), "").phones
+        seconds = np.arange(len(vectors)) / RATE
         speaking = _around(is_speech(phones, seconds), _RUN_UP).any(axis=-1)
-        return Speech(seconds[speaking], outputs[:, STATE_COUNT:].numpy()[speaking])
+        return Speech(seconds[speaking], vectors[speaking])
 
-    @torch.inference_mode()
     def compare(
         self, speech: Speech, measures: Floats, seen: NDArray[np.bool_] | None = None
     ) -> Evidence:
         """`measures` are the lips', from 0 s on the clock of `speech`."""
-        curves = torch.tensor(measures, device=self._engine.device.name)
-        lips = _LIP_WINDOWS.run(self.model.see, curves).cpu().numpy()
+        see = self._engine.backend.network("sync.see")
+        (lips,) = _LIP_WINDOWS.run(see, measures.astype(np.float32))
         known = np.ones(len(lips)) if seen is None else seen.astype(float)
         fit = np.empty((len(speech.seconds), len(DELAYS)), np.float32)
         for column, delay in enumerate(DELAYS):

@@ -1,15 +1,14 @@
 """Running a network over any length of sound, in overlapping windows that are cross-faded."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import torch
-from torch import Tensor
+import numpy as np
+from numpy.typing import NDArray
+
+from ..motion.performance import Floats
 
 Progress = Callable[[float], None]
-
-_GPU_BATCHES = 32
-"""A GPU takes this many of a CPU's batches at once."""
 
 
 @dataclass(frozen=True)
@@ -21,34 +20,40 @@ class Windows:
     """On a CPU, whose cache a larger one would overflow."""
 
     def run(
-        self, network: Callable[[Tensor], Tensor], frames: Tensor, progress: Progress | None = None
-    ) -> Tensor:
-        """Apply a network of (batch, frames, inputs) to (batch, frames, outputs) to all `frames`.
+        self,
+        network: Callable[..., Sequence[Floats]],
+        *inputs: Floats,
+        progress: Progress | None = None,
+        batches: int = 1,
+    ) -> list[Floats]:
+        """Apply a network, whose inputs and outputs are (batch, frames, ...), to (frames, ...).
 
         The windows are equally long and end where the sound does, so nothing is ever padded.
+        The network takes `batches` of a CPU's batches at once.
         """
-        places, shares = (each.to(frames.device) for each in self._lay_out(len(frames)))
-        batch = self.batch if frames.is_cpu else self.batch * _GPU_BATCHES
-        joined = torch.empty(0)
-        for first in range(0, len(places), batch):
-            place, share = places[first : first + batch], shares[first : first + batch]
-            outputs = network(frames[place])
-            if first == 0:
-                joined = outputs.new_zeros(len(frames), outputs.shape[2])
-            faded = outputs * share[..., None].to(outputs)
-            joined.index_add_(0, place.flatten().to(joined.device), faded.flatten(0, 1))
+        total, batch = len(inputs[0]), self.batch * batches
+        starts, shares = self._lay_out(total)
+        length = shares.shape[1]
+        joined: list[Floats] = []
+        for first in range(0, len(starts), batch):
+            places = [slice(start, start + length) for start in starts[first : first + batch]]
+            outputs = network(*(np.stack([each[place] for place in places]) for each in inputs))
+            joined = joined or [np.zeros((total, each.shape[2]), each.dtype) for each in outputs]
+            for whole, windows in zip(joined, outputs, strict=True):
+                for place, window, share in zip(places, windows, shares[first:], strict=False):
+                    whole[place] += window * share[:, None]
             if progress:
-                progress(min(1, (first + batch) / len(places)))
+                progress(min(1, (first + batch) / len(starts)))
         return joined
 
-    def _lay_out(self, total: int) -> tuple[Tensor, Tensor]:
-        """Each window's frames, and its share of each."""
+    def _lay_out(self, total: int) -> tuple[NDArray[np.intp], Floats]:
+        """Each window's first frame, and its share of each of its frames."""
         count = max(1, -(-(total - self.overlap) // (self.longest - self.overlap)))
         length = -(-(total + (count - 1) * self.overlap) // count)
-        starts = (total - length) * torch.arange(count)[:, None] // max(count - 1, 1)
-        within, shared = torch.arange(length), length - starts.diff(dim=0)
-        rise = (torch.pi / 2 * (within / (shared - 1)).clamp(max=1)).sin().square()
-        shares = torch.ones(count, length)
+        starts = (total - length) * np.arange(count) // max(count - 1, 1)
+        shared = length - np.diff(starts)[:, None]
+        rise = np.sin(np.pi / 2 * (np.arange(length) / (shared - 1)).clip(max=1)) ** 2
+        shares = np.ones((count, length), np.float32)
         shares[1:] *= rise
-        shares[:-1] *= rise.flip(1)
-        return starts + within, shares
+        shares[:-1] *= rise[:, ::-1]
+        return starts, shares

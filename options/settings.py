@@ -60,9 +60,9 @@ class Settings:
         "auto",
         Option(
             "Device",
-            "Where the model runs: auto takes CUDA, else Apple's GPU, else the CPU",
+            "Where the model runs. Auto takes the graphics card if it is right and faster",
             "engine",
-            ("auto", "cpu", "cuda", "mps"),
+            ("auto", "gpu", "cpu", "cuda", "mps"),
             section="model",
         ),
     )

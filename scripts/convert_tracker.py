@@ -15,6 +15,8 @@ import onnx
 import tflite
 from onnx import TensorProto, helper, numpy_helper
 
+from lipwright.inference.backends.onnx import write
+
 FOLDER = Path(__file__).resolve().parents[1] / "weights" / "tracker"
 _STORED = {0: np.float32, 1: np.float16, 2: np.int32}
 """By TFLite's number for each type."""
@@ -137,6 +139,6 @@ if __name__ == "__main__":
     parser.add_argument("task", type=Path)
     with zipfile.ZipFile(parser.parse_args().task) as task:
         detector = Converter(task.read("face_detector.tflite"))
-        onnx.save(detector.convert(["boxes", "scores"]), FOLDER / "detector.onnx")
+        write(FOLDER / "detector.onnx", detector.convert(["boxes", "scores"]).SerializeToString())
         mesh = Converter(task.read("face_landmarks_detector.tflite"))
-        onnx.save(mesh.convert(["points", "presence"]), FOLDER / "landmarks.onnx")
+        write(FOLDER / "landmarks.onnx", mesh.convert(["points", "presence"]).SerializeToString())

@@ -1,8 +1,6 @@
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 
 from lipwright.errors import LipwrightError
 from lipwright.inference.audio import read_audio
@@ -11,7 +9,6 @@ from lipwright.inference.networks import wav2vec2, weights
 from lipwright.inference.networks.encoder import Encoder, FrontEnd
 from lipwright.inference.networks.listener import Listener
 from lipwright.inference.rates import FRAME_SAMPLES
-from lipwright.inference.windows import Windows
 
 
 @pytest.fixture(scope="module")
@@ -101,23 +98,3 @@ def test_a_device_that_is_not_there_is_refused():
     absent = "mps" if torch.cuda.is_available() else "cuda"
     with pytest.raises(LipwrightError, match=f"no {absent} device"):
         choose_device(absent)
-
-
-@given(st.integers(1, 2000), st.integers(1, 5))
-def test_windows_cover_any_length_exactly_once(frames, batch):
-    clock = torch.arange(frames, dtype=torch.float64)[:, None]
-    lengths, done = [], []
-    joined = Windows(100, 20, batch).run(
-        lambda part: lengths.append(part.shape[1]) or part * 2, clock, done.append
-    )
-    assert torch.allclose(joined, clock * 2)
-    assert max(lengths) <= 100
-    assert done == sorted(done)
-    assert done[-1] == 1
-
-
-@given(st.integers(101, 2000))
-def test_windows_that_disagree_are_joined_without_a_step(frames):
-    levels = iter(range(100))
-    joined = Windows(100, 20).run(lambda part: part + next(levels), torch.zeros(frames, 1))
-    assert joined.diff(dim=0).abs().max() < 0.1

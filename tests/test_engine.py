@@ -3,10 +3,8 @@
 import numpy as np
 import pytest
 import sounds
-import torch
 
 from lipwright.inference.audio import read_audio
-from lipwright.inference.backends.devices import Device
 from lipwright.inference.engine import Engine
 from lipwright.motion.arkit import SHAPES
 from lipwright.motion.face import mix
@@ -102,11 +100,6 @@ def test_a_line_is_the_same_wherever_the_windows_join(hear, speech):
     repeats = gap(hear(np.tile(speech[: 282 * 320], 12)))[: 12 * 282].reshape(12, 282)
     assert min(likeness(each, alone) for each in repeats) > 0.95
     assert np.abs(np.diff(repeats)).max() < 1.3 * np.abs(np.diff(alone)).max()
-
-
-def test_the_fastest_precision_gives_the_lips_of_float32(hear, speech):
-    exact = Engine(Device("cpu", torch.float32)).perform(speech, Settings())
-    assert np.abs(gap(exact) - gap(hear(speech))).mean() < 0.15
 
 
 @pytest.mark.parametrize("make", [sounds.room_tone, sounds.breaths, sounds.music, sounds.chord])

@@ -78,13 +78,7 @@ def test_a_capture_hands_on_its_size_of_mouth_and_head(take, tmp_path):
     assert np.all((found[1] / found[0])[[0, -3, -2]] > 1.6)
 
 
-def test_a_video_is_saved_as_a_style_and_not_overwritten(
-    take, line, shared, tmp_path, monkeypatch, capsys
-):
-    monkeypatch.setenv("LIPWRIGHT_TRACKER", str(shared / "tracker/face_landmarker.task"))
-    from lipwright.runtime.worker import WORKER
-
-    WORKER.stop()  # A running one has not seen that variable.
+def test_a_video_is_saved_as_a_style_and_not_overwritten(take, line, shared, tmp_path, capsys):
     filmed, video = shared / "corpus/video/hdtf/hdtf10_1.mp4", str(tmp_path / "webcam.mp4")
     subprocess.run(["ffmpeg", "-v", "error", "-i", filmed, "-r", "15", video], check=True)
     assert main(["style", str(line)]) == 1

@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
+from inspect import isroutine
 
 import numpy as np
 import pytest
@@ -19,8 +20,10 @@ from lipwright.cli import main
 from lipwright.errors import LipwrightError
 from lipwright.inference.audio import read_audio
 from lipwright.inference.engine import Engine
+from lipwright.inference.engines.streaming import Decoding
 from lipwright.inference.live import LOOK_AHEAD_SECONDS, FaceStream
-from lipwright.inference.networks.causal_decoder import Decoding, temporal_bias
+from lipwright.inference.networks.causal_decoder import CausalDecoder, temporal_bias
+from lipwright.inference.networks.weights import FOLDER, load
 from lipwright.inference.rates import SAMPLE_RATE
 from lipwright.motion.arkit import SHAPES, columns
 from lipwright.motion.face import mix
@@ -158,20 +161,19 @@ def test_rate_and_level_hardly_matter(engine, opening, frames):
     assert np.abs(gaps - gap_mm(frames)[: len(gaps)]).mean() < 0.3
 
 
+@torch.inference_mode()
 def test_the_cache_gives_what_the_whole_prefix_does(engine):
-    decoder = engine.streaming.decoder
+    decoder = load(FOLDER / "streaming.safetensors", CausalDecoder)[0]
     sound = torch.randn(1, 240, decoder.from_sound.in_features, generator=torch.manual_seed(0)) / 9
-    chosen = []
-    with torch.inference_mode():
-        with decoder.codes.register_forward_hook(lambda _, __, vectors: chosen.append(vectors)):
-            decoding = Decoding(decoder)
-            cached = torch.cat([decoding.step(part) for part in sound.split(4, dim=1)], dim=1)
-        vectors, bias = torch.cat(chosen, dim=1), temporal_bias(240)
-        codes = decoder.codebook.nearest(vectors)
-        previous = torch.nn.functional.pad(codes, (0, 0, 1, -1))
-        at_once = decoder(previous, decoder.condense(sound, bias), 0, bias)
-        assert torch.allclose(at_once, vectors, atol=1e-4)
-        assert torch.allclose(decoder.codebook.decode(codes), cached, atol=1e-5)
+    decoding, codes = Decoding(engine.streaming), []
+    decode = decoding._decode
+    decoding._decode = lambda *inputs: codes.append(decode(*inputs)) or codes[-1]
+    mouths = np.concatenate([decoding.step(part.numpy()) for part in sound.split(4, dim=1)])
+    codes, bias = torch.tensor(np.hstack([each for each, _ in codes])), temporal_bias(240)
+    previous = torch.nn.functional.pad(codes, (0, 0, 1, -1))
+    at_once = decoder.codebook.nearest(decoder(previous, decoder.condense(sound, bias), 0, bias))
+    assert (at_once == codes).float().mean() > 0.999  # A code may lie midway between two entries.
+    assert np.allclose(decoder.codebook.decode(codes)[0], mouths, atol=1e-5)
 
 
 def held_bytes(root, shared):
@@ -179,7 +181,7 @@ def held_bytes(root, shared):
     seen, waiting, total = {id(each) for each in shared}, [root], 0
     while waiting:
         each = waiting.pop()
-        if id(each) not in seen and not isinstance(each, type) and not callable(each):
+        if id(each) not in seen and not isinstance(each, type) and not isroutine(each):
             seen.add(id(each))
             total += each.nbytes if isinstance(each, np.ndarray | torch.Tensor) else 0
             waiting += gc.get_referents(each)
@@ -190,9 +192,13 @@ def test_in_silence_the_face_rests_and_blinks_and_the_stream_stops_growing(engin
     stream = FaceStream(engine, SAMPLE_RATE)
     hiss = np.random.default_rng(0).normal(size=4 * SAMPLE_RATE)
     frames = stream.feed(np.zeros(SAMPLE_RATE)) + stream.feed(hiss)
-    before = held_bytes(stream, [engine.phone_model])
+    before = held_bytes(stream, [engine.phone_model, engine.backend, engine.streaming])
     frames += stream.feed(hiss)
-    assert held_bytes(stream, [engine.phone_model]) == before > 100_000
+    assert (
+        held_bytes(stream, [engine.phone_model, engine.backend, engine.streaming])
+        == before
+        > 100_000
+    )
     assert not weights(frames)[:, JAW].any()
     assert weights(frames)[:, columns("eyeBlink")].max() == 1
 

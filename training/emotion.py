@@ -6,8 +6,9 @@ import librosa
 import numpy as np
 import torch
 
-from ..inference.engines.emotion import HEARD, EmotionClassifier
+from ..inference.engines.emotion import HEARD
 from ..inference.networks import wav2vec2
+from ..inference.networks.emotion import EmotionClassifier
 from ..inference.phones.states import SILENT_STATES
 from ..inference.rates import FRAME_SAMPLES, SAMPLE_RATE
 from .augmentation import acoustics

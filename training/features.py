@@ -11,7 +11,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..inference.networks import wav2vec2
-from ..inference.networks.encoder import ENCODER_WINDOWS, Encoder, FrontEnd
+from ..inference.networks.encoder import Encoder, FrontEnd
+from ..inference.networks.layout import ENCODER_WINDOWS
 from ..inference.networks.weights import encoder_id
 from ..inference.rates import FRAME_SAMPLES
 from .augmentation.excerpts import Studio
@@ -68,15 +69,14 @@ class Features:
     def of_tape(self, tape: Tape) -> Array:
         """(frames, 768), each clip encoded alone and as recorded."""
 
+        def encode(windows: Array) -> list[Array]:
+            return [self.encoder(self.run.tensor(windows).flatten(1)).float().cpu().numpy()]
+
         def make() -> dict[str, Array]:
             features = np.empty((len(tape), wav2vec2.WIDTH), np.float16)
             for frames in map(tape.frames, range(len(tape.clips))):
-                sound = self.run.tensor(tape.sound(frames)).view(-1, FRAME_SAMPLES)
-                features[frames] = (
-                    ENCODER_WINDOWS.run(lambda part: self.encoder(part.flatten(1)), sound)
-                    .half()
-                    .cpu()
-                )
+                sound = tape.sound(frames).reshape(-1, FRAME_SAMPLES)
+                (features[frames],) = ENCODER_WINDOWS.run(encode, sound)
             return {"features": features}
 
         return self._cached(f"{tape.name}-features", make)["features"]

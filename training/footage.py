@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import LipwrightError
-from ..inference.networks.decoder import MOUTH
+from ..inference.networks.layout import MOUTH
 from ..inference.tracking.fitting import Motion, fit, resample
 from ..inference.tracking.landmarks import Landmarks, find_landmarks
 from ..motion.arkit import SHAPES, columns

@@ -12,7 +12,7 @@ from ..inference.engines.articulation import articulate
 from ..inference.engines.expressive.prosody import prosody
 from ..inference.networks import weights
 from ..inference.networks.decoder import Decoder
-from ..inference.networks.denoiser import LIPS
+from ..inference.networks.layout import LIPS
 from ..inference.phones.timing import time_speech
 from ..motion.performance import RATE
 from . import baum_welch, distil, emotion, expressive, streaming, sync

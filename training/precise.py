@@ -17,9 +17,9 @@ from torch import Tensor
 
 from ..inference.engines.articulation import LIP_EFFECT_MM
 from ..inference.networks import wav2vec2
-from ..inference.networks.decoder import DECODER_WINDOWS, Decoder
+from ..inference.networks.decoder import Decoder
+from ..inference.networks.layout import DECODER_WINDOWS
 from ..inference.networks.listener import Listener
-from ..inference.phones.states import STATE_COUNT
 from ..inference.phones.timing import SCRIPT_TRUST
 from . import baum_welch
 from .augmentation.excerpts import NO_VOICE
@@ -149,14 +149,14 @@ def predict(
 ) -> Array:
     """The decoders' mean mouth for one clip. `script` is its occupancy, or zeros."""
 
-    def network(inputs: Tensor) -> Tensor:
-        features = inputs[..., STATE_COUNT:]
+    def network(*windows: Array) -> list[Array]:
+        features, script = map(run.tensor, windows)
         with run.autocast():
-            heard, posteriors = _listen(listener, features, inputs[..., :STATE_COUNT])
+            heard, posteriors = _listen(listener, features, script)
             mouths = [each(each.condense(features, heard), posteriors) for each in decoders]
-        return torch.stack(mouths).float().mean(dim=0)
+        return [torch.stack(mouths).float().mean(dim=0).cpu().numpy()]
 
-    return DECODER_WINDOWS.run(network, run.tensor(np.hstack([script, features]))).cpu().numpy()
+    return DECODER_WINDOWS.run(network, features, script)[0]
 
 
 @torch.no_grad()

@@ -1,1 +1,190 @@
-"""The hardware and the libraries on which the networks run."""
+"""Running the networks by name, on whichever hardware is best. `networks/graphs.py` has the names.
+
+ONNX Runtime serves every machine, on the CPU or through WebGPU. torch is used for CUDA and for
+Apple's GPU where it is installed. If a graphics card fails, the CPU takes over.
+"""
+
+import importlib.util
+import shutil
+import sys
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+
+from ...errors import LipwrightError
+from ...motion.performance import Floats
+from ..networks.layout import ENCODER_WINDOWS
+from ..rates import FRAME_SAMPLES, SAMPLE_RATE
+from ..stored import FOLDER, Weights, read_weights
+from . import onnx
+
+if TYPE_CHECKING:
+    from .devices import Device
+
+Network = Callable[..., list[Floats]]
+"""float32 arrays to float32 arrays."""
+
+_LEAST_LIKENESS = 0.98
+"""Of a card's features to the CPU's, which are rounded to integers on the way."""
+
+
+class Runner(Protocol):
+    """One library on one device."""
+
+    @property
+    def description(self) -> str: ...
+
+    @property
+    def batches(self) -> int:
+        """How many of a CPU's batches it takes at once."""
+
+    def load(self, name: str, weights: Weights) -> Network: ...
+
+
+class Backend:
+    def __init__(self, device: "str | Device" = "auto", folder: Path = FOLDER) -> None:
+        """`device` is as in the Settings. A torch Device is used as it is, with no trial."""
+        self.folder = folder
+        self.notice = ""
+        """Why the CPU is in use, if a graphics card was expected."""
+        self.encoder_id = read_weights(self.path_of("listener")).encoder_id
+        self._cpu = self._runner = onnx.cpu(folder)
+        self._loaded: dict[tuple[Runner, str], tuple[Weights | None, Network]] = {}
+        self._streams_on_cpu = device == "auto"
+        if not isinstance(device, str):
+            from .pytorch import TorchRunner
+
+            self._cpu = self._runner = TorchRunner(device)
+        elif device != "cpu":
+            self._choose_card(device)
+
+    @property
+    def description(self) -> str:
+        return self._runner.description + (" (the graphics card failed)" if self.notice else "")
+
+    @property
+    def batches(self) -> int:
+        return self._runner.batches
+
+    @property
+    def is_on_card(self) -> bool:
+        return self._runner is not self._cpu
+
+    def path_of(self, name: str) -> Path:
+        path = self.folder / f"{name.partition('.')[0]}.safetensors"
+        return (
+            _joined_encoder(self.folder) if path.stem == "encoder" and not path.exists() else path
+        )
+
+    def weights(self, name: str) -> Weights:
+        return read_weights(self.path_of(name), self.encoder_id)
+
+    def network(self, name: str, weights: Weights | None = None) -> Network:
+        """It is loaded on first use. `weights` stand in for those in the folder."""
+        return partial(self._run, name, weights)
+
+    def stream_network(self, name: str) -> Network:
+        """A stream's steps are too small for a card to gain, so `auto` leaves them to the CPU."""
+        if self._streams_on_cpu:
+            return lambda *inputs: self._load(self._cpu, name)(*inputs)
+        return self.network(name)
+
+    def _run(self, name: str, weights: Weights | None, *inputs: Floats) -> list[Floats]:
+        if self.is_on_card:
+            try:
+                outputs = self._load(self._runner, name, weights)(*inputs)
+                if all(np.isfinite(each).all() for each in outputs):
+                    return outputs
+                self._give_up("it gave values that are not numbers")
+            except LipwrightError:
+                raise
+            except Exception as error:  # Neither library has a base class for a device's errors.
+                self._give_up(error)
+        return self._load(self._cpu, name, weights)(*inputs)
+
+    def _load(self, runner: Runner, name: str, weights: Weights | None = None) -> Network:
+        loaded = self._loaded.get((runner, name))
+        if not loaded or loaded[0] is not weights:
+            loaded = weights, runner.load(name, weights or self.weights(name))
+            self._loaded[runner, name] = loaded
+        return loaded[1]
+
+    def _give_up(self, cause: object) -> None:
+        self._use(self._cpu)
+        self.notice = card_failed(cause)
+
+    def _use(self, runner: Runner) -> None:
+        self._runner = runner
+        self._loaded = {key: each for key, each in self._loaded.items() if key[0] is runner}
+
+    def _choose_card(self, device: str) -> None:
+        """The first that gives the right answer, and for `auto`, gives it sooner than the CPU."""
+        on_cpu = None
+        for runner in _cards(device, self.folder):
+            expected, cpu_seconds = on_cpu = on_cpu or self._try(self._cpu, timed=device == "auto")
+            try:
+                answer, seconds = self._try(runner, timed=device == "auto")
+                if not np.corrcoef(answer.ravel(), expected.ravel())[0, 1] > _LEAST_LIKENESS:
+                    raise ArithmeticError("it gave a wrong answer to a test")
+            except Exception as error:
+                self._give_up(error)
+                continue
+            if device != "auto" or seconds < cpu_seconds:
+                self._use(runner)
+                self.notice = ""
+                return
+            self._use(self._cpu)
+        if device != "auto" and not self.notice:
+            raise LipwrightError(
+                f"The device {device} was chosen, but no graphics card that Lipwright can use was "
+                "found. Update the graphics driver, or choose the device auto or cpu."
+            )
+
+    def _try(self, runner: Runner, timed: bool) -> tuple[Floats, float]:
+        """How the features of a known sound vary, and the seconds that they take once warm."""
+        encode, sound = self._load(runner, "encoder"), _test_sound()
+        for _ in range(1 + timed):
+            started = time.perf_counter()
+            features = encode(sound)[0]
+        return features - features.mean(axis=1), time.perf_counter() - started
+
+
+def card_failed(cause: object) -> str:
+    first_line = str(cause).partition("\n")[0][:160]
+    return f"The graphics card failed ({first_line}), so the CPU was used. Update its driver."
+
+
+def _cards(device: str, folder: Path) -> Iterator[Runner]:
+    # Importing torch takes seconds, so it is asked only where it may have a card.
+    may_have_card = device != "auto" or sys.platform == "darwin" or shutil.which("nvidia-smi")
+    if device != "gpu" and may_have_card and importlib.util.find_spec("torch"):
+        from .pytorch import cards
+
+        yield from cards(device)
+    yield from onnx.cards(folder)
+
+
+def _test_sound() -> Floats:
+    """A short buzz that glides and swells like syllables, over a little noise."""
+    seconds = np.arange(ENCODER_WINDOWS.longest // 8 * FRAME_SAMPLES) / SAMPLE_RATE
+    buzz = (110 * seconds + 30 * seconds**2) % 1 - 0.5
+    hiss = np.sin(1e9 * seconds**2)
+    sound = buzz * np.sin(9 * seconds) ** 2 + 0.05 * hiss * np.cos(5 * seconds) ** 2
+    return sound.astype(np.float32).reshape(1, -1, FRAME_SAMPLES)
+
+
+def _joined_encoder(folder: Path) -> Path:
+    import platformdirs
+
+    front_end = folder / "front_end.safetensors"
+    encoder_id = read_weights(folder / "listener.safetensors").encoder_id
+    path = platformdirs.user_cache_path("lipwright") / f"encoder-{encoder_id}.safetensors"
+    if not path.exists():
+        from ..networks.interim import join_encoder
+
+        join_encoder(front_end, path)
+    return path

@@ -1,4 +1,4 @@
-"""Choosing the hardware, and the fastest precision that it has in silicon."""
+"""Choosing torch's hardware, and the fastest precision that it has in silicon."""
 
 from dataclasses import dataclass
 
@@ -17,14 +17,15 @@ class Device:
         return f"{hardware}, {str(self.dtype).removeprefix('torch.')}"
 
 
+def present_devices() -> list[str]:
+    """The best comes first."""
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    return [*filter(present.get, present), "cpu"]
+
+
 def choose_device(wanted: str = "auto") -> Device:
-    present = {
-        "cuda": torch.cuda.is_available(),
-        "mps": torch.backends.mps.is_available(),
-        "cpu": True,
-    }
-    name = next(name for name in present if present[name]) if wanted == "auto" else wanted
-    if not present[name]:
+    name = present_devices()[0] if wanted in ("auto", "gpu") else wanted
+    if name not in present_devices():
         raise LipwrightError(
             f"torch {torch.__version__} finds no {name} device here. Choose the device auto or cpu."
         )

@@ -14,7 +14,7 @@ from ...motion.performance import RATE, STYLE_SHARE, Floats, Performance
 from ...motion.phones import BILABIALS, is_speech
 from ...motion.sampling import ramp
 from ...motion.visemes import spread
-from ..networks.decoder import MOUTH
+from ..networks.layout import MOUTH
 from ..phones.states import states_of
 from ..phones.timing import Timing
 from .doubts import doubtful

@@ -1,17 +1,12 @@
 """Watching the `precise` decoder's attention while it makes a Performance."""
 
-from typing import Any
-
-import torch
-from torch import Tensor
-from torch.nn import functional
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ...motion.performance import Floats, Performance
 from ...options.settings import Settings
 from ..engine import Engine
-from ..networks.blocks import AttentionBlock
-from ..networks.decoder import DECODER_WINDOWS
-from .expressive.references import find_style
+from ..networks.layout import DECODER_WINDOWS
 
 REACH = 15
 """Samples on each side of a frame whose attention is kept."""
@@ -24,27 +19,18 @@ def perform_watched(
 
     There are none from an engine that does not run that decoder.
     """
-    decoder = engine.actors.decoder(settings.model) if settings.model else engine.decoder
-    blocks = [each for each in decoder.layers if isinstance(each, AttentionBlock)]
-    bands: list[Tensor] = []
-
-    def keep(_module: Any, _inputs: Any, weights: Tensor) -> None:
-        padded = functional.pad(weights, (REACH, REACH))
-        near = padded.unfold(3, 2 * REACH + 1, 1).diagonal(dim1=2, dim2=3)
-        bands.append(near.permute(0, 3, 1, 2).flatten(2).half().cpu())
-
-    if settings.engine == "expressive":
-        find_style(engine, settings.style)  # Measuring a filmed reference runs the decoder too.
-    hooks = [block.weigh.register_forward_hook(keep) for block in blocks]
-    try:
-        performance = engine.perform(samples, settings)
-    finally:
-        for hook in hooks:
-            hook.remove()
-    if not bands:
+    performance = engine.perform(samples, settings)
+    if settings.engine == "streaming":
         return performance, None
-    # Run through the same windows again, they are joined just as the motion was.
-    remaining = iter(bands)
-    frames = torch.empty(len(performance.neutral), 0, device=engine.device.name)
-    joined = DECODER_WINDOWS.run(lambda _: torch.cat([next(remaining) for _ in blocks], 2), frames)
-    return performance, joined.unflatten(1, (len(blocks), -1, 2 * REACH + 1)).numpy()
+    actor = engine.actors.decoder(settings.model) if settings.model else None
+    heard, watch = engine.hear(samples, actor), engine.backend.network("precise.attention", actor)
+
+    def near(sound: Floats, posteriors: Floats) -> list[Floats]:
+        """For each layer, (batch, frames, heads * (2 * REACH + 1))."""
+        padded = np.pad(watch(sound, posteriors)[0], [(0, 0)] * 4 + [(REACH, REACH)])
+        bands = sliding_window_view(padded, 2 * REACH + 1, axis=4).diagonal(axis1=3, axis2=4)
+        return [each.reshape(*sound.shape[:2], -1) for each in bands.transpose(1, 0, 4, 2, 3)]
+
+    timing = engine.time(settings, 0, heard.log_posteriors)
+    layers = DECODER_WINDOWS.run(near, heard.sound, timing.posteriors)
+    return performance, np.stack([x.reshape(len(x), -1, 2 * REACH + 1) for x in layers], axis=1)

@@ -4,13 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from torch import Tensor, nn
 
 from ...motion.performance import RATE, Floats
 from ...motion.phones import Span, is_speech
 from ...motion.sampling import ramp
 from ...options.settings import EMOTIONS
-from ..networks import wav2vec2
 
 HEARD = ("neutral", "joy", "anger", "sadness", "fear", "disgust")
 """Nobody in the training data is surprised."""
@@ -24,19 +22,6 @@ _AMOUNTS = (0.3, 0.8)
 """An emotion shows at the first amount from the first lead, and at the second from the second.
 A wrong face is worse than a calm one."""
 _ONSET_FRAMES, _LINGER_FRAMES, _FADE_FRAMES = 20, 15, 45
-
-
-class EmotionClassifier(nn.Module):
-    """Linear, so the mean of a phrase's scores is the score of its mean features."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.scores = nn.Linear(wav2vec2.WIDTH, len(HEARD))
-
-    def condense(self, features: Tensor) -> Tensor:
-        """(..., frames, 768) to (..., frames, len(HEARD))."""
-        scores: Tensor = self.scores(features)
-        return scores
 
 
 def suggest(scores: Floats, phones: Sequence[Span]) -> Floats:

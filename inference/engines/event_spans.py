@@ -49,7 +49,9 @@ def decibels(samples: Floats, frames: int) -> Floats:
     """The level of each frame, whose middle is at a multiple of FRAME_SAMPLES."""
     padded = np.zeros(frames * FRAME_SAMPLES, np.float32)
     kept = samples[: len(padded) - FRAME_SAMPLES // 2]
-    padded[FRAME_SAMPLES // 2 :][: len(kept)] = kept / max(samples.max(), -samples.min(), 1e-30)
+    padded[FRAME_SAMPLES // 2 :][: len(kept)] = kept / max(
+        samples.max(initial=1e-30), -samples.min(initial=0)
+    )
     rows = padded.reshape(frames, FRAME_SAMPLES)
     power = np.einsum("ij,ij->i", rows, rows) / FRAME_SAMPLES - np.square(rows.mean(axis=1))
     levels: Floats = 10 * np.log10(power.clip(10 ** (_QUIETEST_DB / 10)))

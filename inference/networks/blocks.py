@@ -1,44 +1,46 @@
 """The blocks that every network here is made of. Tensors are (batch, frames, width)."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 
 class Past:
-    """The cache of one stream: what each block keeps of the frames that it has already seen.
+    """What one step of a stream is told of the frames before it, and what it adds to them.
 
-    It holds at most `span` frames for a block, so late frames cost what early ones do. Of each
-    call's frames only the first `settled` are kept. The rest are look-ahead, and will come again.
+    The blocks take their turns in the same order at every step, so both are plain lists of tensors
+    that end in (frames, width). Whoever runs the stream decides how much of them to keep.
     """
 
-    def __init__(self, span: int, settled: int | None = None) -> None:
-        self.span, self.settled = span, settled
-        self._kept: dict[object, Tensor] = {}
+    def __init__(self, kept: Sequence[Tensor] = ()) -> None:
+        self._kept = kept
+        self.added: list[Tensor] = []
 
-    def extend(self, owner: object, frames: Tensor, span: int | None = None) -> Tensor:
-        """(..., frames, width), after up to `span` of those that `owner` gave before."""
-        before = self._kept.get(owner, frames[..., :0, :])
-        joined = torch.cat([before, frames], dim=-2)
-        end = before.shape[-2] + (self.settled or frames.shape[-2])
-        self._kept[owner] = joined[..., max(0, end - (span or self.span)) : end, :]
-        return joined
+    @property
+    def frames(self) -> int:
+        return self._kept[0].shape[-2] if self._kept else 0
 
-    def borrow(self, other: "Past") -> None:
-        """Take what `other` has kept, in place of what this has for the same blocks."""
-        self._kept.update(other._kept)
+    def extend(self, frames: Tensor) -> Tensor:
+        """`frames`, after those that were kept from this block's earlier turns."""
+        self.added.append(frames)
+        if not self._kept:
+            return frames
+        return torch.cat([self._kept[len(self.added) - 1], frames], dim=-2)
 
 
 class AttentionBlock(nn.Module):
     """Self-attention and a feed-forward net, each followed by a norm, as wav2vec2 has them."""
 
-    def __init__(self, width: int, hidden: int, heads: int) -> None:
+    def __init__(self, width: int, hidden: int, heads: int, head_width: int | None = None) -> None:
         super().__init__()
         self.heads = heads
-        self.query_key_value = nn.Linear(width, 3 * width)
+        inner = heads * head_width if head_width else width
+        self.query_key_value = nn.Linear(width, 3 * inner)
         self.weigh = nn.Softmax(dim=3)
         """A module, so that a hook can watch the attention."""
-        self.merge = nn.Linear(width, width)
+        self.merge = nn.Linear(inner, width)
         self.attention_norm = nn.LayerNorm(width)
         self.expand = nn.Linear(width, hidden)
         self.contract = nn.Linear(hidden, width)
@@ -48,12 +50,12 @@ class AttentionBlock(nn.Module):
         self, frames: Tensor, bias: Tensor | None = None, past: Past | None = None
     ) -> Tensor:
         """`bias` (1, heads, frames, frames attended to) is added to the attention's logits."""
-        split = (
-            self.query_key_value(frames).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        query, key, value = (
+            part.unflatten(2, (self.heads, -1)).transpose(1, 2)
+            for part in self.query_key_value(frames).chunk(3, dim=2)
         )
-        query, key, value = split
         if past:
-            key, value = past.extend(self, split[1:])
+            key, value = past.extend(key), past.extend(value)
         # Written out, this is twice as fast on a CPU in bfloat16 as torch's fused attention.
         logits = query * query.shape[-1] ** -0.5 @ key.transpose(2, 3)
         attended = self.weigh(logits if bias is None else logits + bias) @ value
@@ -94,8 +96,9 @@ class ConvolutionBlock(nn.Module):
         self.contract = nn.Linear(hidden, width)
 
     def forward(self, frames: Tensor, past: Past | None = None) -> Tensor:
-        known = past.extend(self, self.norm(frames), self.behind) if past else self.norm(frames)
-        unknown = self.behind + frames.shape[1] - known.shape[1]
-        padded = functional.pad(known, (0, 0, unknown, 2 * self.reach - self.behind))
-        taps = [padded.narrow(1, tap * self.reach, frames.shape[1]) for tap in range(3)]
+        known = past.extend(self.norm(frames)) if past else self.norm(frames)
+        padded = functional.pad(known, (0, 0, self.behind, 2 * self.reach - self.behind))
+        if past:
+            padded = padded[:, -frames.shape[1] - 2 * self.reach :]
+        taps = [padded[:, tap * self.reach : (tap - 2) * self.reach or None] for tap in range(3)]
         return frames + self.contract(functional.gelu(self.expand(torch.cat(taps, dim=2))))

@@ -6,17 +6,15 @@ import torch
 from torch import Tensor, nn
 
 from ...motion.performance import RATE
-from ..engines.streaming.live_encoder import PRIMER_FRAMES
 from . import wav2vec2
 from .blocks import AttentionBlock, ConvolutionBlock, DecoderBlock, Past
 from .codebook import Codebook
+from .layout import DECODER_SPAN, PRIMER_FRAMES
 
 PERIOD = RATE
 """Of the positions and of the temporal bias, in frames."""
 _SLOPES = (1 / 4, 1 / 16, 1 / 64, 1 / 256)
 """Of each head's temporal bias."""
-_SPAN = 2 * PERIOD
-"""A frame attends to this many, itself included."""
 
 
 class CausalDecoder(nn.Module):
@@ -49,48 +47,30 @@ class CausalDecoder(nn.Module):
         return self.attention(frames, bias, past)
 
     def forward(
-        self, previous: Tensor, sound: Tensor, first: int, bias: Tensor, past: Past | None = None
+        self,
+        previous: Tensor,
+        sound: Tensor,
+        first: int | Tensor,
+        bias: Tensor,
+        past: Past | None = None,
     ) -> Tensor:
         """The code vectors of the frames from number `first` on, not yet quantised.
 
         `previous` (batch, frames, codebook.size) has those of the frame before each, and `sound` is
         from `condense`.
         """
-        places = torch.arange(first, first + sound.shape[1], device=sound.device) % PERIOD
+        places = (first + torch.arange(sound.shape[1], device=sound.device)) % PERIOD
         frames = self.from_codes(previous) + self.positions[places]
         for layer in self.layers:
             frames = layer(frames, sound, bias, past)
         return self.codes(frames).float()
 
 
-class Decoding:
-    """One stream's way through a decoder."""
-
-    def __init__(self, decoder: CausalDecoder) -> None:
-        self._decoder = decoder
-        self._past = Past(_SPAN - 1)
-        self._codes = torch.zeros(1, 1, decoder.codebook.size)
-        self._done = 0
-
-    def step(self, sound: Tensor) -> Tensor:
-        """The next (1, frames, sound) to (1, frames, len(MOUTH))."""
-        decoder, past, cached = self._decoder, self._past, min(self._done, _SPAN - 1)
-        bias = temporal_bias(sound.shape[1], cached)
-        codes = []
-        for number, frame in enumerate(decoder.condense(sound, bias, past).split(1, dim=1)):
-            own_bias = bias[:, :, number, None, : cached + number + 1][..., -_SPAN:]
-            vectors = decoder(self._codes, frame, self._done + number, own_bias, past)
-            self._codes = decoder.codebook.nearest(vectors)
-            codes.append(self._codes)
-        self._done += len(codes)
-        return decoder.codebook.decode(torch.cat(codes, dim=1), past)
-
-
 def temporal_bias(frames: int, cached: int = 0) -> Tensor:
     """(1, heads, frames, cached + frames): a penalty for each whole period back, and no future."""
     back = torch.arange(cached, cached + frames)[:, None] - torch.arange(cached + frames)
     bias = -torch.tensor(_SLOPES)[:, None, None] * (back // PERIOD)
-    return bias.masked_fill((back < 0) | (back >= _SPAN), -torch.inf)[None]
+    return bias.masked_fill((back < 0) | (back >= DECODER_SPAN), -torch.inf)[None]
 
 
 def _periodic_positions(width: int) -> Tensor:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from .blocks import ConvolutionBlock, Past
-from .decoder import MOUTH
+from .layout import MOUTH
 
 _MOUTH_SPREAD = 0.1
 
@@ -35,7 +35,7 @@ class Codebook(nn.Module):
         codes = vectors.reshape(-1, self.entries.shape[1])
         with torch.no_grad(), torch.autocast(vectors.device.type, enabled=False):
             lengths = self.entries.square().sum(dim=1)
-            chosen = torch.addmm(lengths, codes, self.entries.T, alpha=-2).min(dim=1).indices
+            chosen = torch.addmm(lengths, codes, self.entries.T, alpha=-2).argmin(dim=1)
         return self.entries.index_select(0, chosen).view_as(vectors)
 
     def decode(self, vectors: Tensor, past: Past | None = None) -> Tensor:

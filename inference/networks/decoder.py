@@ -6,17 +6,9 @@ import torch
 from torch import Tensor, nn
 
 from ..phones.states import STATE_COUNT
-from ..windows import Windows
 from .blocks import AttentionBlock, ConvolutionBlock, Past
+from .layout import MOUTH
 
-MOUTH = tuple(
-    """
-    jawOpen mouthFunnel mouthPucker mouthSmile mouthStretch mouthDimple mouthFrown mouthLowerDown
-    mouthUpperUp mouthPress mouthRollLower mouthRollUpper mouthShrugLower mouthShrugUpper
-    """.split()
-)
-"""The decoder's outputs. Each moves the left and the right shape, where there are two."""
-DECODER_WINDOWS = Windows(longest=200, overlap=30, batch=16)
 HEADS = 8
 _OUTPUT_SCALE = 0.1
 

@@ -11,18 +11,14 @@ from torch.nn import functional
 from ...motion.styles import PRESETS
 from ..engines.expressive.prosody import PROSODY
 from .blocks import ConvolutionBlock, DecoderBlock
-from .decoder import HEADS, MOUTH, distance_bias
+from .decoder import HEADS, distance_bias
+from .layout import BROWS, FACE, MOUTH, TOKEN
 from .style_encoder import STYLE_WIDTH
 
-BROWS = ("browInnerUp", "browOuterUp", "browDown")
-FACE = (*MOUTH, *BROWS, "nod", "turn", "tilt")
-LIPS, UPPER = slice(len(MOUTH)), slice(len(MOUTH), None)
-HEAD = slice(len(MOUTH) + len(BROWS), None)
 SPREAD = (0.05,) * len(MOUTH) + (0.1,) * len(BROWS) + (0.05,) * 3
 """Of each of the FACE's departures from `precise`, so that noise hides them alike."""
 SOUND = len(MOUTH) + len(PROSODY)
 """What it hears of each frame: the mouth of `precise`, and the prosody."""
-TOKEN = 4
 GESTURE = len(FACE) + 2 * len(MOUTH)
 """Its output for a token: the FACE's offsets, then the mouth's gains and its crispness."""
 
@@ -52,11 +48,14 @@ class Denoiser(nn.Module):
     def forward(self, noisy: Tensor, heard: Tensor, level: Tensor, style: Tensor) -> Tensor:
         """(batch, tokens, len(FACE)) to (batch, tokens, GESTURE).
 
-        `level` (batch,) is the noise from 0 to 1. A `heard` or `style` of zeros stands for none.
+        `level` (batch,) is the noise from 0 to 1. There is a `style` for each of the batch, or for
+        each token. A `heard` or `style` of zeros stands for none.
         """
         phase = level[:, None] * torch.arange(1, 9, device=level.device) * torch.pi / 2
-        manner = self.from_manner(torch.cat([5 * style, phase.cos().to(style)], dim=1))
-        shift, gain_in, gain_out = manner[:, None].chunk(3, dim=2)
+        style = style if style.dim() == 3 else style[:, None]
+        noise = phase.cos().to(style)[:, None].expand(-1, style.shape[1], -1)
+        manner = self.from_manner(torch.cat([5 * style, noise], dim=2))
+        shift, gain_in, gain_out = manner.chunk(3, dim=2)
         tokens = self.from_motion(noisy) * (1 + gain_in) + shift
         heard = heard * (1 + gain_in) + shift
         bias = distance_bias(tokens)
@@ -74,13 +73,13 @@ def mixture(level: Tensor) -> tuple[Tensor, Tensor]:
     """How much of the motion and of the noise there is at each level, as (batch, 1, 1)."""
     angle = level.reshape(-1, 1, 1) * torch.pi / 2
     signal, spread = angle.cos(), _NOISE_SCALE * angle.sin()
-    size = torch.hypot(signal, spread)
+    size = (signal.square() + spread.square()).sqrt()
     return signal / size, spread / size
 
 
 def departure(gesture: Tensor, base: Tensor) -> Tensor:
     """What (batch, tokens, GESTURE) adds to the mouth `base`, as (batch, frames, len(FACE))."""
-    frames = blur(gesture.repeat_interleave(TOKEN, dim=1), 2)
+    frames = blur(gesture[:, :, None].expand(-1, -1, TOKEN, -1).flatten(1, 2), 2)
     offset, gain, crispness = frames.split([len(FACE), len(MOUTH), len(MOUTH)], dim=2)
     reshaped = 0.3 * gain * base + 0.5 * crispness * (base - blur(base, 3))
     return offset * offset.new_tensor(SPREAD) + functional.pad(

@@ -1,16 +1,17 @@
 """Samples to features: a lean front end under wav2vec2's own first Transformer layers."""
 
+import math
 from pathlib import Path
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from ..rates import FRAME_SAMPLES, SAMPLE_RATE
-from ..windows import Progress, Windows
+from ..windows import Progress
 from . import wav2vec2
 from .blocks import AttentionBlock, ConvolutionBlock, Past
 
-ENCODER_WINDOWS = Windows(longest=400, overlap=30)
 _FFT_SAMPLES = 400
 _FLOOR = 1e-7
 """Sound more than 70 dB below a window's loudest moment is not heard."""
@@ -79,27 +80,27 @@ class Encoder(nn.Module):
 
 def mel_power(samples: Tensor, bands: int) -> Tensor:
     """(batch, 2 * frames + 1, bands), 10 ms apart."""
-    taper = torch.hann_window(_FFT_SAMPLES, device=samples.device)
-    spectrum = torch.stft(
-        samples,
-        _FFT_SAMPLES,
-        FRAME_SAMPLES // 2,
-        window=taper,
-        pad_mode="constant",
-        return_complex=True,
-    ).transpose(1, 2)
-    return (spectrum.real.square() + spectrum.imag.square()) @ _mel_filters(bands).to(taper)
+    # The Fourier transform is a matrix product, which every back end and device can run.
+    places = torch.arange(_FFT_SAMPLES, device=samples.device)[:, None]
+    angles = (
+        places * places[: _FFT_SAMPLES // 2 + 1].T % _FFT_SAMPLES * (2 * torch.pi / _FFT_SAMPLES)
+    )
+    taper = (places * (torch.pi / _FFT_SAMPLES)).sin().square()
+    padded = functional.pad(samples, (_FFT_SAMPLES // 2, _FFT_SAMPLES // 2))
+    pieces = padded.unfold(1, _FFT_SAMPLES, FRAME_SAMPLES // 2)
+    real, imaginary = pieces @ (taper * angles.cos()), pieces @ (taper * angles.sin())
+    return (real * real + imaginary * imaginary) @ _mel_filters(bands).to(taper)
 
 
 def relative_log(power: Tensor) -> Tensor:
     """Relative to the loudest moment, and scaled to about ±2."""
     peak = power.amax(dim=(1, 2), keepdim=True)
-    return torch.log(power / (peak + 1e-20) + _FLOOR) / 4 + 2
+    return torch.log(power / peak.clamp(min=1e-20) + _FLOOR) / 4 + 2
 
 
 def _mel_filters(bands: int) -> Tensor:
     """(frequencies, bands) triangles from 60 Hz up, so that an offset or a rumble is not heard."""
-    mel = torch.log1p(torch.fft.rfftfreq(_FFT_SAMPLES, 1 / SAMPLE_RATE) / 700)
-    low, high = torch.log1p(torch.tensor([60, 7600]) / 700).tolist()
+    mel = torch.log1p(torch.arange(_FFT_SAMPLES // 2 + 1) * (SAMPLE_RATE / _FFT_SAMPLES / 700))
+    low, high = math.log1p(60 / 700), math.log1p(7600 / 700)
     centres = torch.linspace(low, high, bands + 2)[1:-1]
     return (1 - (mel[:, None] - centres).abs() / (centres[1] - centres[0])).clamp(min=0)

@@ -47,8 +47,8 @@ class SyncModel(nn.Module):
 
 
 def _around(curves: Tensor) -> Tensor:
-    padded = functional.pad(curves, (0, max(0, _NEIGHBOURHOOD - curves.shape[2])), "replicate")
-    means = functional.avg_pool1d(
-        padded, _NEIGHBOURHOOD, 1, _NEIGHBOURHOOD // 2, count_include_pad=False
-    )
-    return means[..., : curves.shape[2]]
+    """The mean of each frame's neighbourhood, of which less is known near the ends."""
+    reach = _NEIGHBOURHOOD // 2
+    padded = functional.pad(torch.cat([curves, torch.ones_like(curves[:, :1])], 1), (reach, reach))
+    sums = functional.avg_pool1d(padded, _NEIGHBOURHOOD, 1)
+    return sums[:, :-1] / sums[:, -1:]

@@ -1,20 +1,22 @@
-"""Our trained networks on disk: each file has its dimensions, and the encoder that it needs."""
+"""Saving trained networks, and loading them as torch modules. `stored.py` has the format."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-import safetensors
-import safetensors.torch
+import numpy as np
+import safetensors.numpy
+import torch
 from torch import nn
 
 from ...common.files import replacing
-from ...errors import LipwrightError, refuse_newer
+from ..stored import FOLDER as FOLDER
+from ..stored import FORMAT_VERSION, INT8, SCALE, Array, Weights, checksum, read_weights
 from . import wav2vec2
 
-FOLDER = Path(__file__).parents[2] / "weights"
-FORMAT_VERSION = 1
+_LARGEST_INT8 = 63
+"""Seven bits. With eight, the sums of products overflow on a CPU that has only AVX2."""
 
 Network = TypeVar("Network", bound=nn.Module)
 
@@ -25,30 +27,40 @@ def encoder_id(front_end: nn.Module) -> str:
     return f"{wav2vec2.DIGEST}-{wav2vec2.digest(stored)}"
 
 
-def save(path: Path, network: nn.Module, size: Mapping[str, Any], encoder: str) -> None:
-    tensors = {
-        name: tensor.half().cpu().contiguous() for name, tensor in network.state_dict().items()
-    }
+def save(
+    path: Path,
+    network: nn.Module,
+    size: Mapping[str, Any],
+    encoder: str,
+    int8: Collection[str] = (),
+) -> None:
+    """`int8` names the weights of the Linear layers that the CPU is to run in integers."""
+    tensors: dict[str, Array] = {}
+    for name, tensor in network.state_dict().items():
+        values = tensor.float().cpu().contiguous().numpy()
+        if name in int8:
+            scale = np.abs(values).max(axis=1).clip(1e-12) / _LARGEST_INT8
+            tensors[name + INT8] = np.rint(values.T / scale).astype(np.int8, order="C")
+            tensors[name + SCALE] = scale
+        else:
+            tensors[name] = values.astype(np.float16)
     # One entry, since safetensors writes several in no fixed order.
-    header = json.dumps({"version": FORMAT_VERSION, "encoder": encoder, "size": size})
+    header = json.dumps(
+        {"version": FORMAT_VERSION, "encoder": encoder, "size": size, "checksum": checksum(tensors)}
+    )
     with replacing(path) as partial:
-        partial.write_bytes(safetensors.torch.save(tensors, {"lipwright": header}))
+        partial.write_bytes(safetensors.numpy.save(tensors, {"lipwright": header}))
 
 
 def load(path: Path, kind: type[Network], encoder: str | None = None) -> tuple[Network, str]:
     """The network in float32, and its encoder's id, which must be `encoder` if that is given."""
-    try:
-        with safetensors.safe_open(path, "pt") as file:
-            header = json.loads((file.metadata() or {})["lipwright"])
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    except (OSError, KeyError, safetensors.SafetensorError) as error:
-        raise LipwrightError(f"{path} is missing or damaged. Install Lipwright again.") from error
-    refuse_newer(path, header["version"], FORMAT_VERSION)
-    if encoder not in (None, header["encoder"]):
-        raise LipwrightError(
-            f"{path} was trained on encoder {header['encoder']}, not on {encoder}. "
-            "Use files from one training run."
-        )
-    network = kind(**header["size"])
-    network.load_state_dict(tensors)
-    return network.eval(), header["encoder"]
+    weights = read_weights(path, encoder)
+    return as_module(weights, kind), weights.encoder_id
+
+
+def as_module(weights: Weights, kind: type[Network]) -> Network:
+    network = kind(**weights.size)
+    network.load_state_dict(
+        {name: torch.from_numpy(weights.floats(name)) for name in weights.names}
+    )
+    return network.eval()

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ...motion.performance import Floats
 from ...motion.phones import PHONES, SILENCE
 
 States = NDArray[np.intp]
@@ -20,3 +21,10 @@ def states_of(*phones: str) -> list[int]:
 
 
 SILENT_STATES = states_of(SILENCE)
+
+
+def log_softmax(logits: Floats) -> Floats:
+    """The listener's (..., states) logits as log posteriors. They are changed in place."""
+    logits -= logits.max(axis=-1, keepdims=True)
+    logits -= np.log(np.exp(logits).sum(axis=-1, keepdims=True))
+    return logits

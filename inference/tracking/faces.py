@@ -3,11 +3,10 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
-from ...errors import LipwrightError
-from ..networks.weights import FOLDER
+from ..backends.onnx import network
+from ..stored import FOLDER
 
 Picture = NDArray[np.uint8]
 """(height, width, RGB), from the top row down."""
@@ -50,7 +49,8 @@ class Square(NamedTuple):
 
 class FaceFinder:
     def __init__(self) -> None:
-        self._detector, self._landmarks = _session("detector"), _session("landmarks")
+        self._detector = network(FOLDER / "tracker" / "detector.onnx")
+        self._landmarks = network(FOLDER / "tracker" / "landmarks.onnx")
         # The detector answers twice for each cell of a fine grid, and six times for a coarse one.
         self._anchors = np.concatenate(
             [
@@ -64,7 +64,7 @@ class FaceFinder:
         height, width = picture.shape[:2]
         whole = Square(complex(width, height) / 2, max(height, width))
         cut = _cut(picture, whole, _DETECTOR_SIDE, on_black=True)
-        boxes, logits = (each[0] for each in self._detector.run(None, {"picture": 2 * cut - 1}))
+        boxes, logits = (each[0] for each in self._detector(2 * cut - 1))
         likely = np.flatnonzero(logits > 0)
         scores = 1 / (1 + np.exp(-logits[likely, 0]))
         # The middle, the size and the two eyes, each as shares of the square.
@@ -82,7 +82,7 @@ class FaceFinder:
     def landmarks(self, picture: Picture, square: Square) -> Points | None:
         """None if the square holds no face."""
         cut = _cut(picture, square, _LANDMARKS_SIDE, on_black=False)
-        points, presence_logit = self._landmarks.run(None, {"picture": cut})
+        points, presence_logit = self._landmarks(cut)
         if presence_logit.item() < 0:
             return None
         across, down, depth = points.reshape(-1, 3).T.astype(np.float64) / _LANDMARKS_SIDE
@@ -108,15 +108,6 @@ def _overlap(middles: Any, sizes: Any, chosen: Any) -> Any:
     shared = (np.minimum(high, high[chosen]) - np.maximum(low, low[chosen])).clip(0).prod(axis=1)
     areas = (high - low).prod(axis=1)
     return (shared + 1e-9) / (areas + areas[chosen] - shared + 1e-9)
-
-
-def _session(name: str) -> onnxruntime.InferenceSession:
-    path, options = FOLDER / "tracker" / f"{name}.onnx", onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # The networks are small, and videos are tracked side by side.
-    try:
-        return onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
-    except Exception as error:  # ONNX Runtime's errors have no base class of their own.
-        raise LipwrightError(f"{path} is missing or damaged. Install Lipwright again.") from error
 
 
 def _cut(picture: Picture, square: Square, side: int, on_black: bool) -> NDArray[np.float32]:

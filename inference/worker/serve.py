@@ -7,7 +7,6 @@ the modules of `tasks`.
 
 import base64
 import ctypes
-import gc
 import importlib
 import json
 import os
@@ -18,7 +17,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, TextIO
@@ -27,8 +26,9 @@ from ...common.files import file_version
 from ...errors import LipwrightError
 
 if TYPE_CHECKING:
-    from ...motion.performance import Floats
+    from ..audio import Sound
     from ..engine import Engine
+    from .tasks import Job
 
 Report = Callable[[str, float], None]
 
@@ -44,69 +44,62 @@ class _Server:
     def __init__(self, report: Report) -> None:
         self._report = report
         self._engine: Engine | None = None
-        self._loaded_as: object = None
 
-    def do(self, job: dict[str, Any]) -> dict[str, Any]:
+    def do(self, request: dict[str, Any]) -> dict[str, Any]:
+        job = self._job(request)
+        task = importlib.import_module(f".tasks.{request['task']}", __package__)
+        result = task.run(job, **request["arguments"])
+        if job.samples.nbytes > _LONG_SOUND_BYTES:  # The parent is about to need that memory.
+            del job
+            _give_memory_back()
+        return {
+            "description": self._engine.description if self._engine else "",
+            "result": base64.b64encode(pickle.dumps(result, protocol=5)).decode(),
+        }
+
+    def _job(self, request: dict[str, Any]) -> "Job":
         import numpy as np
 
         from ...options.settings import Settings
         from .tasks import Job
 
-        settings, sound = Settings(**job["settings"]), job["sound"]
-        samples = self._hear(Path(sound), job["seconds"]) if sound else np.zeros(0, np.float32)
-        engine = self._load(settings.device, job["encoder_folder"])
-        task = importlib.import_module(f".tasks.{job['task']}", __package__)
-        result = task.run(Job(settings, samples, engine, self._report), **job["arguments"])
-        if samples.nbytes > _LONG_SOUND_BYTES:  # The parent is about to need that memory.
-            del samples
-            _give_memory_back()
-        return {
-            "description": engine.description,
-            "result": base64.b64encode(pickle.dumps(result, protocol=5)).decode(),
-        }
+        settings = Settings(**request["settings"])
+        load = partial(self._load, settings.device)
+        if not request["sound"]:
+            return Job(settings, np.zeros(0, np.float32), load, self._report)
+        path, seconds = Path(request["sound"]), request["seconds"]
+        samples, notices = self._hear(path, seconds, settings.audio_channel)
+        return Job(settings, samples, load, self._report, path, (seconds or [0])[0], notices)
 
-    def _hear(self, sound: Path, seconds: tuple[float, float] | None) -> "Floats":
-        from ..audio import read_audio
+    def _hear(self, path: Path, seconds: tuple[float, float] | None, channel: int) -> "Sound":
+        from ..audio import read_sound
         from ..rates import SAMPLE_RATE
 
         self._report("Reading the sound", 0)
-        if not sound.is_file():
-            raise LipwrightError(f"There is no sound file at {sound}. Check the path.")
+        if not path.is_file():
+            raise LipwrightError(f"There is no sound file at {path}. Check the path.")
         if seconds is None:
-            return read_audio(sound)
+            return read_sound(path, channel=channel)
         start, end = (round(each * SAMPLE_RATE) for each in seconds)
-        return _read_once(sound, *file_version(sound))[start:end]
+        sound = _read_once(path, channel, *file_version(path))
+        return sound._replace(samples=sound.samples[start:end])
 
-    def _load(self, device: str, encoder_folder: str | None) -> "Engine":
-        if self._engine is None or self._loaded_as != (device, encoder_folder):
+    def _load(self, device: str) -> "Engine":
+        from ..engine import Engine
+
+        if self._engine is None or self._engine.device != device:
             self._report("Loading the model", 0)
             self._engine = None  # Its memory is free before the next one needs it.
-            self._engine = _import_engine()(
-                device=device,
-                encoder_folder=Path(encoder_folder) if encoder_folder else None,
-                progress=lambda done: self._report("Fetching the model", done),
-            )
-            self._loaded_as = (device, encoder_folder)
+            self._engine = Engine(device)
         return self._engine
 
 
-@cache
-def _import_engine() -> type["Engine"]:
-    """Searching torch's modules for garbage, again and again, is an eighth of importing them."""
-    gc.disable()
-    from ..engine import Engine
-
-    gc.freeze()
-    gc.enable()
-    return Engine
-
-
 @lru_cache(maxsize=1)
-def _read_once(sound: Path, *_version: int) -> "Floats":
+def _read_once(path: Path, channel: int, *_version: int) -> "Sound":
     """A recording that is cut into many strips is decoded once."""
-    from ..audio import read_audio
+    from ..audio import read_sound
 
-    return read_audio(sound, from_picture=False)  # A strip starts at its first sample.
+    return read_sound(path, from_picture=False, channel=channel)  # A strip starts at its sound.
 
 
 def _give_memory_back() -> None:

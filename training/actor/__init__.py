@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ...common.files import replacing
 from ...errors import LipwrightError
+from ...inference.backends.devices import choose_device
 from ...inference.engine import Engine
 from ...inference.networks import weights
 from .. import precise
@@ -33,8 +34,9 @@ def train_actor(
         left_out(problem)
     learned, held = audition.hold_out(pieces)
     log.info("Learning from %.0f s", seen_seconds(learned))
+    device = choose_device(engine.device) if isinstance(engine.device, str) else engine.device
     with tempfile.TemporaryDirectory() as folder:
-        decoder = fine_tune(Run(Cache(Path(folder)), engine.device), engine, learned)
+        decoder = fine_tune(Run(Cache(Path(folder)), device), engine, learned)
         tried = Path(folder) / path.name
         weights.save(tried, decoder, precise.STUDENT.size, engine.actors.hearing_id)
         before, after = (audition.try_model(engine, held, model) for model in ("", str(tried)))

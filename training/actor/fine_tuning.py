@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import torch
 from numpy.random import Generator
 
 from ...inference.engine import Engine
 from ...inference.engines.articulation import LIP_EFFECT_MM, TO_ARKIT
 from ...inference.networks import weights
-from ...inference.networks.decoder import MOUTH, Decoder
+from ...inference.networks.decoder import Decoder
+from ...inference.networks.layout import MOUTH
 from ...inference.networks.listener import Listener
 from ...inference.phones.states import STATE_COUNT, states_of
 from ...inference.rates import FRAME_SAMPLES
@@ -58,15 +58,15 @@ def fine_tune(run: Run, engine: Engine, captures: Sequence[Capture]) -> Decoder:
     return decoder
 
 
-@torch.inference_mode()
 def _lessons(run: Run, engine: Engine, captures: Sequence[Capture]) -> list[precise.Lesson]:
     """As recorded, and in other voices and rooms, so that the model stays good on those."""
 
-    def read(features: torch.Tensor) -> torch.Tensor:
-        return torch.cat([engine.listener(features)[1], features], dim=2)
+    def read(features: Floats) -> list[Floats]:
+        return [np.dstack([engine.backend.network("listener")(features)[1], features])]
 
     heard = np.concatenate(
-        [engine.encode(x.samples, read)[: len(x.motion.seen)].half().cpu() for x in captures]
+        [engine.encode(x.samples, read)[0][: len(x.motion.seen)] for x in captures],
+        dtype=np.float16,
     )
     seen = np.concatenate([each.motion.seen for each in captures])
     clean = precise.Lesson(
@@ -103,7 +103,7 @@ def _altered(run: Run, engine: Engine, sound: Floats) -> Bank:
         start = int(random.integers(len(sound) - 2 * EXCERPT_FRAMES))
         stretch = sound[start : start + 2 * EXCERPT_FRAMES].ravel()
         voiced, position = voices.resized(stretch, np.zeros(0, bool), EXCERPT_FRAMES, random)
-        recorded = run.tensor(acoustics.record(voiced, random))
-        features.append(engine.encoder(recorded[None])[0].half().cpu().numpy())
+        recorded = acoustics.record(voiced, random).astype(np.float32)
+        features.append(engine.encode(recorded, lambda heard: [heard])[0][:-1].astype(np.float16))
         positions.append(start + position)
     return Bank(np.array(features), np.array(positions))

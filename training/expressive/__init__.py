@@ -10,18 +10,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from ...inference.engines.expressive import WINDOWS
-from ...inference.networks.denoiser import (
-    FACE,
-    HEAD,
-    LIPS,
-    SPREAD,
-    TOKEN,
-    UPPER,
-    Denoiser,
-    as_tokens,
-    departure,
-    noised,
-)
+from ...inference.networks.denoiser import SPREAD, Denoiser, as_tokens, departure, noised
+from ...inference.networks.layout import FACE, HEAD, LIPS, TOKEN, UPPER
 from ...inference.networks.style_encoder import LEARNED, StyleEncoder
 from ...motion.arkit import to_shapes
 from ...motion.styles import WINDOW, measure

@@ -12,7 +12,8 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-from ...inference.networks.denoiser import FACE, LIPS, blur
+from ...inference.networks.denoiser import blur
+from ...inference.networks.layout import FACE, LIPS
 from ...motion.performance import RATE
 from ...motion.styles import PRESETS
 from ..cache import Array

@@ -10,7 +10,7 @@ from scipy import ndimage
 from torch import Tensor
 
 from ...inference.engines.articulation import LIP_EFFECT_MM
-from ...inference.networks.denoiser import FACE, HEAD, LIPS, UPPER
+from ...inference.networks.layout import FACE, HEAD, LIPS, UPPER
 from ...inference.tracking.fitting import Motion
 from ...motion.arkit import columns
 from ...motion.performance import RATE, Performance

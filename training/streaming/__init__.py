@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ...inference.engines.streaming.live_encoder import sound_width
+from ...inference.networks import wav2vec2
 from ...inference.networks.causal_decoder import PERIOD, CausalDecoder, temporal_bias
 from ...inference.networks.codebook import Codebook
 from .. import baum_welch
@@ -23,7 +24,7 @@ from ..precise import Lesson, draw, lip_losses
 from .streamer import Streamer
 
 SIZE: dict[str, Any] = {
-    "sound": sound_width(baum_welch.SIZE["width"]),
+    "sound": sound_width(wav2vec2.WIDTH, baum_welch.SIZE["width"]),
     "width": 160,
     "layers": 2,
     "codebook": {"entries": 256, "codes": 16, "depth": 2, "width": 96},

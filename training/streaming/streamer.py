@@ -5,17 +5,18 @@ from collections.abc import Callable
 
 import numpy as np
 import torch
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 from torch import Tensor
-from torch.nn import functional
 
-from ...inference.engines.streaming.live_encoder import (
+from ...inference.backends.pytorch import TorchRunner
+from ...inference.engines.streaming.live_encoder import Hearing
+from ...inference.networks.layout import (
     AHEAD_SAMPLES,
     BEHIND_SAMPLES,
     PRIMER_FRAMES,
     STEP_SAMPLES,
     WINDOW_SAMPLES,
-    Hearing,
 )
 from ...inference.networks.listener import Listener
 from ..augmentation.excerpts import Excerpts, Studio
@@ -31,7 +32,7 @@ _STREAM_FRAMES = 2 * EXCERPT_FRAMES
 class Streamer:
     def __init__(self, features: Features, listener: Listener) -> None:
         self.run, self.encoder = features.run, features.encoder
-        self.listener = copy.deepcopy(listener).to(self.run.device.name, self.run.device.dtype)
+        self._modules = copy.deepcopy({"encoder": self.encoder, "listener": listener})
 
     def altered(self, name: str, studio: Studio, count: int) -> Bank:
         return self._bank(
@@ -71,11 +72,11 @@ class Streamer:
 
         return Bank(**self.run.cache.arrays(f"streamed-{name}", make))
 
-    @torch.inference_mode()
     def hear(self, sound: Array) -> Array:
         """(streams, samples) to what the decoder is told: (streams, frames, width)."""
-        hearing = Hearing(self.encoder, self.listener)
-        padded = functional.pad(self.run.tensor(sound), (BEHIND_SAMPLES, AHEAD_SAMPLES - 1))
-        windows = padded.unfold(1, WINDOW_SAMPLES, STEP_SAMPLES).unbind(dim=1)
-        heard = [hearing.step(window).sound for window in windows]
-        return torch.cat(heard, dim=1).half().cpu().numpy()
+        runner, modules = TorchRunner(self.run.device), self._modules
+        hearing = Hearing(lambda name: runner.wrap(name, modules[name.partition(".")[0]].float()))
+        padded = np.pad(sound.astype(np.float32), [(0, 0), (BEHIND_SAMPLES, AHEAD_SAMPLES - 1)])
+        windows = sliding_window_view(padded, WINDOW_SAMPLES, axis=1)[:, ::STEP_SAMPLES]
+        heard = [hearing.step(window).sound for window in windows.swapaxes(0, 1)]
+        return np.concatenate(heard, axis=1, dtype=np.float16)

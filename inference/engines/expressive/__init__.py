@@ -5,29 +5,17 @@ their joins, and a long line is one batch and not a chain.
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn import functional
 
 from ....motion.arkit import columns
 from ....motion.performance import STYLE_SHARE, Floats, Performance
 from ....motion.phones import is_speech
 from ....motion.sampling import distance_to, ramp
 from ....motion.styles import PRESETS, Style
-from ...networks.denoiser import (
-    BROWS,
-    FACE,
-    HEAD,
-    LIPS,
-    TOKEN,
-    Denoiser,
-    as_tokens,
-    departure,
-    mixture,
-)
-from ...networks.style_encoder import StyleEncoder
+from ...backends import Backend
+from ...networks.layout import BROWS, FACE, HEAD, LIPS, TOKEN
 from ...phones.timing import Timing
 from ...rates import SAMPLE_RATE
 from ...windows import Progress, Windows
@@ -36,6 +24,8 @@ from .prosody import prosody
 
 WINDOWS = Windows(longest=50, overlap=12, batch=16)
 """In tokens: four seconds, of which one is shared."""
+_LONG_WINDOWS = Windows(longest=3000, overlap=200)
+"""For what looks only a token or two ahead, so that a long sound needs little memory."""
 _LIP_FREEDOM = 0.25
 """How far a take's lips go from the style's expected ones towards those that were sampled."""
 _EDGE_SECONDS = 0.35
@@ -45,8 +35,9 @@ _STILL_SECONDS = (0.5, 1.8)
 
 @dataclass(frozen=True)
 class Expressive:
-    denoiser: Denoiser
-    style_encoder: StyleEncoder
+    backend: Backend
+    presets: Floats
+    """The style vector of each of the PRESETS."""
     steps: int = 6
     sound_guidance: float = 1.15
     style_guidance: float = 1.0
@@ -78,67 +69,64 @@ class Expressive:
             offset[:, columns(name)] = (1 - STYLE_SHARE) * weight
         return replace(performance, style=offset, head=departed[:, HEAD] * presence)
 
-    def encode(self, style: Style) -> Tensor:
-        presets = self.denoiser.presets
+    def encode(self, style: Style) -> Floats:
+        describe = self.backend.network("style")
         vectors = [
-            share * presets[list(PRESETS).index(part)]
+            share * self.presets[list(PRESETS).index(part)]
             if isinstance(part, str)
-            else share * self.style_encoder.describe(torch.from_numpy(part).to(presets)).mean(dim=0)
+            else share * describe(np.ascontiguousarray(part, np.float32))[0].mean(axis=0)
             for share, part in style.parts
         ]
-        return torch.stack(vectors).sum(dim=0).to(presets)
+        return np.sum(vectors, axis=0, dtype=np.float32)
 
     def sample(
-        self, sound: Floats, style: Tensor, seed: int, progress: Progress | None = None
+        self, sound: Floats, style: Floats, seed: int, progress: Progress | None = None
     ) -> Floats:
-        """(frames, SOUND) to the departure from its mouth, (frames, len(FACE)). By DDIM."""
-        frames = torch.from_numpy(sound).to(style.device)[None]
-        frames = functional.pad(frames, (0, 0, 0, -len(sound) % TOKEN))
-        base, heard = frames[..., LIPS], self.denoiser.hear(frames.to(style))[0]
-        # From numpy, so that a seed is the same take on every device. The length sets one line
-        # apart from the next, and is the same however the sound was saved.
+        """(frames, SOUND) to the departure from its mouth, (frames, len(FACE)). By DDIM.
+
+        `style` is one vector, or one for each TOKEN frames.
+        """
+        network = self.backend.network
+        frames = np.pad(sound.astype(np.float32), [(0, -len(sound) % TOKEN), (0, 0)])
+        tokens = len(frames) // TOKEN
+        base = frames[:, LIPS].reshape(tokens, -1)
+        (heard,) = _LONG_WINDOWS.run(network("expressive.hear"), frames.reshape(tokens, -1))
+        styles = np.broadcast_to(style, (tokens, style.shape[-1]))
+        # The length sets one line apart from the next, and is the same however it was saved.
         random = np.random.default_rng([seed, (len(sound) + 2) // 5])
-        noise = random.standard_normal((len(heard), len(FACE)), np.float32)
-        noisy = torch.from_numpy(noise).to(style.device)[None]
-        levels = torch.linspace(1, 0, self.steps + 1, device=style.device)
+        noisy = random.standard_normal((tokens, len(FACE)), np.float32)
+        levels = np.linspace(1, 0, self.steps + 1, dtype=np.float32)
+        signal, spread = network("expressive.mixture")(levels)
         for step in range(self.steps):
-            gesture = self._denoise(noisy[0], heard, levels[step], style)
-            departed = departure(gesture[None], base)
-            guess = as_tokens(departed)
+            denoise = partial(self._denoise, levels[step])
+            (gesture,) = WINDOWS.run(denoise, noisy, heard, styles, batches=self.backend.batches)
+            departed, guess = _LONG_WINDOWS.run(network("expressive.depart"), gesture, base)
+            departed = departed.reshape(-1, len(FACE))
             if step == 0:  # From pure noise, the best guess is the mean of all takes.
-                expected, former = departed[..., LIPS], guess
+                expected, former = departed[:, LIPS], guess
             # Carrying on the way the guess is changing keeps few steps from flattening the motion.
             clean, former = guess + (guess - former) / 2, guess
-            (signal, next_signal), (spread, next_spread) = mixture(levels[step : step + 2])
-            noisy = next_signal * clean + next_spread * (noisy - signal * clean) / spread
+            noise = (noisy - signal[step] * clean) / spread[step]
+            noisy = signal[step + 1] * clean + spread[step + 1] * noise
             if progress:
                 progress((step + 1) / self.steps)
-        departed[..., LIPS] = expected.lerp(departed[..., LIPS], _LIP_FREEDOM)
-        return departed[0, : len(sound)].cpu().numpy()
+        departed[:, LIPS] = expected + _LIP_FREEDOM * (departed[:, LIPS] - expected)
+        return departed[: len(sound)]
 
-    def _denoise(self, noisy: Tensor, heard: Tensor, level: Tensor, style: Tensor) -> Tensor:
+    def _denoise(self, level: float, noisy: Floats, heard: Floats, style: Floats) -> list[Floats]:
         """Classifier-free guidance: none + a (sound - none) + s (sound and style - sound)."""
-
-        def network(inputs: Tensor) -> Tensor:
-            motion, sound = inputs[..., : len(FACE)], inputs[..., len(FACE) :]
-            styles = torch.stack([0 * style, 0 * style, style]).repeat_interleave(len(inputs), 0)
-            none, unstyled, styled = (
-                self.denoiser(
-                    motion.repeat(3, 1, 1),
-                    torch.cat([0 * sound, sound, sound]),
-                    level.expand(len(styles)),
-                    styles,
-                )
-                .float()
-                .chunk(3)
-            )
-            return (
-                none
-                + self.sound_guidance * (unstyled - none)
-                + self.style_guidance * (styled - unstyled)
-            )
-
-        return WINDOWS.run(network, torch.cat([noisy.to(heard), heard], dim=1))
+        (gestures,) = self.backend.network("expressive")(
+            np.concatenate([noisy] * 3),
+            np.concatenate([0 * heard, heard, heard]),
+            np.concatenate([0 * style, 0 * style, style]),
+            np.full(3 * len(noisy), level, np.float32),
+        )
+        none, unstyled, styled = np.split(gestures, 3)
+        return [
+            none
+            + self.sound_guidance * (unstyled - none)
+            + self.style_guidance * (styled - unstyled)
+        ]
 
 
 def _presence(performance: Performance) -> Floats:

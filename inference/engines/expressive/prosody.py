@@ -1,9 +1,7 @@
 """How a line is said: where it is loud, high and stressed. Heads and brows follow these."""
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn import functional
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ....motion.performance import RATE, Floats
 from ....motion.phones import VOWELS
@@ -26,38 +24,38 @@ def prosody(samples: Floats, posteriors: Floats) -> Floats:
     Stress is 0 but on the one frame where a vowel stands out, and there it is up to 1.
     """
     level, octaves, voicing = _analyse(samples, len(posteriors)).T
-    speech = torch.from_numpy(1 - posteriors[:, SILENT_STATES].sum(axis=1)).float()
-    vowel = torch.from_numpy(posteriors[:, states_of(*VOWELS)].sum(axis=1)).float()
-    voiced = vowel * voicing.clamp(min=0).square()
-    loudness = (level - _mean(level, vowel, _PHRASE_FRAMES)).clamp(-2, 1) * speech
-    pitch = (octaves - _mean(octaves, voiced, _PHRASE_FRAMES)).clamp(-0.5, 0.5)
+    speech = 1 - posteriors[:, SILENT_STATES].sum(axis=1)
+    vowel = posteriors[:, states_of(*VOWELS)].sum(axis=1)
+    voiced = vowel * voicing.clip(0) ** 2
+    loudness = (level - _mean(level, vowel, _PHRASE_FRAMES)).clip(-2, 1) * speech
+    pitch = (octaves - _mean(octaves, voiced, _PHRASE_FRAMES)).clip(-0.5, 0.5)
     pitch = 4 * _mean(pitch, voiced, 7)
-    salience = _mean(vowel * (1 + loudness + 0.6 * pitch).clamp(min=0), torch.ones_like(vowel), 7)
-    highest = functional.max_pool1d(salience[None], _BEAT_FRAMES, 1, _BEAT_FRAMES // 2)[0]
-    stress = (salience == highest) * ((salience - 0.55) / 0.75).clamp(0, 1)
-    return torch.stack([speech, loudness, pitch, stress], dim=1).numpy()
+    salience = _mean(vowel * (1 + loudness + 0.6 * pitch).clip(0), np.ones_like(vowel), 7)
+    highest = sliding_window_view(np.pad(salience, _BEAT_FRAMES // 2), _BEAT_FRAMES).max(axis=1)
+    stress = (salience == highest) * ((salience - 0.55) / 0.75).clip(0, 1)
+    return np.stack([speech, loudness, pitch, stress], axis=1, dtype=np.float32)
 
 
-def _analyse(samples: Floats, frames: int) -> Tensor:
+def _analyse(samples: Floats, frames: int) -> Floats:
     """(frames, 3): level in tens of decibels, pitch in octaves, and how periodic the sound is."""
-    whole = len(samples) // _THINNING * _THINNING
-    thin = torch.from_numpy(np.einsum("ij->i", samples[:whole].reshape(-1, _THINNING)))
-    thin = functional.pad(thin, (_HOP, frames * _HOP - len(thin)))
-    found = []
-    for windows in thin.unfold(0, 2 * _HOP, _HOP).split(_CHUNK):
-        spectrum = torch.fft.rfft(windows - windows.mean(dim=1, keepdim=True), 256)
-        echo = torch.fft.irfft(spectrum.real.square() + spectrum.imag.square())
+    whole = min(len(samples) // _THINNING, frames * _HOP)
+    thin = np.zeros((frames + 1) * _HOP, np.float32)
+    groups = samples[: whole * _THINNING].reshape(-1, _THINNING)
+    np.einsum("ij->i", groups, out=thin[_HOP : _HOP + whole], casting="same_kind")
+    windows, found = sliding_window_view(thin, 2 * _HOP)[::_HOP], []
+    for start in range(0, frames, _CHUNK):
+        chunk = windows[start : start + _CHUNK]
+        spectrum = np.fft.rfft(chunk - chunk.mean(axis=1, keepdims=True), 256)
+        echo = np.fft.irfft(spectrum.real**2 + spectrum.imag**2)
         power = echo[:, 0] + np.finfo(np.float32).tiny
-        peak, lag = echo[:, _LAGS].max(dim=1)
-        found.append(torch.stack([power.log10(), -(lag + _LAGS.start).log2(), peak / power], dim=1))
-    return torch.cat(found)
+        peak, lag = echo[:, _LAGS].max(axis=1), echo[:, _LAGS].argmax(axis=1)
+        found.append(np.stack([np.log10(power), -np.log2(lag + _LAGS.start), peak / power], axis=1))
+    return np.concatenate(found, dtype=np.float32)
 
 
-def _mean(values: Tensor, weights: Tensor, frames: int) -> Tensor:
+def _mean(values: Floats, weights: Floats, frames: int) -> Floats:
     """Over the `frames` round each one. It tends to 0 where they have no weight."""
-    padded = functional.pad(
-        torch.stack([values * weights, weights]), (frames // 2 + 1, frames // 2)
-    )
-    sums = padded.double().cumsum(dim=1)
-    total, weight = (sums[:, frames:] - sums[:, :-frames]).float()
+    padded = np.pad([values * weights, weights], [(0, 0), (frames // 2 + 1, frames // 2)])
+    sums = padded.cumsum(axis=1, dtype=np.float64)
+    total, weight = (sums[:, frames:] - sums[:, :-frames]).astype(np.float32)
     return total / (weight + 0.01)

@@ -1,51 +1,51 @@
 """The `streaming` engine: samples to the mouth, a step at a time, as they arrive."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 
 import numpy as np
-import torch
 
-from ....motion.performance import Floats, Performance
+from ....motion.performance import RATE, Floats, Performance
 from ....motion.sampling import ramp
-from ...networks.causal_decoder import CausalDecoder, Decoding
-from ...networks.encoder import Encoder
-from ...networks.listener import Listener
+from ...backends import Backend
+from ...networks.layout import (
+    AHEAD_SAMPLES,
+    BEHIND_SAMPLES,
+    DECODER_SPAN,
+    STEP_FRAMES,
+    STEP_SAMPLES,
+    WINDOW_SAMPLES,
+)
 from ...phones.phone_model import PhoneModel
 from ...phones.states import SILENT_STATES
-from ...phones.timing import Timing, confidence_of, phone_spans, time_speech
+from ...phones.timing import Timing, confidence_of, phone_spans
 from ...rates import FRAME_SAMPLES, SAMPLE_RATE, frame_count
 from ...windows import Progress
 from ..articulation import articulate, layers
 from .follower import Follower, Stretch, join
-from .live_encoder import (
-    AHEAD_SAMPLES,
-    BEHIND_SAMPLES,
-    STEP_FRAMES,
-    STEP_SAMPLES,
-    WINDOW_SAMPLES,
-    Hearing,
-)
+from .live_encoder import Hearing, primed
+from .memory import Remembering
 
 _END_FRAMES = 7
 """Silence at the end of a whole sound, however short, is used to come to rest in."""
 _PROGRESS_SAMPLES = SAMPLE_RATE
 
 
-@dataclass(frozen=True)
 class Streaming:
     """The engine's networks, which any number of streams may share."""
 
-    encoder: Encoder
-    listener: Listener
-    phone_model: PhoneModel
-    decoder: CausalDecoder
-    """On the CPU in float32: a frame at a time, it is too small for anything else to be faster."""
+    def __init__(self, backend: Backend, phone_model: PhoneModel) -> None:
+        self.network, self.phone_model = backend.stream_network, phone_model
+        weights = backend.weights("streaming")
+        self.primed = primed(self.network, weights.floats("primer"))
+        self.code_size = len(weights.tensors["codes.bias"])
 
     def perform(
-        self, samples: Floats, script: str, progress: Progress | None = None
+        self,
+        samples: Floats,
+        time: Callable[[Floats], Timing] | None,
+        progress: Progress | None = None,
     ) -> Performance:
-        """A whole sound, heard as a stream. Only a script's timing looks further ahead."""
+        """A whole sound, heard as a stream. Only a script, by which to `time` it, looks ahead."""
         frames, seconds = frame_count(len(samples)) + 1, len(samples) / SAMPLE_RATE
         stream, steps = Stream(self), []
         padded = np.pad(samples, (0, frames * FRAME_SAMPLES - len(samples) + AHEAD_SAMPLES - 1))
@@ -55,9 +55,8 @@ class Streaming:
             if progress:
                 progress((start + len(part)) / len(padded))
         whole = join(steps).cut(slice(frames))
-        if script.strip():
-            timing = time_speech(self.phone_model, whole.log_posteriors, script)
-            return articulate(whole.decoded, timing, seconds)
+        if time:
+            return articulate(whole.decoded, time(whole.log_posteriors), seconds)
         if silent := np.isin(whole.states[::-1], SILENT_STATES).cumprod().sum():
             whole.activity[::-1] *= ramp(np.arange(frames), 0, min(silent, _END_FRAMES))
         return as_performance(whole, seconds)
@@ -66,12 +65,9 @@ class Streaming:
 class Stream:
     """One voice. The steps are of one size, so how its sound is cut up makes no difference."""
 
-    @torch.inference_mode()
     def __init__(self, engine: Streaming) -> None:
-        primer = engine.decoder.primer.to(engine.listener.prior)
-        self._device = primer.device
-        self._hearing = Hearing(engine.encoder, engine.listener, primer)
-        self._decoding = Decoding(engine.decoder)
+        self._hearing = Hearing(engine.network, engine.primed)
+        self._decoding = Decoding(engine)
         self._follower = Follower(engine.phone_model)
         self._samples: Floats = np.zeros(BEHIND_SAMPLES, np.float32)
 
@@ -82,11 +78,29 @@ class Stream:
             window, self._samples = self._samples[:WINDOW_SAMPLES], self._samples[STEP_SAMPLES:]
             yield self._step(window)
 
-    @torch.inference_mode()
     def _step(self, window: Floats) -> Stretch:
-        heard = self._hearing.step(torch.tensor(window, device=self._device)[None])
-        decoded = self._decoding.step(heard.sound.float().cpu())
-        return self._follower.step(decoded[0].numpy(), heard.log_posteriors[0].cpu().numpy())
+        heard = self._hearing.step(window[None])
+        return self._follower.step(self._decoding.step(heard.sound), heard.log_posteriors[0])
+
+
+class Decoding:
+    """One stream's way through the decoder. Each frame's codes follow from those before it."""
+
+    def __init__(self, engine: Streaming) -> None:
+        self._condense = Remembering(engine.network("streaming.condense"), DECODER_SPAN - 1)
+        self._decode = Remembering(engine.network("streaming"), DECODER_SPAN - 1, results=2)
+        self._codes = np.zeros((1, 1, engine.code_size), np.float32)
+        self._done = 0
+
+    def step(self, sound: Floats) -> Floats:
+        """The next (1, STEP_FRAMES, sound_width) to (STEP_FRAMES, len(MOUTH))."""
+        mouths = []
+        for frame in self._condense(sound)[0][0]:
+            place = np.array([self._done % RATE], np.float32)
+            self._codes, mouth = self._decode(self._codes, frame[None, None], place)
+            mouths.append(mouth[0, 0])
+            self._done += 1
+        return np.array(mouths)
 
 
 def as_performance(stretch: Stretch, seconds: float) -> Performance:

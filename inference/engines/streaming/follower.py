@@ -9,12 +9,12 @@ import numpy as np
 from ....motion.performance import Floats
 from ....motion.phones import BILABIALS
 from ....motion.sampling import ramp
+from ...networks.layout import AHEAD_FRAMES, STEP_FRAMES
 from ...phones.hmm import viterbi
 from ...phones.phone_model import PhoneModel
 from ...phones.states import SILENT_STATES, STATE_COUNT, States, states_of
 from ...phones.timing import PHRASE_GAP_FRAMES, SURELY_SPEECH
 from ..articulation import shape
-from .live_encoder import AHEAD_FRAMES, STEP_FRAMES
 
 _BEHIND_FRAMES = 8
 """As far back as a gesture reaches."""

@@ -6,6 +6,7 @@ such as bytes, lists and dicts: the two ends may have different versions of nump
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ....options.settings import Settings
@@ -20,6 +21,15 @@ class Job:
     settings: Settings
     samples: "Floats"
     """Mono, at 16 kHz. Empty if the job came with no sound."""
-    engine: "Engine"
+    load_engine: Callable[[], "Engine"]
     report: Callable[[str, float], None]
     """Takes a text and the fraction that is done. It raises once the job is cancelled."""
+    path: Path | None = None
+    start_seconds: float = 0.0
+    """The sound's file, and where in it the samples begin."""
+    notices: tuple[str, ...] = ()
+    """What the user should know of that file."""
+
+    @property
+    def engine(self) -> "Engine":
+        return self.load_engine()

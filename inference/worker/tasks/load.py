@@ -1,7 +1,10 @@
-"""Load the models, as every job does, and no more."""
+"""Load the networks that the settings need, by running them on a moment of silence."""
 
+import numpy as np
+
+from ...rates import SAMPLE_RATE
 from . import Job
 
 
 def run(job: Job) -> None:
-    pass
+    job.engine.perform(np.zeros(SAMPLE_RATE // 10, np.float32), job.settings)

@@ -1,5 +1,6 @@
 """A sound's Performance, as bytes."""
 
+from dataclasses import replace
 from functools import partial
 
 from . import Job
@@ -7,4 +8,5 @@ from . import Job
 
 def run(job: Job) -> bytes:
     progress = partial(job.report, "Listening")
-    return job.engine.perform(job.samples, job.settings, progress).to_bytes()
+    take = job.engine.perform(job.samples, job.settings, progress, job.start_seconds)
+    return replace(take, notices=(*job.notices, *take.notices)).to_bytes()

@@ -1,0 +1,82 @@
+"""Reading a file of trained weights, with numpy alone. `networks/weights.py` writes them.
+
+A file states its dimensions, the encoder that it needs and a checksum. Its tensors are float16,
+except that a large matrix NAME may be stored as NAME.int8, transposed, with NAME.scale beside it.
+"""
+
+import hashlib
+import json
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+from numpy.typing import NDArray
+
+from ..errors import LipwrightError, refuse_newer
+from ..motion.performance import Floats
+
+FOLDER = Path(__file__).parents[1] / "weights"
+FORMAT_VERSION = 2
+INT8, SCALE = ".int8", ".scale"
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    path: Path
+    encoder_id: str
+    size: dict[str, Any]
+    """The arguments of the network's class."""
+    tensors: dict[str, Array]
+    """As they are stored."""
+
+    @property
+    def names(self) -> list[str]:
+        return sorted(name.removesuffix(INT8) for name in self.tensors if not name.endswith(SCALE))
+
+    def floats(self, name: str) -> Floats:
+        if name in self.tensors:
+            return self.tensors[name].astype(np.float32)
+        return np.ascontiguousarray((self.tensors[name + INT8] * self.tensors[name + SCALE]).T)
+
+    def digest(self) -> str:
+        digest = hashlib.sha256()
+        for name in self.names:
+            digest.update(self.floats(name).data)
+        return digest.hexdigest()[:12]
+
+
+def read_weights(path: Path, encoder_id: str | None = None) -> Weights:
+    """With an `encoder_id`, they must have been trained on that encoder."""
+    try:
+        with safetensors.safe_open(path, "np") as file:
+            header = json.loads((file.metadata() or {})["lipwright"])
+            refuse_newer(path, header["version"], FORMAT_VERSION)
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if header["version"] > 1 and header["checksum"] != checksum(tensors):
+            raise ValueError("The checksum is wrong")
+        weights = Weights(path, header["encoder"], header["size"], tensors)
+    except (OSError, KeyError, TypeError, ValueError, safetensors.SafetensorError) as error:
+        raise damaged(path) from error
+    if encoder_id not in (None, weights.encoder_id):
+        raise LipwrightError(
+            f"{path} was trained on encoder {weights.encoder_id}, not on {encoder_id}. "
+            "Use files from one training run."
+        )
+    return weights
+
+
+def checksum(tensors: Mapping[str, Array]) -> int:
+    total = 0
+    for name in sorted(tensors):
+        total = zlib.crc32(tensors[name].data, total)
+    return total
+
+
+def damaged(path: Path) -> LipwrightError:
+    return LipwrightError(f"{path} is missing or damaged. Install Lipwright again.")

@@ -1,0 +1,111 @@
+"""ONNX Runtime computes what torch does, from weights that are checked as they are read."""
+
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lipwright.errors import LipwrightError
+from lipwright.inference.audio import read_audio
+from lipwright.inference.backends import Backend, onnx
+from lipwright.inference.backends.devices import Device
+from lipwright.inference.backends.pytorch import TorchRunner
+from lipwright.inference.engine import Engine
+from lipwright.inference.networks.graphs import GRAPHS, KINDS
+from lipwright.inference.networks.weights import as_module
+from lipwright.inference.stored import FOLDER
+from lipwright.inference.windows import Windows
+from lipwright.motion.lips import REFERENCE
+from lipwright.options.settings import Settings
+
+EXACT = Device("cpu", torch.float32)
+ENGINES = ("precise", "expressive", "streaming")
+
+
+def gap_mm(engine, samples, name):
+    take = engine.perform(samples, Settings(engine=name))
+    return REFERENCE.gap_mm(take.neutral + take.style)
+
+
+def assert_agrees_with_torch(name, card=None):
+    """On noise, on silence and on a single frame; and as a stream's first step and a later one."""
+    weights, graph = Backend("cpu").weights(name), GRAPHS[name]
+    module = as_module(weights, KINDS[name.partition(".")[0]])
+    exported = onnx.network(FOLDER / "graphs" / f"{name}.onnx", weights, card)
+    reference, random = TorchRunner(EXACT).wrap(name, module), np.random.default_rng(0)
+    for frames, level in ((25, 1), (26, 0), (1, 1)):
+        lengths = {"batch": 3, "frames": frames}
+        shapes = [[lengths.get(n, n) for n in shape] for shape in graph.shapes(module)]
+        inputs = [level * random.random(shape, np.float32) for shape in shapes]
+        with torch.inference_mode():
+            past = [each.numpy() for each in graph.past_of(module, [*map(torch.tensor, inputs)])]
+        for kept in ([], past) if past else ([],):
+            for ours, theirs in zip(
+                exported(*inputs, *kept), reference(*inputs, *kept), strict=True
+            ):
+                assert ours.shape == theirs.shape
+                assert np.abs(ours - theirs).max() < 2e-3 * (np.abs(theirs).max() + 0.01)
+
+
+@pytest.mark.parametrize("name", GRAPHS)
+def test_every_shipped_graph_computes_what_its_torch_code_does(name):
+    assert_agrees_with_torch(name)
+
+
+def test_integers_give_the_lips_of_torch_in_float32(line):
+    samples, fast, exact = read_audio(line)[:32_000], Engine("cpu"), Engine(EXACT)
+    for name in ENGINES:
+        assert np.abs(gap_mm(fast, samples, name) - gap_mm(exact, samples, name)).mean() < 0.15
+
+
+def test_no_engine_imports_torch_and_onnx_runtime_is_told_to_send_nothing(package_path):
+    script = f"""
+import os, sys, numpy
+os.environ["ORT_DISABLE_TELEMETRY"] = "0"
+seen = []
+sys.addaudithook(
+    lambda event, about: event == "import" and about[0] == "onnxruntime"
+    and seen.append(os.environ["ORT_DISABLE_TELEMETRY"])
+)
+from lipwright.inference import live, sync
+from lipwright.inference.tracking import faces
+engine, sound = live.Engine("cpu"), numpy.ones(800, "f")
+for name in {ENGINES}:
+    engine.perform(sound, live.Settings(engine=name))
+sync.Checker(engine).hear(sound)
+assert "torch" not in sys.modules and seen[0] == "1"
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=package_path, check=True)
+
+
+@pytest.mark.parametrize("file", ["graphs/listener.onnx", "graphs/precise.json"])
+def test_a_file_whose_second_half_is_zeroed_is_named(file, tmp_path):
+    shutil.copytree(FOLDER, folder := tmp_path / "weights")
+    data = (folder / file).read_bytes()
+    (folder / file).write_bytes(data[: len(data) // 2].ljust(len(data), b"\0"))
+    with pytest.raises(LipwrightError, match=rf"{(folder / file).stem}\.\w+ is missing or damaged"):
+        Engine("cpu", weights_folder=folder).perform(np.ones(800, np.float32), Settings())
+
+
+@given(st.integers(1, 2000), st.integers(1, 5))
+def test_windows_cover_any_length_exactly_once(frames, batch):
+    clock, lengths, done = np.arange(frames, dtype=float)[:, None], [], []
+    (joined,) = Windows(100, 20, batch).run(
+        lambda part: lengths.append(part.shape[1]) or [part * 2], clock, progress=done.append
+    )
+    assert np.allclose(joined, clock * 2)
+    assert max(lengths) <= 100
+    assert done == sorted(done)
+    assert done[-1] == 1
+
+
+@given(st.integers(101, 2000))
+def test_windows_that_disagree_are_joined_without_a_step(frames):
+    levels = iter(range(100))
+    (joined,) = Windows(100, 20).run(lambda part: [part + next(levels)], np.zeros((frames, 1)))
+    assert np.abs(np.diff(joined, axis=0)).max() < 0.1
