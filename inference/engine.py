@@ -50,8 +50,14 @@ class Heard:
 class Engine:
     """The networks, each loaded when it is first needed. Make one and keep it."""
 
-    def __init__(self, device: "str | Device" = "auto", *, weights_folder: Path = FOLDER) -> None:
-        self.backend = Backend(device, weights_folder)
+    def __init__(
+        self,
+        device: "str | Device" = "auto",
+        *,
+        weights_folder: Path = FOLDER,
+        before_card: Callable[[], None] | None = None,
+    ) -> None:
+        self.backend = Backend(device, weights_folder, before_card)
         self.device, self.weights_folder = device, weights_folder
         self.encoder_id = self.backend.encoder_id
         listener = self.backend.weights("listener")

@@ -1,64 +1,49 @@
-"""Set Up. It runs on a timer of Blender's own, and so outlasts a closed window or a new file."""
+"""Testing the installation, and deleting what an older one left."""
 
-from collections.abc import Iterable
-from typing import Any, ClassVar
+from pathlib import Path
+from typing import Any
 
 import bpy
-from bpy.props import BoolProperty
 
-from ..errors import LipwrightError
-from ..runtime.task import finish
-from ._running import Outcome, Reporting, Running
+from ..runtime.task import Task
+from ._running import Working
 
-_TICK_SECONDS = 0.1
+PACKAGE = str(__package__).rpartition(".")[0]
 
 
-class LIPWRIGHT_OT_set_up(Reporting, bpy.types.Operator):
-    """Download PyTorch and the speech model into Lipwright's own folder. Blender is not changed"""
+def user_folder() -> Path | None:
+    """Only an installed extension has one."""
+    return Path(bpy.utils.extension_path_user(PACKAGE)) if PACKAGE.startswith("bl_ext.") else None
 
-    bl_idname = "lipwright.set_up"
-    bl_label = "Set Up"
+
+class LIPWRIGHT_OT_self_test(Working, bpy.types.Operator):
+    """Check Lipwright's files, run the model on a short line, and show the device that it uses"""
+
+    bl_idname = "lipwright.self_test"
+    bl_label = "Test"
     bl_options: Any = set()
 
-    repair: BoolProperty(description="Start afresh", options={"HIDDEN", "SKIP_SAVE"})
+    def task(self, context: Any) -> Task[list[str]]:
+        from ..runtime.worker import WORKER
 
-    @classmethod
-    def description(cls, context: Any, properties: Any) -> str:
-        return "Download everything again" if properties.repair else str(cls.__doc__)
-
-    def act(self, context: Any) -> Iterable[str]:
-        from ..runtime import setup
-
-        self.report({"INFO"}, f"Lipwright is ready, on {finish(setup.setting_up(self.repair))}")
-        return ()
-
-    def invoke(self, context: Any, event: bpy.types.Event) -> Outcome:
-        from ..runtime import setup
-
-        Failure.message = ""
-        Running(setup.setting_up(self.repair), takes_esc=False)
-        bpy.app.timers.register(_tick, persistent=True)
-        return {"FINISHED"}
+        yield from WORKER.test()
+        self.report({"INFO"}, f"Lipwright is ready, on {WORKER.description}")
+        return [WORKER.notice] if WORKER.notice else []
 
 
-class Failure:
-    message: ClassVar[str] = ""
-    """Why the last set-up stopped. No operator is left by then to report it."""
+class LIPWRIGHT_OT_delete_leftovers(Working, bpy.types.Operator):
+    """Delete PyTorch and the speech model that Lipwright 0.1.0 downloaded. Your work is kept"""
+
+    bl_idname = "lipwright.delete_leftovers"
+    bl_label = "Delete Old Downloads"
+    bl_options: Any = set()
+
+    def task(self, context: Any) -> Task[list[str]]:
+        from ..runtime.leftovers import deleting
+
+        if folder := user_folder():
+            yield from deleting(folder)
+        return []
 
 
-def _tick() -> float | None:
-    running = Running.now
-    try:
-        if running and not running.takes_esc and running.advance():
-            return _TICK_SECONDS if running.progress.waiting else 0.001
-    except LipwrightError as error:
-        Failure.message = str(error)
-    return None
-
-
-CLASSES = (LIPWRIGHT_OT_set_up,)
-
-
-def unregister() -> None:
-    if bpy.app.timers.is_registered(_tick):
-        bpy.app.timers.unregister(_tick)
+CLASSES = (LIPWRIGHT_OT_self_test, LIPWRIGHT_OT_delete_leftovers)

@@ -1,32 +1,26 @@
 """The add-on's preferences, and the worker as they describe it."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import IntProperty, StringProperty
 
+from ..operators.setup import PACKAGE
 from ..runtime import locators
 
 if TYPE_CHECKING:
     from ..runtime import installation
 
-_PACKAGE = str(__package__).rpartition(".")[0]
 _IDLE_CHECK_SECONDS = 10.0
 
 
 class LipwrightPreferences(bpy.types.AddonPreferences):
-    bl_idname = _PACKAGE
+    bl_idname = PACKAGE
 
     python: StringProperty(
         name="Python",
-        description="A Python 3.11 or later that has Lipwright's packages, in place of Set Up",
+        description="Optional. A Python of your own to run the model in, such as one with torch for CUDA",
         subtype="FILE_PATH",
-    )
-    encoder_folder: StringProperty(
-        name="Encoder Folder",
-        description="A folder with the files of facebook/wav2vec2-base-960h, for working offline",
-        subtype="DIR_PATH",
     )
     idle_minutes: IntProperty(
         name="Free Memory After",
@@ -44,23 +38,18 @@ class LipwrightPreferences(bpy.types.AddonPreferences):
 def _preferences() -> Any:
     """None unless Lipwright is installed as an extension."""
     assert bpy.context.preferences is not None
-    addon = bpy.context.preferences.addons.get(_PACKAGE)
-    return addon.preferences if addon and _PACKAGE.startswith("bl_ext.") else None
+    addon = bpy.context.preferences.addons.get(PACKAGE)
+    return addon.preferences if addon and PACKAGE.startswith("bl_ext.") else None
 
 
 def _locate() -> "installation.Installation":
-    from ..runtime import environment, installation
+    from ..runtime import installation
 
     if not bpy.app.timers.is_registered(_free_memory):  # Until now, there was no worker to stop.
         bpy.app.timers.register(_free_memory, first_interval=_IDLE_CHECK_SECONDS, persistent=True)
     if not (chosen := _preferences()):
         return installation.Installation()
-    return installation.Installation(
-        own_python=bpy.path.abspath(chosen.python),
-        encoder_folder=bpy.path.abspath(chosen.encoder_folder),
-        environment=environment.Environment(Path(bpy.utils.extension_path_user(_PACKAGE))),
-        online=bpy.app.online_access,
-    )
+    return installation.Installation(bpy.path.abspath(chosen.python), is_extension=True)
 
 
 def _free_memory() -> float:

@@ -1,4 +1,4 @@
-"""The worker process, in which the models run: its environment, its start and its end."""
+"""The worker process, in which the models run: its Python, its start and its end."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING

@@ -1,25 +1,36 @@
-"""Where the worker's Python and models are, on this machine."""
+"""Where the worker's Python and its packages are, on this machine."""
 
+import importlib.util
 import os
+import platform
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import LipwrightError
-from .environment import Environment
+
+_MACHINES = {"Windows": ("AMD64",), "Darwin": ("arm64",), "Linux": ("x86_64",)}
+PYTHONS = ("3.11", "3.13")
+"""Those of Blender's own builds. The zips have wheels for these."""
+_OLDEST_MACOS = 14
+_OWN_PYTHON = "install Lipwright with pip, and name that Python in the add-on's preferences."
 
 
 @dataclass(frozen=True)
 class Python:
     executable: str
     packages: Path | None = None
-    """A folder of packages to use in place of the interpreter's own."""
+    """A folder of packages that comes before the interpreter's own."""
     variables: dict[str, str] = field(default_factory=dict)
 
     def command(self, script: Path) -> list[str]:
-        if self.packages:
-            return [self.executable, "-I", "-S", str(script), str(self.packages)]
-        return [self.executable, "-I", str(script)]
+        # Isolated, so that nothing of the user's own Python set-up can break it.
+        return [
+            self.executable,
+            "-I",
+            str(script),
+            *([str(self.packages)] if self.packages else []),
+        ]
 
 
 @dataclass(frozen=True)
@@ -27,31 +38,48 @@ class Installation:
     """The defaults describe a pip installation. The add-on fills these in from its preferences."""
 
     own_python: str = ""
-    encoder_folder: str = ""
-    environment: Environment | None = None
-    online: bool = True
-
-    @property
-    def is_managed(self) -> bool:
-        """Whether the worker uses the packages that Set Up installs."""
-        return bool(self.environment) and not self._chosen_python
-
-    @property
-    def _chosen_python(self) -> str:
-        return os.environ.get("LIPWRIGHT_PYTHON") or self.own_python
+    is_extension: bool = False
 
     def python(self) -> Python:
-        if self._chosen_python or self.environment is None:
-            return Python(self._chosen_python or sys.executable)
-        if problem := self.environment.problem():
-            raise LipwrightError(f"{problem}. Click Set Up in the Lip Sync panel.")
-        return self.managed_python()
-
-    def managed_python(self) -> Python:
-        assert self.environment is not None
-        models = str(self.environment.models)
+        """The one that was chosen, or else this very one, with the wheels that it has."""
+        if chosen := os.environ.get("LIPWRIGHT_PYTHON") or self.own_python:
+            return Python(chosen)
+        found = importlib.util.find_spec("onnxruntime")
+        if self.is_extension and (problem := _unsupported(has_wheels=found is not None)):
+            raise LipwrightError(problem)
         return Python(
-            self.environment.interpreter(),
-            self.environment.packages,
-            {"LIPWRIGHT_CACHE": models, "HF_HUB_CACHE": models},
+            sys.executable, Path(found.origin).parents[1] if found and found.origin else None
         )
+
+    def problem(self) -> str:
+        """Why the worker cannot run, or nothing."""
+        try:
+            self.python()
+        except LipwrightError as error:
+            return str(error)
+        return ""
+
+
+def _unsupported(has_wheels: bool) -> str:
+    system, machine = platform.system(), platform.machine()
+    version = f"{sys.version_info.major}.{sys.version_info.minor}"
+    if system == "Darwin" and machine != "arm64":
+        return (
+            "Lipwright does not run on Intel Macs. On Apple silicon, use the Apple silicon build "
+            "of Blender."
+        )
+    if system == "Darwin" and int(platform.mac_ver()[0].partition(".")[0] or 99) < _OLDEST_MACOS:
+        return f"Lipwright needs macOS {_OLDEST_MACOS} or later. Update macOS to use it."
+    if has_wheels:
+        return ""
+    if machine not in _MACHINES.get(system, ()):
+        return f"There is no Lipwright zip for {system} on {machine}. To use it here, {_OWN_PYTHON}"
+    if version not in PYTHONS:
+        return (
+            f"This Blender has Python {version}, and Lipwright's zips are for "
+            f"{' and '.join(PYTHONS)}. Use a Blender from blender.org, or {_OWN_PYTHON}"
+        )
+    return (
+        "This copy of Lipwright has no wheels for this system, as when it is a zip of the source "
+        "code. Install the release's zip that is named after your system."
+    )

@@ -1,4 +1,4 @@
-"""The warm worker, as its parent sees it. `inference/serve.py` is the other end."""
+"""The warm worker, as its parent sees it. `inference/worker/serve.py` is the other end."""
 
 import atexit
 import base64
@@ -12,6 +12,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from ..common.notices import card_failed
 from ..errors import LipwrightError
 from ..motion.performance import Performance
 from ..options.settings import Settings
@@ -21,13 +22,13 @@ from .process import Process
 from .task import Progress, Task
 
 _LAUNCHER = Path(__file__).with_name("launch.py")
+_TEST_LINE = Path(__file__).parents[1] / "demo" / "line.flac"
+_TEST_SECONDS = (0, 1.5)
 THREADS = {"OPENBLAS_NUM_THREADS": "1", "GOMP_SPINCOUNT": "10000", "KMP_BLOCKTIME": "1"}
-"""Threads that spin for long make torch many times slower beside numpy or a busy Blender."""
+"""Threads that spin for long make the networks many times slower beside numpy or a busy Blender."""
 _HEAP = {"MALLOC_MMAP_THRESHOLD_": str(2**24), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
 """Or glibc gives each window's memory back, and taking it again is a tenth of a line's time."""
-_KERNELS = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "128", "LRU_CACHE_CAPACITY": "128"}
-"""oneDNN compiles kernels for each length of sound, and its usual 1,024 of them hold 800 MB."""
-_TUNING = THREADS | _HEAP | _KERNELS
+_TUNING = THREADS | _HEAP
 _CANCEL_SECONDS = 3.0
 """How long a new job waits for a cancelled one to stop, before the worker is replaced."""
 
@@ -45,7 +46,11 @@ class Worker:
         """With no word from it for this long, the worker is taken to hang."""
         self.description = ""
         """The device and precision last in use."""
+        self.notice = ""
+        """Why that is the CPU, if the graphics card failed."""
         self.process: Process | None = None
+        self._on_card = False
+        self._card_crash = ""
         self._started_as: object = None
         self._last_heard = 0.0
         self._in_job = False
@@ -60,9 +65,15 @@ class Worker:
         """The Performance of a sound file, or of the stretch between two `seconds`, as bytes."""
         return self.run("perform", settings, sound, seconds)
 
-    def load(self, settings: Settings, python: Python | None = None) -> Task[None]:
-        """Load the models, and fetch them if this is the first time."""
-        return self.run("load", settings, python=python)
+    def load(self, settings: Settings) -> Task[None]:
+        """Load the networks that these settings need."""
+        return self.run("load", settings)
+
+    def test(self, device: str = "auto") -> Task[None]:
+        """Check the files and the engines, in a new worker, which tries the card afresh."""
+        self.stop_if_idle(0)
+        self._card_crash = ""
+        return self.run("self_test", Settings(device=device), _TEST_LINE, _TEST_SECONDS)
 
     def run(
         self,
@@ -70,11 +81,9 @@ class Worker:
         settings: Settings,
         sound: Path | None = None,
         seconds: tuple[float, float] | None = None,
-        *,
-        python: Python | None = None,
         **arguments: object,
     ) -> Task[Any]:
-        """The result of the module `task` of `inference/tasks`."""
+        """The result of the module `task` of `inference/worker/tasks`."""
         job = {
             "task": task,
             "settings": asdict(settings),
@@ -82,26 +91,34 @@ class Worker:
             "seconds": seconds and tuple(map(float, seconds)),
             "arguments": arguments,
         }
-        reply = yield from self._ask(job, python or self.locate().python())
+        reply = yield from self._ask_or_fall_back(job)
         return pickle.loads(base64.b64decode(reply["result"]))
 
     def stop(self) -> None:
         if self.process:
             self.process.end()
-        self.process, self._owes_reply = None, False
+        self.process, self._owes_reply, self._on_card = None, False, False
 
     def stop_if_idle(self, seconds: float) -> None:
         if not self._in_job and time.monotonic() - self._last_heard >= seconds:
             self.stop()
 
-    def _ask(self, job: dict[str, Any], python: Python) -> Task[dict[str, Any]]:
+    def _ask_or_fall_back(self, job: dict[str, Any]) -> Task[dict[str, Any]]:
+        """Once a graphics driver has taken a worker down, the CPU does every job."""
+        if not self._card_crash:
+            try:
+                return (yield from self._ask(job))
+            except LipwrightError:
+                if not self._card_crash:
+                    raise
+        return (yield from self._ask(job | {"settings": job["settings"] | {"device": "cpu"}}))
+
+    def _ask(self, job: dict[str, Any]) -> Task[dict[str, Any]]:
         if self._in_job:
             raise LipwrightError("Lipwright is busy. Wait for it, or press Esc to cancel.")
-        installation = self.locate()
-        job["encoder_folder"] = installation.encoder_folder
         self._in_job = True
         try:
-            process = yield from self._ready(python, installation.online)
+            process = yield from self._ready(self.locate().python())
             # In a file, because a long script would fill the pipe and hold the parent up.
             request = process.folder / "job"
             request.write_bytes(pickle.dumps(job, protocol=5))
@@ -117,23 +134,26 @@ class Worker:
                 print(reply["traceback"], file=sys.stderr)
                 self.stop()
             raise LipwrightError(reply["error"])
-        self.description = reply["description"]
+        if reply["description"]:
+            self.description, self.notice = (
+                reply["description"],
+                self._card_crash or reply["notice"],
+            )
         return reply
 
-    def _ready(self, python: Python, online: bool) -> Task[Process]:
+    def _ready(self, python: Python) -> Task[Process]:
         deadline = time.monotonic() + _CANCEL_SECONDS
         while self.process and self._owes_reply and time.monotonic() < deadline:
             self._read(self.process)
             yield Progress("Starting", 0)
         if self.process:
             gone = self._owes_reply or self.process.exit_code() is not None
-            if gone or self._started_as != (python, online):
+            if gone or self._started_as != python:
                 self.stop()
         if not self.process:
-            offline = {} if online else {"HF_HUB_OFFLINE": "1"}
             tuning = {name: os.environ.get(name, ours) for name, ours in _TUNING.items()}
-            self.process = Process(python.command(_LAUNCHER), tuning | python.variables | offline)
-            self._started_as = (python, online)
+            self.process = Process(python.command(_LAUNCHER), tuning | python.variables)
+            self._started_as = python
         self._last_heard = time.monotonic()
         return self.process
 
@@ -144,12 +164,14 @@ class Worker:
             if message := self._read(process):
                 if not self._owes_reply:
                     return message
-                progress = Progress(*message["progress"])
+                progress, self._on_card = Progress(*message["progress"]), message["on_card"]
             if ended or time.monotonic() - self._last_heard > self.patience_seconds:
                 cause = f"ended ({process.last_words()})" if ended else "stopped answering"
+                if self._on_card:
+                    self._card_crash = card_failed(f"the worker {cause}")
                 self.stop()
                 raise LipwrightError(
-                    f"Lipwright's worker {cause}. Try again, or use Repair in its preferences."
+                    f"Lipwright's worker {cause}. Try again, or install Lipwright again."
                 )
             yield progress
 

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
+from ...common.notices import card_failed
 from ...errors import LipwrightError
 from ...motion.performance import Floats
 from ..networks.layout import ENCODER_WINDOWS
@@ -46,8 +47,16 @@ class Runner(Protocol):
 
 
 class Backend:
-    def __init__(self, device: "str | Device" = "auto", folder: Path = FOLDER) -> None:
-        """`device` is as in the Settings. A torch Device is used as it is, with no trial."""
+    def __init__(
+        self,
+        device: "str | Device" = "auto",
+        folder: Path = FOLDER,
+        before_card: Callable[[], None] | None = None,
+    ) -> None:
+        """`device` is as in the Settings. A torch Device is used as it is, with no trial.
+
+        `before_card` is called before a card is first touched, since a driver can end the process.
+        """
         self.folder = folder
         self.notice = ""
         """Why the CPU is in use, if a graphics card was expected."""
@@ -60,11 +69,11 @@ class Backend:
 
             self._cpu = self._runner = TorchRunner(device)
         elif device != "cpu":
-            self._choose_card(device)
+            self._choose_card(device, before_card)
 
     @property
     def description(self) -> str:
-        return self._runner.description + (" (the graphics card failed)" if self.notice else "")
+        return self._runner.description
 
     @property
     def batches(self) -> int:
@@ -121,11 +130,13 @@ class Backend:
         self._runner = runner
         self._loaded = {key: each for key, each in self._loaded.items() if key[0] is runner}
 
-    def _choose_card(self, device: str) -> None:
+    def _choose_card(self, device: str, before_card: Callable[[], None] | None) -> None:
         """The first that gives the right answer, and for `auto`, gives it sooner than the CPU."""
         on_cpu = None
         for runner in _cards(device, self.folder):
             expected, cpu_seconds = on_cpu = on_cpu or self._try(self._cpu, timed=device == "auto")
+            if before_card:
+                before_card()
             try:
                 answer, seconds = self._try(runner, timed=device == "auto")
                 if not np.corrcoef(answer.ravel(), expected.ravel())[0, 1] > _LEAST_LIKENESS:
@@ -151,11 +162,6 @@ class Backend:
             started = time.perf_counter()
             features = encode(sound)[0]
         return features - features.mean(axis=1), time.perf_counter() - started
-
-
-def card_failed(cause: object) -> str:
-    first_line = str(cause).partition("\n")[0][:160]
-    return f"The graphics card failed ({first_line}), so the CPU was used. Update its driver."
 
 
 def _cards(device: str, folder: Path) -> Iterator[Runner]:

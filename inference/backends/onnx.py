@@ -69,7 +69,7 @@ def network(
     path: Path, weights: Weights | None = None, card: Any = None, threads: int = 1
 ) -> Callable[..., list[Floats]]:
     """The graph in a file, as a function of its inputs in order. Any left out are empty."""
-    graph, shapes = _read(path)
+    graph, shapes = read_graph(path)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     # Threads that spin make it many times slower beside a busy Blender.
@@ -97,7 +97,7 @@ def write(path: Path, graph: bytes, shapes: Mapping[str, Sequence[int]] | None =
     path.with_suffix(".json").write_bytes(json.dumps(about).encode() + b"\n")
 
 
-def _read(path: Path) -> tuple[bytes, dict[str, list[int]]]:
+def read_graph(path: Path) -> tuple[bytes, dict[str, list[int]]]:
     try:
         graph, about = path.read_bytes(), json.loads(path.with_suffix(".json").read_bytes())
         if zlib.crc32(graph) == about["checksum"]:

@@ -16,7 +16,6 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
 from queue import SimpleQueue
@@ -30,8 +29,6 @@ if TYPE_CHECKING:
     from ..engine import Engine
     from .tasks import Job
 
-Report = Callable[[str, float], None]
-
 _LONG_SOUND_BYTES = 2**25
 """About nine minutes."""
 
@@ -41,8 +38,8 @@ class _CancelledError(Exception):
 
 
 class _Server:
-    def __init__(self, report: Report) -> None:
-        self._report = report
+    def __init__(self, replies: TextIO, cancelled: threading.Event) -> None:
+        self._replies, self._cancelled = replies, cancelled
         self._engine: Engine | None = None
 
     def do(self, request: dict[str, Any]) -> dict[str, Any]:
@@ -54,8 +51,16 @@ class _Server:
             _give_memory_back()
         return {
             "description": self._engine.description if self._engine else "",
+            "notice": self._engine.backend.notice if self._engine else "",
             "result": base64.b64encode(pickle.dumps(result, protocol=5)).decode(),
         }
+
+    def _report(self, text: str, fraction: float, on_card: bool = False) -> None:
+        if self._cancelled.is_set():
+            raise _CancelledError
+        on_card = on_card or bool(self._engine and self._engine.backend.is_on_card)
+        message = {"progress": [text, float(fraction)], "on_card": on_card}
+        print(json.dumps(message), file=self._replies, flush=True)
 
     def _job(self, request: dict[str, Any]) -> "Job":
         import numpy as np
@@ -90,7 +95,9 @@ class _Server:
         if self._engine is None or self._engine.device != device:
             self._report("Loading the model", 0)
             self._engine = None  # Its memory is free before the next one needs it.
-            self._engine = Engine(device)
+            warn = partial(self._report, "Trying the graphics card", 0, on_card=True)
+            self._engine = Engine(device, before_card=warn)
+            self._report("Loading the model", 1)
         return self._engine
 
 
@@ -111,19 +118,19 @@ def _give_memory_back() -> None:
 def _explain(error: Exception) -> dict[str, str]:
     """An error as a reply. One with a traceback makes the parent start a new worker."""
     cause = error.__cause__ or error
-    if isinstance(cause, MemoryError) or re.search("out of memory|allocate memory", str(cause)):
-        message = (
-            "The model ran out of memory. Close other programs and try again, or set Device to cpu."
-        )
+    if isinstance(cause, MemoryError) or re.search(
+        "out of memory|allocate memory|bad.alloc", str(cause)
+    ):
+        message = "The model ran out of memory. Close other programs and try again."
     elif isinstance(error, LipwrightError | _CancelledError):
         return {"error": str(error)}
     elif isinstance(error, ImportError):
         message = (
             f"The Python at {sys.executable} lacks a package that Lipwright needs ({error}). "
-            "Install it there, or use Repair in the add-on's preferences."
+            "Install Lipwright again, into that Python if it is your own."
         )
     else:
-        message = f"The model failed ({error!r}). Try again, or use Repair in the preferences."
+        message = f"The model failed ({error!r}). Try again, or install Lipwright again."
     return {"error": message, "traceback": traceback.format_exc()}
 
 
@@ -147,13 +154,7 @@ def main() -> None:
     jobs: SimpleQueue[Path] = SimpleQueue()
     cancelled = threading.Event()
     threading.Thread(target=_listen, args=(requests, jobs, cancelled), daemon=True).start()
-
-    def report(text: str, fraction: float) -> None:
-        if cancelled.is_set():
-            raise _CancelledError
-        print(json.dumps({"progress": [text, float(fraction)]}), file=replies, flush=True)
-
-    server = _Server(report)
+    server = _Server(replies, cancelled)
     while True:
         try:
             reply = server.do(pickle.loads(jobs.get().read_bytes()))

@@ -9,4 +9,5 @@ from . import Job
 def run(job: Job) -> bytes:
     progress = partial(job.report, "Listening")
     take = job.engine.perform(job.samples, job.settings, progress, job.start_seconds)
-    return replace(take, notices=(*job.notices, *take.notices)).to_bytes()
+    notices = (*job.notices, *take.notices, job.engine.backend.notice)
+    return replace(take, notices=tuple(filter(None, notices))).to_bytes()
