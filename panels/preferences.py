@@ -19,7 +19,7 @@ class LipwrightPreferences(bpy.types.AddonPreferences):
 
     python: StringProperty(
         name="Python",
-        description="Optional. A Python of your own to run the model in, such as one with torch for CUDA",
+        description="Optional. Your own Python for the model, such as one with torch for CUDA",
         subtype="FILE_PATH",
     )
     idle_minutes: IntProperty(

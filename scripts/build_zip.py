@@ -1,4 +1,4 @@
-"""Build the extension's zip for each system, with its wheels, and validate it with Blender's tool."""
+"""Build the extension's zip for each system, and validate it with Blender's own tool."""
 
 import argparse
 import importlib.metadata

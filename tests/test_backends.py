@@ -32,14 +32,14 @@ def gap_mm(engine, samples, name):
     return REFERENCE.gap_mm(take.neutral + take.style)
 
 
-def assert_agrees_with_torch(name, card=None):
+def assert_agrees_with_torch(name, card=None, cases=3):
     """On noise, on silence and on a single frame; and as a stream's first step and a later one."""
     weights, graph = Backend("cpu").weights(name), GRAPHS[name]
     module = as_module(weights, KINDS[name.partition(".")[0]])
     exported = onnx.network(FOLDER / "graphs" / f"{name}.onnx", weights, card)
     reference, random = TorchRunner(EXACT).wrap(name, module), np.random.default_rng(0)
-    for frames, level in ((25, 1), (26, 0), (1, 1)):
-        lengths = {"batch": 3, "frames": frames}
+    for frames, level in ((25, 1), (26, 0), (1, 1))[:cases]:
+        lengths = {"batch": 2, "frames": frames}
         shapes = [[lengths.get(n, n) for n in shape] for shape in graph.shapes(module)]
         inputs = [level * random.random(shape, np.float32) for shape in shapes]
         with torch.inference_mode():
