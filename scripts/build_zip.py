@@ -12,6 +12,7 @@ from pathlib import Path
 from wheels import ROOT, SYSTEMS, fetch
 
 MANIFEST = "blender_manifest.toml"
+HERE = next(name for name, each in SYSTEMS.items() if each.markers["sys_platform"] == sys.platform)
 
 
 def shipped() -> list[Path]:
@@ -22,8 +23,8 @@ def shipped() -> list[Path]:
     return sorted(path for path in found if path.is_file() and path.suffix != ".pyc")
 
 
-def build(system: str, folder: Path) -> Path:
-    wheels, manifest = fetch(system), (ROOT / MANIFEST).read_text("utf-8")
+def build(system: str, folder: Path, whole_wheels: bool) -> Path:
+    wheels, manifest = fetch(system, whole_wheels), (ROOT / MANIFEST).read_text("utf-8")
     about = tomllib.loads(manifest)
     path = folder / f"{about['id']}-{about['version']}-{system.replace('-', '_')}.zip"
     listed = json.dumps([f"./wheels/{each.name}" for each in wheels], indent=4)
@@ -44,8 +45,15 @@ def build(system: str, folder: Path) -> Path:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, nargs="?", default=ROOT / "dist")
-    parser.add_argument("--system", choices=SYSTEMS, action="append", help="(default: all)")
+    parser.add_argument(
+        "--system", choices=[*SYSTEMS, "here"], action="append", help="(default: all)"
+    )
+    parser.add_argument(
+        "--whole-wheels",
+        action="store_true",
+        help="keep the unused half of ONNX Runtime, as Blender's extensions site requires",
+    )
     options = parser.parse_args()
     for system in options.system or SYSTEMS:
-        made = build(system, options.folder)
+        made = build(HERE if system == "here" else system, options.folder, options.whole_wheels)
         print(f"{made}: {made.stat().st_size / 1e6:.0f} MB")

@@ -1,6 +1,6 @@
-"""Set up whatever is missing, then run the demo, the tests or the linters, or build the zip.
+"""Set up whatever is missing, then run the demo, the tests or the linters, or build the zips.
 
-Any Python 3.9 or later runs this. It keeps its environments in .venv and .venv-blender5.
+Any Python 3.9 or later runs this. It keeps its environments in folders named .venv*.
 """
 
 import argparse
@@ -9,18 +9,36 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+TOOLS = ROOT.parent / "shared" / "tools"
 PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"
-DEBIAN_PACKAGES = """ffmpeg libegl-mesa0 libegl1 libgl1 libgl1-mesa-dri libgles2 libsm6
-libxfixes3 libxi6 libxkbcommon0 libxrender1 libxxf86vm1""".split()
+FOR_BLENDER = """libegl-mesa0 libegl1 libgl1 libgl1-mesa-dri libgles2 libsm6 libxfixes3 libxi6
+libxkbcommon0 libxrender1 libxxf86vm1""".split()
+FOR_TESTS = "ffmpeg libvulkan1 pulseaudio pulseaudio-utils xdotool xvfb".split()
+BESIDE_BLENDER = ("hypothesis", "openpyxl", "pytest")
+ON_BLENDER_5_0 = """test_character_files test_characters test_guessing test_linked
+test_still_faces""".split()
+"""5.0 differs from both its neighbours in shape keys' defaults and in importing FBX."""
+ON_WINDOWS = ("tests/blender/test_extension.py", "tests/test_command_line.py")
+SCREEN = ("xvfb-run", "--auto-servernum", "--server-args", "-screen 0 1280x1000x24")
+
+_lane = threading.local()
+"""Where jobs run side by side, each has a `log` of its own."""
 
 
 def run(*command: object, cwd: Path = ROOT, **variables: str) -> None:
     words = [str(word) for word in command]
-    print("+", *words, flush=True)
-    if code := subprocess.run(words, cwd=cwd, env={**os.environ, **variables}).returncode:
+    log = getattr(_lane, "log", sys.stdout)
+    print("+", *words, file=log, flush=True)
+    variables = {**os.environ, **variables}
+    if code := subprocess.run(words, cwd=cwd, env=variables, stdout=log, stderr=log).returncode:
         sys.exit(code)
 
 
@@ -33,12 +51,11 @@ def output(*command: object) -> str:
     return "" if done.returncode else done.stdout.strip()
 
 
-def install_system_libraries() -> None:
-    """Those that the bpy and mediapipe wheels load on Linux, and ffmpeg for the tests."""
+def install_debian_packages(names: list[str]) -> None:
     if not shutil.which("apt-get"):
         return
     status = ("dpkg-query", "--show", "--showformat=${db:Status-Status}")
-    if missing := [each for each in DEBIAN_PACKAGES if "not-" in (output(*status, each) or "not-")]:
+    if missing := [each for each in names if "not-" in (output(*status, each) or "not-")]:
         apt = ["apt-get"] if os.geteuid() == 0 else ["sudo", "apt-get"]
         run(*apt, "update", "-qq")
         run(
@@ -66,6 +83,7 @@ def find_python(version: str) -> str:
     return output(uv, "-m", "uv", "python", "find", version)
 
 
+@cache
 def environment(name: str, version: str, *requirements: str) -> Path:
     folder = ROOT / name
     python, stamp = folder / PYTHON, folder / "installed"
@@ -78,27 +96,108 @@ def environment(name: str, version: str, *requirements: str) -> Path:
     return python
 
 
-def main_environment(extras: str) -> Path:
-    """Lipwright, torch and Blender 4.5."""
-    install_system_libraries()
+def main_environment(extras: str = "blender,test,lint") -> Path:
+    """Lipwright and Blender 4.5."""
+    install_debian_packages(FOR_BLENDER + FOR_TESTS * ("test" in extras))
     return environment(".venv", "3.11", "--editable", f".[{extras}]", "bpy==4.5.*")
+
+
+def newer_blender(version: str) -> Path:
+    """Blender alone, as users have it."""
+    name, python = {"5.0": (".venv-blender50", "3.11"), "5.2": (".venv-blender5", "3.13")}[version]
+    return environment(name, python, f"bpy=={version}.*", *BESIDE_BLENDER)
+
+
+@cache
+def install_readers() -> None:
+    """The tests that play exports in other people's readers skip without Node.js."""
+    folder = ROOT / "tests" / "readers"
+    if (npm := shutil.which("npm")) and (folder / "package.json").exists():
+        run(npm, "install", "--no-package-lock", "--no-audit", "--no-fund", cwd=folder)
+
+
+@cache
+def zip_for(system: str) -> str:
+    """It is built once, for all the tests that install it."""
+    shutil.rmtree(folder := ROOT / "build" / f"zip-{system}", ignore_errors=True)
+    run(main_environment(), ROOT / "scripts" / "build_zip.py", folder, "--system", system)
+    return str(next(folder.glob("*.zip")))
+
+
+def can_emulate(what: str) -> bool:
+    """The tools build a Debian of their own, and take programs from conda-forge."""
+    lacking = {
+        "the tools in ../shared": not TOOLS.is_dir(),
+        "root on Debian": not (shutil.which("apt-get") and os.geteuid() == 0),
+        "micromamba": not shutil.which("micromamba"),
+    }
+    if needs := [need for need, is_lacking in lacking.items() if is_lacking]:
+        print(f"Skipped {what}: it needs {' and '.join(needs)}.", flush=True)
+    return not needs
 
 
 def demo(arguments: list[str]) -> None:
     run(main_environment("blender"), "-m", "lipwright", "demo", *arguments, cwd=Path.cwd())
 
 
+def test_without_blender(arguments: list[str]) -> None:
+    install_readers()
+    run(main_environment(), "-m", "pytest", "tests", "--ignore", "tests/blender", *arguments)
+
+
+def test_on(version: str, arguments: list[str]) -> None:
+    """Blender shares no process with the model: beside it, bpy 4.5 can hang at exit."""
+    install_readers()
+    worker, tests = main_environment(), ["tests/blender"]
+    if version == "5.0":
+        tests = [f"tests/blender/{name}.py" for name in ON_BLENDER_5_0]
+    python = worker if version == "4.5" else newer_blender(version)
+    variables = {"LIPWRIGHT_PYTHON": str(worker), "LIPWRIGHT_ZIP": zip_for("here")}
+    run(python, "-m", "pytest", *tests, *arguments, **variables)
+
+
 def test(arguments: list[str]) -> None:
-    python = main_environment("blender,test")
-    newer = environment(".venv-blender5", "3.13", "bpy==5.2.*", "hypothesis", "pytest")
-    # As in the product, Blender shares no process with the model. Beside it, bpy 4.5 hangs at exit.
-    run(python, "-m", "pytest", "tests", "--ignore", "tests/blender", *arguments)
-    run(python, "-m", "pytest", "tests/blender", *arguments)
-    run(newer, "-m", "pytest", "tests/blender", *arguments, LIPWRIGHT_PYTHON=str(python))
+    test_without_blender(arguments)
+    for version in ("4.5", "5.2", "5.0"):
+        test_on(version, arguments)
+
+
+def gpu(arguments: list[str]) -> None:
+    if can_emulate("WebGPU"):
+        tests = ("-m", "pytest", "tests/test_gpu.py", *arguments)
+        run(TOOLS / "software-gpu", main_environment(), *tests)
+
+
+@cache
+def install_windows() -> None:
+    needed = output(main_environment(), ROOT / "scripts" / "wheels.py", "windows-x64", "3.11")
+    install = (TOOLS / "windows-python", "--install")
+    run(*install, "bpy==4.5.*", "numpy<2", *BESIDE_BLENDER)
+    run(*install, "--no-deps", *needed.split())
+    run(TOOLS / "windows-python", "--version")
+
+
+def windows(arguments: list[str]) -> None:
+    """Under Wine. Name tests to run others than the usual few, such as tests/blender."""
+    if can_emulate("Windows"):
+        install_windows()
+        for tests in [arguments] if arguments else [[each] for each in ON_WINDOWS]:
+            variables = {"LIPWRIGHT_ZIP": "Z:" + zip_for("windows-x64")}
+            run(TOOLS / "windows-python", "-m", "pytest", *tests, **variables)
+
+
+def window(arguments: list[str]) -> None:
+    """In a real Blender's window, where alone panels, timers and modal operators run."""
+    if can_emulate("the real window"):
+        variables = {
+            "LIPWRIGHT_BLENDER": str(TOOLS / "real-blender"),
+            "LIPWRIGHT_ZIP": zip_for("here"),
+        }
+        run(*SCREEN, main_environment(), "-m", "pytest", "tests/window", *arguments, **variables)
 
 
 def lint(arguments: list[str]) -> None:
-    python = main_environment("blender,test,lint")
+    python = main_environment()
     run(python, "-m", "ruff", "check", ".")
     run(python, "-m", "ruff", "format", "--check", ".")
     with tempfile.TemporaryDirectory() as folder:  # mypy names a package after its folder.
@@ -107,12 +206,69 @@ def lint(arguments: list[str]) -> None:
         run(python, "-m", "mypy", *settings, "-p", "lipwright", *arguments, cwd=Path(folder))
 
 
+def side_by_side(jobs: dict[str, Callable[[], object]]) -> list[str]:
+    """Two at a time, each printed whole when it ends. Returns the names of those that failed."""
+
+    def succeeds(name: str) -> bool:
+        started, outcome = time.monotonic(), "passed"
+        with tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace") as _lane.log:
+            try:
+                jobs[name]()
+            except SystemExit:
+                outcome = "FAILED"
+            _lane.log.seek(0)
+            heading = f"===== {name}: {outcome} in {time.monotonic() - started:.0f} s"
+            print(f"{heading}\n{_lane.log.read()}", flush=True)
+        return outcome == "passed"
+
+    with ThreadPoolExecutor(2) as lanes:
+        running = {name: lanes.submit(succeeds, name) for name in jobs}
+    return [name for name, job in running.items() if not job.result()]
+
+
+def ci(arguments: list[str]) -> None:
+    """Everything. What is shared is installed first, so that no two jobs install it at once."""
+    main_environment()
+
+    def for_blender() -> None:
+        install_readers()
+        newer_blender("5.2")
+        newer_blender("5.0")
+        zip_for("here")
+
+    def for_emulators() -> None:
+        if can_emulate("installing the emulators"):
+            run(TOOLS / "trixie", "godot3-server wine wine64", "true")
+            run(TOOLS / "real-blender", "--version")
+            run(TOOLS / "software-gpu", "true")
+            install_windows()
+            zip_for("windows-x64")
+
+    os.environ["OMP_NUM_THREADS"] = "1"
+    failed = side_by_side({"Emulators": for_emulators, "Blenders": for_blender}) or side_by_side(
+        {
+            "Without Blender": lambda: test_without_blender([]),
+            "Blender 4.5": lambda: test_on("4.5", []),
+            "Blender 5.2": lambda: test_on("5.2", []),
+            "Windows": lambda: windows([]),
+            "The real window": lambda: window(["-k", "first_minutes"]),
+            "Blender 5.0": lambda: test_on("5.0", []),
+            "Linters": lambda: lint([]),
+            "WebGPU": lambda: gpu([]),
+        }
+    )
+    sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
+
+
 def build(arguments: list[str]) -> None:
     run(main_environment("blender"), Path(__file__).with_name("build_zip.py"), *arguments)
 
 
 if __name__ == "__main__":
-    jobs = {"demo": demo, "test": test, "lint": lint, "zip": build}
+    # The environments are installed uncompiled, so without a cache every import would be slow.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    jobs = {each.__name__: each for each in (demo, test, gpu, windows, window, lint, ci)}
+    jobs["zip"] = build
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=jobs)
     parser.add_argument("arguments", nargs=argparse.REMAINDER, help="passed on to the job")

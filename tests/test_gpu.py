@@ -66,8 +66,8 @@ def test_the_cpu_finishes_a_job_in_which_the_card_fails(samples, fault, monkeypa
             fault if self.card and name == "precise" else load(self, name, weights)
         ),
     )
-    on_cpu = gap_mm(Engine("cpu"), samples, "precise")
-    assert np.abs(gap_mm(engine, samples, "precise") - on_cpu).mean() < 0.3
+    exact = gap_mm(Engine(EXACT), samples, "precise")
+    assert np.abs(gap_mm(engine, samples, "precise") - exact).max() < 0.3
     assert engine.description.startswith("CPU")
     assert "graphics card failed" in engine.backend.notice
 

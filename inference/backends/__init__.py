@@ -7,7 +7,7 @@ Apple's GPU where it is installed. If a graphics card fails, the CPU takes over.
 import importlib.util
 import shutil
 import sys
-import time
+import timeit
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 Network = Callable[..., list[Floats]]
 """float32 arrays to float32 arrays."""
 
+_TEST_FRAMES = 40
+_HOPELESS = 5
 _LEAST_LIKENESS = 0.98
 """Of a card's features to the CPU's, which are rounded to integers on the way."""
 
@@ -132,36 +134,46 @@ class Backend:
 
     def _choose_card(self, device: str, before_card: Callable[[], None] | None) -> None:
         """The first that gives the right answer, and for `auto`, gives it sooner than the CPU."""
-        on_cpu = None
         for runner in _cards(device, self.folder):
-            expected, cpu_seconds = on_cpu = on_cpu or self._try(self._cpu, timed=device == "auto")
+            ours, sound = self._load(self._cpu, "encoder"), _test_sound(_TEST_FRAMES)
             if before_card:
                 before_card()
             try:
-                answer, seconds = self._try(runner, timed=device == "auto")
-                if not np.corrcoef(answer.ravel(), expected.ravel())[0, 1] > _LEAST_LIKENESS:
+                theirs = self._load(runner, "encoder")
+                if not _likeness(*theirs(sound), *ours(sound)) > _LEAST_LIKENESS:
                     raise ArithmeticError("it gave a wrong answer to a test")
+                is_chosen = device != "auto" or _is_faster(theirs, ours)
             except Exception as error:
                 self._give_up(error)
                 continue
-            if device != "auto" or seconds < cpu_seconds:
-                self._use(runner)
+            self._use(runner if is_chosen else self._cpu)
+            if is_chosen:
                 self.notice = ""
                 return
-            self._use(self._cpu)
         if device != "auto" and not self.notice:
             raise LipwrightError(
                 f"The device {device} was chosen, but no graphics card that Lipwright can use was "
                 "found. Update the graphics driver, or choose the device auto or cpu."
             )
 
-    def _try(self, runner: Runner, timed: bool) -> tuple[Floats, float]:
-        """How the features of a known sound vary, and the seconds that they take once warm."""
-        encode, sound = self._load(runner, "encoder"), _test_sound()
-        for _ in range(1 + timed):
-            started = time.perf_counter()
-            features = encode(sound)[0]
-        return features - features.mean(axis=1), time.perf_counter() - started
+
+def _likeness(some: Floats, others: Floats) -> float:
+    """Of how two sets of (1, frames, width) features vary over time."""
+    return np.corrcoef([(each - each.mean(axis=1)).ravel() for each in (some, others)])[0, 1]
+
+
+def _is_faster(card: Network, cpu: Network) -> bool:
+    """On a whole window. One that is hopeless on a short sound is spared that."""
+
+    def seconds(encode: Network, frames: int) -> float:
+        sound = _test_sound(frames)
+        return timeit.timeit(lambda: encode(sound), number=1)
+
+    if seconds(card, _TEST_FRAMES) > _HOPELESS * seconds(cpu, _TEST_FRAMES):
+        return False
+    whole = ENCODER_WINDOWS.longest
+    # A card may compile its programs anew for another length.
+    return min(seconds(card, whole), seconds(card, whole)) < seconds(cpu, whole)
 
 
 def _cards(device: str, folder: Path) -> Iterator[Runner]:
@@ -174,9 +186,9 @@ def _cards(device: str, folder: Path) -> Iterator[Runner]:
     yield from onnx.cards(folder)
 
 
-def _test_sound() -> Floats:
-    """A short buzz that glides and swells like syllables, over a little noise."""
-    seconds = np.arange(ENCODER_WINDOWS.longest // 8 * FRAME_SAMPLES) / SAMPLE_RATE
+def _test_sound(frames: int) -> Floats:
+    """A buzz that glides and swells like syllables, over a little noise."""
+    seconds = np.arange(frames * FRAME_SAMPLES) / SAMPLE_RATE
     buzz = (110 * seconds + 30 * seconds**2) % 1 - 0.5
     hiss = np.sin(1e9 * seconds**2)
     sound = buzz * np.sin(9 * seconds) ** 2 + 0.05 * hiss * np.cos(5 * seconds) ** 2

@@ -124,6 +124,11 @@ def _explain(error: Exception) -> dict[str, str]:
         message = "The model ran out of memory. Close other programs and try again."
     elif isinstance(error, LipwrightError | _CancelledError):
         return {"error": str(error)}
+    elif isinstance(error, ImportError) and "DLL load failed" in str(error):
+        message = (
+            f"Windows could not load one of Lipwright's libraries ({error}). Install the current "
+            "Microsoft Visual C++ Redistributable, and try again."
+        )
     elif isinstance(error, ImportError):
         message = (
             f"The Python at {sys.executable} lacks a package that Lipwright needs ({error}). "

@@ -3,12 +3,13 @@
 import os
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
-import bpy
 import pytest
 
+MANIFEST = "blender_manifest.toml"
 PRELUDE = f"""
 import sys, bpy
 sys.path.append({str(Path(__file__).parent)!r})
@@ -20,27 +21,46 @@ bpy.ops.wm.save_userpref()
 """
 ENABLE = """
 bpy.ops.preferences.addon_enable(module="bl_ext.user_default.lipwright")
+from bl_ext.user_default.lipwright.runtime.worker import WORKER
 """
 
 
-def blender(home, script, **variables):
-    """Run a script in a new Blender whose settings are in `home`."""
+def blender(home, script):
+    """Run a script in a new Blender, with its settings in `home` and no Python but its own."""
     home.mkdir(exist_ok=True)
-    variables = {**os.environ, "BLENDER_USER_RESOURCES": str(home), **variables}
-    command = [sys.executable, "-c", PRELUDE + script]
+    variables = {**os.environ, "BLENDER_USER_RESOURCES": str(home), "LIPWRIGHT_PYTHON": ""}
+    command = [sys.executable, "-X", "utf8", "-c", PRELUDE + script]
     done = subprocess.run(command, env=variables, cwd=home, capture_output=True, timeout=840)
     assert done.returncode == 0, done.stderr.decode(errors="replace")
 
 
-def test_the_zip_holds_the_weights_and_nothing_of_the_checkouts_own(extension_zip):
-    names = zipfile.ZipFile(extension_zip).namelist()
-    assert any(name.endswith(".safetensors") for name in names)
+@pytest.fixture(scope="module")
+def installed(extension_zip, tmp_path_factory):
+    """A Blender's settings, in a folder with spaces and CJK characters, with the zip installed."""
+    home = tmp_path_factory.mktemp("b") / "設定 4.5"
+    blender(home, INSTALL.format(str(extension_zip)))
+    return home
+
+
+def test_the_zip_is_small_asks_for_no_network_and_holds_nothing_of_the_checkouts(extension_zip):
+    archive = zipfile.ZipFile(extension_zip)
+    names, manifest = archive.namelist(), tomllib.loads(archive.read(MANIFEST).decode())
+    assert extension_zip.stat().st_size <= 160e6
+    assert "network" not in manifest["permissions"]
+    assert {"cp311", "cp313"} == {
+        x.split("-")[2] for x in manifest["wheels"] if "/onnxruntime-" in x
+    }
     assert not [name for name in names if name.startswith((".", "tests/")) or name.endswith(".pyc")]
 
 
-@pytest.mark.usefixtures("performance")  # The encoder is fetched, for Blender starts offline.
+def test_no_installed_path_nears_the_limit_of_windows(installed):
+    usual = r"C:\Users\Firstname Lastname\AppData\Roaming\Blender Foundation\Blender\4.5"
+    longest = max((str(x.relative_to(installed)) for x in installed.rglob("*")), key=len)
+    assert len(rf"{usual}\{longest}") <= 200, longest
+
+
 def test_the_installed_zip_generates_and_its_file_plays_with_no_add_on(
-    extension_zip, head_file, line, tmp_path
+    installed, head_file, line, tmp_path
 ):
     script = f"""
 for rate, base in ((24, 1), (30, 1.001), (60, 1)):
@@ -52,11 +72,10 @@ for rate, base in ((24, 1), (30, 1.001), (60, 1)):
     trim(strip, 44, 40 + 5 * rate)
     assert bpy.ops.lipwright.generate() == {{"FINISHED"}}
     bpy.ops.wm.save_as_mainfile(filepath={str(tmp_path)!r} + f"/{{rate}}.blend")
-assert "torch" not in sys.modules
+assert not {{"torch", "onnxruntime"}} & set(sys.modules)
+assert WORKER.locate().python().packages.is_relative_to({str(installed)!r})
 """
-    python = os.environ.get("LIPWRIGHT_PYTHON", sys.executable)
-    script = INSTALL.format(str(extension_zip)) + script
-    blender(tmp_path / "with", script, LIPWRIGHT_PYTHON=python)
+    blender(installed, ENABLE + script)
     script = f"""
 assert not hasattr(bpy.context.scene, "lipwright")
 for rate in (24, 30, 60):
@@ -79,38 +98,25 @@ assert pictures[0] != pictures[1]
     blender(tmp_path / "without", script)
 
 
-@pytest.mark.skipif(bpy.app.version >= (5, 0), reason="downloads torch, so once is enough")
-def test_set_up_from_nothing_is_cancelled_resumed_and_carried_to_a_new_blender(
-    extension_zip, line, tmp_path
+def test_the_users_own_packages_are_not_used_and_old_downloads_can_be_deleted(
+    installed, line, tmp_path
 ):
-    script = """
-import pytest
-from bl_ext.user_default.lipwright.runtime.setup import setting_up
-with pytest.raises(RuntimeError, match="Allow Online Access"):
-    bpy.ops.lipwright.set_up()
-bpy.context.preferences.system.use_online_access = True
-task = setting_up()
-while not next(task).text.startswith("Downloading"):
-    __import__("time").sleep(0.05)
-task.close()
-with pytest.raises(RuntimeError, match="not set up yet. Click Set Up"):
-    bpy.ops.lipwright.add_demo_head()
-bpy.ops.lipwright.set_up()
-"""
-    script = INSTALL.format(str(extension_zip)) + script
-    blender(tmp_path / "設定 4.5", script, LIPWRIGHT_PYTHON="")
-    (broken := tmp_path / "site" / "numpy").mkdir(parents=True)
+    (broken := tmp_path / "numpy").mkdir()
+    (broken / "__init__.py").write_text("raise ImportError('the wrong numpy')")
+    own = installed / "extensions" / ".user" / "user_default" / "lipwright"
+    for name in ("packages/torch/lib/old.dll", "models/old.safetensors", "kept/mine.txt"):
+        (own / name).parent.mkdir(parents=True)
+        (own / name).touch()
     script = f"""
-import os, pathlib
-pathlib.Path({str(broken)!r}, "__init__.py").write_text("raise ImportError('the wrong numpy')")
-os.environ["PYTHONPATH"] = {str(broken.parent)!r}
+import os
+os.environ["PYTHONPATH"] = {str(tmp_path)!r}
 bpy.ops.wm.read_homefile(use_empty=True)
-bpy.context.preferences.system.use_online_access = False
+assert not bpy.app.online_access
+bpy.ops.lipwright.self_test()
+bpy.ops.lipwright.delete_leftovers()
 bpy.ops.lipwright.add_demo_head()
 bpy.ops.lipwright.generate(filepath={str(line)!r}, start_frame=300)
 assert_speaks(bpy.data.objects["Demo Head"], 300)
 """
-    upgraded = (tmp_path / "設定 4.5").rename(tmp_path / "設定 4.6")
-    (damaged,) = upgraded.glob("**/models/wav2vec2-*.safetensors")
-    damaged.write_bytes(b"cut off")
-    blender(upgraded, ENABLE + script, LIPWRIGHT_PYTHON="")
+    blender(installed, ENABLE + script)
+    assert [each.name for each in own.iterdir()] == ["kept"]
