@@ -5,11 +5,13 @@ only inside `run`.
 """
 
 import argparse
+import sys
 from collections.abc import Sequence
 
 from ..common.discovery import modules_in
 from ..errors import LipwrightError
 from ._shared import say
+from ._shell import expand_wildcards, print_any_text, reader_has_gone
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -23,8 +25,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     options = parser.parse_args(arguments)
+    expand_wildcards(options)
+    print_any_text()
     try:
-        return options.run(options) or 0
+        code = options.run(options) or 0
+        sys.stdout.flush()
+        return code
+    except OSError as error:
+        if not reader_has_gone(error):
+            raise
+        return 141
     except LipwrightError as error:
         say(error)
     except ModuleNotFoundError as error:

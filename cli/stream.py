@@ -5,7 +5,6 @@ It prints a line of JSON for each frame, or with --vmc drives a VTuber program.
 
 import argparse
 import json
-import os
 import sys
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
@@ -20,6 +19,7 @@ from ..motion.visemes import VISEMES
 from ..options.live import LIVE_OPTIONS, MICROPHONE_RATE, PACE_OPTIONS, Pace, check_live
 from ..options.settings import Settings
 from ._shared import add_options, needing, say
+from ._shell import reader_has_gone
 
 if TYPE_CHECKING:
     from ..inference.live import FaceStream, Frame
@@ -89,9 +89,9 @@ def run(options: argparse.Namespace) -> None:
         with closing(frames):
             for due in frames:
                 show(due)
-    except BrokenPipeError:
-        # The reader has had enough. Python would complain again as it flushed on its way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        if not reader_has_gone(error):
+            raise
 
 
 def _piped(stream: "FaceStream", sample: np.dtype[np.void], ready: str) -> _Frames:

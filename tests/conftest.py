@@ -69,6 +69,10 @@ def package_path(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def extension_zip(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("zip")
-    subprocess.run([sys.executable, ROOT / "scripts" / "build_zip.py", folder], check=True)
+    """For this system. scripts/run.py builds it once, and names it in LIPWRIGHT_ZIP."""
+    if built := os.environ.get("LIPWRIGHT_ZIP"):
+        return Path(built)
+    folder, python = tmp_path_factory.mktemp("zip"), os.environ.get("LIPWRIGHT_PYTHON")
+    build = [python or sys.executable, ROOT / "scripts" / "build_zip.py"]
+    subprocess.run([*build, folder, "--system", "here"], check=True)
     return next(folder.glob("*.zip"))

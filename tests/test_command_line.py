@@ -10,10 +10,11 @@ import pytest
 
 from lipwright.cli import main
 
+PACKAGE = Path(__file__).parents[1] / "__init__.py"
 # The checkout is the package, whatever its folder is called.
 LIPWRIGHT = f"""
 import importlib.util, sys
-spec = importlib.util.spec_from_file_location("lipwright", {str(Path(__file__).parents[1] / "__init__.py")!r})
+spec = importlib.util.spec_from_file_location("lipwright", {str(PACKAGE)!r})
 sys.modules["lipwright"] = importlib.util.module_from_spec(spec)
 from lipwright.cli import main
 sys.exit(main())
