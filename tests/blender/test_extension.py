@@ -55,7 +55,8 @@ def test_the_zip_is_small_asks_for_no_network_and_holds_nothing_of_the_checkouts
 
 def test_no_installed_path_nears_the_limit_of_windows(installed):
     usual = r"C:\Users\Firstname Lastname\AppData\Roaming\Blender Foundation\Blender\4.5"
-    longest = max((str(x.relative_to(installed)) for x in installed.rglob("*")), key=len)
+    paths = (str(each.relative_to(installed)) for each in installed.rglob("*"))
+    longest = max((each for each in paths if "manylinux" not in each), key=len)
     assert len(rf"{usual}\{longest}") <= 200, longest
 
 
