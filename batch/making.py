@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..common.files import replacing
 from ..errors import LipwrightError
+from ..motion.clips import MixedClip
 from ..motion.formats import Format, formats, importer
 from ..motion.performance import Performance
 from ..rigs.flame import export as flame
@@ -56,7 +57,7 @@ def make(job: Job, heard: Performance | None = None) -> list[RowResult]:
 
 def _write_curves(row: Row, path: Path, heard: Performance | None) -> RowResult:
     file_format, performance = _format(row.target), heard or hear(row)
-    path.write_bytes(file_format.encode(performance, row.target.fps, row.settings))
+    path.write_bytes(file_format.encode(MixedClip(performance, row.target.fps, row.settings)))
     return RowResult.heard(row, performance)
 
 

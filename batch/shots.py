@@ -11,7 +11,7 @@ import bpy
 from .. import api, register
 from ..common.files import file_version
 from ..errors import LipwrightError
-from ..motion.clips import clip_times
+from ..motion.clips import MixedClip
 from ..motion.formats import game_json, importer
 from ..scene.bake import keyer
 from ..scene.characters import Character, forget
@@ -145,10 +145,11 @@ class _Clips:
             raise LipwrightError(f'{row.out} has a clip "{name}" already. Name this one in `clip`.')
         performance = hear(row)
         channels = export_clips.clip_channels(character, performance, fps, row.settings)
-        self._lines[name] = len(clip_times(performance, fps, row.settings)), channels
+        clip = MixedClip(performance, fps, row.settings, from_rest=True)
+        self._lines[name] = len(clip.times), channels
         if self._target.format == GAME_FORMAT:
             curves = export_clips.curves(character, channels)
-            self._json = game_json.encode_curves(performance, fps, row.settings, curves)
+            self._json = game_json.encode(replace(clip, rig_curves=curves))
         return RowResult.heard(row, performance, character.notices)
 
     def write(self, path: Path) -> None:

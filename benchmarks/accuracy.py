@@ -14,6 +14,7 @@ from pathlib import Path
 import lipscore
 
 from lipwright.cli._shared import add_settings, settings_for
+from lipwright.motion.clips import MixedClip
 from lipwright.motion.formats import a2f_json
 from lipwright.options.settings import Settings
 from lipwright.runtime.task import finish
@@ -59,7 +60,9 @@ def main() -> None:
 
 
 def _exported(sound: Path, settings: Settings) -> bytes:
-    return a2f_json.encode(finish(WORKER.perform(sound, settings)), lipscore.FPS, settings)
+    return a2f_json.encode(
+        MixedClip(finish(WORKER.perform(sound, settings)), lipscore.FPS, settings)
+    )
 
 
 def _keyed(sound: Path, settings: Settings, head_path: Path, seconds: float) -> bytes:

@@ -8,7 +8,6 @@ import numpy as np
 
 from ..options.settings import Settings
 from .performance import Floats, Performance, Times
-from .sampling import frame_times
 
 Keyed = Mapping[str, Floats]
 """By a slider's name, its value on each frame. One that is absent is as the Settings say."""
@@ -40,8 +39,3 @@ def offset_times(times: Times, settings: Settings, keyed: Keyed = UNKEYED) -> Ti
 def offset_seconds(performance: Performance, settings: Settings) -> float:
     """How long a file must be to hold a line that follows its sound."""
     return performance.seconds + max(settings.time_offset, 0)
-
-
-def file_times(performance: Performance, fps: float, settings: Settings) -> Times:
-    """The frames of such a file."""
-    return frame_times(offset_seconds(performance, settings), fps)

@@ -2,6 +2,7 @@
 
 import subprocess
 
+from lipwright.motion.clips import MixedClip
 from lipwright.motion.formats import live_link_csv
 from lipwright.options.settings import Settings
 
@@ -10,7 +11,7 @@ def live_link_take(folder, sound, performance, sound_filter="anull"):
     """Its calibrated table. The raw one, like the log, is not a table of weights at all."""
     folder.mkdir(parents=True)
     table = folder / "Slate_1_iPhone_cal.csv"
-    table.write_bytes(live_link_csv.encode(performance, 60, Settings()))
+    table.write_bytes(live_link_csv.encode(MixedClip(performance, 60, Settings())))
     for name in ("Slate_1_iPhone_raw.csv", "Slate_1_iPhone_neutral.csv", "frame_log.csv"):
         (folder / name).write_text("V,0,0,1000000000\n")
     for name in ("take.json", "video_metadata.json", "audio_metadata.json", "thumbnail.jpg"):

@@ -9,6 +9,7 @@ import pytest
 from lipwright.cli import main
 from lipwright.errors import LipwrightError
 from lipwright.motion import styles
+from lipwright.motion.clips import MixedClip
 from lipwright.motion.face import mix
 from lipwright.motion.formats import live_link_csv
 from lipwright.motion.lips import REFERENCE
@@ -73,7 +74,7 @@ def test_a_capture_hands_on_its_size_of_mouth_and_head(take, tmp_path):
     found = []
     for name in ("Mumbled", "Theatrical"):
         path = tmp_path / f"{name} take.csv"
-        path.write_bytes(live_link_csv.encode(take(style=name), 60, Settings()))
+        path.write_bytes(live_link_csv.encode(MixedClip(take(style=name), 60, Settings())))
         found.append(manner(take(style=str(path))))
     assert np.all((found[1] / found[0])[[0, -3, -2]] > 1.6)
 

@@ -12,6 +12,7 @@ from heads import FLAME_LIPS, MOMENTS, flame_stand_in, held_poses, ict_donor
 
 from lipwright.cli import main
 from lipwright.errors import LipwrightError
+from lipwright.motion.clips import MixedClip
 from lipwright.options.settings import Settings
 from lipwright.rigs.flame.export import FlameFormat
 from lipwright.rigs.flame.model import read_model
@@ -92,7 +93,7 @@ def test_the_wrong_file_is_refused_with_its_cause(arrays, tmp_path):
 
 
 def test_exported_vertices_shut_open_and_round(stand_in):
-    data = FlameFormat(stand_in, with_vertices=True).encode(held_poses(), 25, Settings())
+    data = FlameFormat(stand_in, with_vertices=True).encode(MixedClip(held_poses(), 25, Settings()))
     take = np.load(io.BytesIO(data))
     assert take["vertices"].shape == (81, 5023, 3)
     marks = {

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from lipwright.errors import LipwrightError
 from lipwright.motion.arkit import SHAPES, columns
-from lipwright.motion.clips import clip_life
+from lipwright.motion.clips import MixedClip
 from lipwright.motion.cues import CUE_SETS, cues
 from lipwright.motion.face import mix, mix_shapes
 from lipwright.motion.formats import formats, importer
@@ -47,7 +47,7 @@ def performances(draw):
 
 
 def encode(name, performance, fps=30):
-    return formats()[name].encode(performance, fps, Settings())
+    return formats()[name].encode(MixedClip(performance, fps, Settings()))
 
 
 def decode(data, suffix):
@@ -111,7 +111,9 @@ def test_a_games_clip_is_the_performance_between_two_rests(performance, fps):
     clip = json.loads(encode("game-json", performance, fps))
     times = np.arange(clip["frames"]) / clip["fps"]
     inside = (times >= 0.06) & (times <= performance.seconds)
-    weights = mix_shapes(performance, times, Settings(), clip_life(performance, times, Settings()))
+    weights = mix_shapes(
+        performance, times, Settings(), MixedClip(performance, fps, Settings(), True).life
+    )
     for channel in clip["channels"]:
         values = np.array(channel["values"])
         assert values[0] == values[-1] == channel["rest"]
@@ -181,7 +183,7 @@ def test_a_bad_capture_is_named_with_its_cause(suffix, text, cause):
 
 
 def test_audio2face_json_has_its_columns_where_audio2face_does():
-    names = json.loads(formats()["a2f-json"].encode(held_poses(), 30, Settings()))["facsNames"]
+    names = json.loads(encode("a2f-json", held_poses()))["facsNames"]
     assert names[:2] + names[7:8] == ["eyeBlinkLeft", "eyeLookDownLeft", "eyeBlinkRight"]
     assert names[14:19] == ["jawForward", "jawLeft", "jawRight", "jawOpen", "mouthClose"]
     assert names[21:24] + names[51:] == ["mouthLeft", "mouthRight", "mouthSmileLeft", "tongueOut"]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from test_motion import babble, rates, seeds
 
 from lipwright.motion.arkit import columns
-from lipwright.motion.clips import clip_life, clip_times
+from lipwright.motion.clips import MixedClip
 from lipwright.motion.face import mix
 from lipwright.motion.formats import formats
 from lipwright.motion.gaze import turned
@@ -105,7 +105,9 @@ def test_smoothing_takes_the_jerks_out_of_the_jaw(speech):
 
 def test_a_time_offset_delays_every_file_and_loses_nothing_at_its_end(performance):
     def read(name, offset):
-        return json.loads(formats()[name].encode(performance, 50, Settings(time_offset=offset)))
+        return json.loads(
+            formats()[name].encode(MixedClip(performance, 50, Settings(time_offset=offset)))
+        )
 
     early, late = (np.array(read("a2f-json", offset)["weightMat"]) for offset in (0, 0.2))
     assert late[10:, columns("jawOpen")] == pytest.approx(early[:, columns("jawOpen")], abs=2e-4)
@@ -176,8 +178,9 @@ def test_the_head_drifts_through_a_long_pause_in_which_an_engine_rests_it(speech
 
 def test_a_clips_head_leaves_rest_and_returns_to_it_gently(speech):
     posed = replace(speech, head=np.full_like(speech.head, 0.15))
-    times = clip_times(posed, 30, Settings())
-    face = mix(posed, times, Settings(), life=clip_life(posed, times, Settings()))
+    clip = MixedClip(posed, 30, Settings(), from_rest=True)
+    times = clip.times
+    face = mix(posed, times, Settings(), life=clip.life)
     assert not np.hstack([face.head, face.eyes, face.weights[:, LIDS]])[[0, -1]].any()
     assert np.degrees(np.abs(np.diff(face.head, axis=0))).max() < 1
 

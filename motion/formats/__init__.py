@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Protocol, cast
 
 from ...common.discovery import modules_in
-from ...options.settings import Settings
+from ..clips import Clip
 from ..performance import Performance
 
 
 class Format(Protocol):
     SUFFIX: str
 
-    def encode(self, performance: Performance, fps: float, settings: Settings) -> bytes: ...
+    def encode(self, clip: Clip) -> bytes: ...
 
 
 @cache

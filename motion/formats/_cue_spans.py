@@ -4,30 +4,26 @@ import itertools
 
 import numpy as np
 
-from ...options.settings import Settings
-from ..cues import cues
-from ..performance import Performance, Times
+from ..clips import Clip
+from ..performance import Times
 from ..phones import Span
-from ..sliders import offset_seconds, offset_times
 
 _RHUBARB_RATE = 100
 
 
-def cue_runs(
-    performance: Performance, times: Times, settings: Settings, cue_set: str
-) -> list[tuple[int, int, str]]:
+def cue_runs(clip: Clip, times: Times, cue_set: str) -> list[tuple[int, int, str]]:
     """Each cue, with the index of its first time and of the one after its last."""
     runs, start = [], 0
-    for name, run in itertools.groupby(cues(performance, offset_times(times, settings), cue_set)):
+    for name, run in itertools.groupby(clip.cues(times, cue_set)):
         runs.append((start, start := start + len(list(run)), name))
     return runs
 
 
-def rhubarb_spans(performance: Performance, settings: Settings) -> list[Span]:
+def rhubarb_spans(clip: Clip) -> list[Span]:
     """In hundredths of a second whatever the frame rate, as Rhubarb's own are."""
-    count = max(1, round(offset_seconds(performance, settings) * _RHUBARB_RATE))
+    count = max(1, round(clip.seconds * _RHUBARB_RATE))
     times = (np.arange(count) + 0.5) / _RHUBARB_RATE
     return [
         Span(start / _RHUBARB_RATE, end / _RHUBARB_RATE, name)
-        for start, end, name in cue_runs(performance, times, settings, "rhubarb")
+        for start, end, name in cue_runs(clip, times, "rhubarb")
     ]

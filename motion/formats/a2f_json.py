@@ -6,21 +6,19 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import LipwrightError
-from ...options.settings import Settings
 from ..arkit import SHAPES
-from ..face import mix_shapes
+from ..clips import Clip
 from ..performance import Performance
-from ..sliders import file_times
 from ._capture import APPLE_ORDER, captured, named_columns
 from .table import read_whole
 
 SUFFIX = ".json"
 
 
-def encode(performance: Performance, fps: float, settings: Settings) -> bytes:
-    weights = mix_shapes(performance, file_times(performance, fps, settings), settings)
+def encode(clip: Clip) -> bytes:
+    weights = clip.shapes
     document = {
-        "exportFps": int(fps) if fps == int(fps) else fps,
+        "exportFps": int(clip.fps) if clip.fps == int(clip.fps) else clip.fps,
         "trackPath": "",
         "numPoses": len(SHAPES),
         "numFrames": len(weights),

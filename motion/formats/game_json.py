@@ -1,16 +1,13 @@
-"""A clip for a game: the channels that move, with the timed visemes and words."""
+"""A clip for a game: the channels that move, with the timed visemes, words and vocal events."""
 
 import json
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from ...options.settings import Settings
-from ..arkit import SHAPES
-from ..clips import clip_life, clip_times, presence
-from ..face import mix_shapes
-from ..performance import Floats, Performance
+from ..clips import Clip
+from ..performance import Floats
 from ..phones import Span
 from ..visemes import viseme_spans
 
@@ -18,41 +15,20 @@ SUFFIX = ".json"
 VERSION = 1
 
 
-class Curve(NamedTuple):
-    object: str
-    part: str
-    """A shape key, bone or layer. Empty for a property of the object itself."""
-    property: str
-    item: int
-    rest: float
-    values: Floats
-
-
-def encode(performance: Performance, fps: float, settings: Settings) -> bytes:
-    """With no rig, the channels are the ARKit shapes."""
-    times = clip_times(performance, fps, settings)
-    weights = mix_shapes(performance, times, settings, clip_life(performance, times, settings))
-    weights *= presence(times)[:, None]
-    shapes = zip(SHAPES, weights.T, strict=True)
-    curves = [Curve("", name, "value", 0, 0, values) for name, values in shapes]
-    return encode_curves(performance, fps, settings, curves)
-
-
-def encode_curves(
-    performance: Performance, fps: float, settings: Settings, curves: Iterable[Curve]
-) -> bytes:
-    """Each curve has a value at each of the `clip_times`."""
+def encode(clip: Clip) -> bytes:
+    clip = clip.for_games()
     written: list[dict[str, Any]] = [
         curve._asdict() | {"rest": _short([curve.rest])[0], "values": _short(curve.values)}
-        for curve in curves
+        for curve in clip.curves
     ]
     document = {
         "version": VERSION,
-        "fps": _short([fps])[0],
-        "frames": len(clip_times(performance, fps, settings)),
+        "fps": _short([clip.fps])[0],
+        "frames": len(clip.times),
         "channels": [each for each in written if set(each["values"]) != {each["rest"]}],
-        "visemes": _spans(viseme_spans(performance.phones), settings.time_offset),
-        "words": _spans(performance.words, settings.time_offset),
+        "visemes": _spans(viseme_spans(clip.spans("phones"))),
+        "words": _spans(clip.spans("words")),
+        "events": _spans(clip.spans("events")),
     }
     return json.dumps(document, separators=(",", ":"), ensure_ascii=False).encode()
 
@@ -62,9 +38,5 @@ def _short(values: Sequence[float] | Floats) -> list[float]:
     return [int(value) if value.is_integer() else value for value in rounded]
 
 
-def _spans(spans: Sequence[Span], offset: float) -> list[Span]:
-    return [
-        Span(round(max(start + offset, 0), 3), round(end + offset, 3), name)
-        for start, end, name in spans
-        if end + offset > 0
-    ]
+def _spans(spans: Sequence[Span]) -> list[Span]:
+    return [Span(round(max(a, 0), 3), round(b, 3), name) for a, b, name in spans if b > 0]

@@ -6,12 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import LipwrightError
-from ...options.settings import Settings
 from ..arkit import SHAPES, columns
-from ..face import mix
+from ..clips import Clip
 from ..life import GAZE
 from ..performance import LONGEST_HOURS, Performance, Times
-from ..sliders import file_times
 from ._capture import APPLE_ORDER, captured, named_columns
 from .table import read_table
 
@@ -41,8 +39,8 @@ _OUR_START = 0.001
 _LONGEST_GAP_SECONDS = 30
 
 
-def encode(performance: Performance, fps: float, settings: Settings) -> bytes:
-    face = mix(performance, file_times(performance, fps, settings), settings)
+def encode(clip: Clip) -> bytes:
+    face = clip.face
     values = np.hstack([face.weights[:, _ORDER], np.hstack([face.head, face.eyes]) @ _TO_ANGLES])
     names = [SHAPES[column][0].upper() + SHAPES[column][1:] for column in _ORDER]
     lines = [",".join(["Timecode", "BlendShapeCount", *names, *_ANGLES])]

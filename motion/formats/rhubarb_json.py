@@ -2,15 +2,14 @@
 
 import json
 
-from ...options.settings import Settings
-from ..performance import Performance
+from ..clips import Clip
 from ._cue_spans import rhubarb_spans
 
 SUFFIX = ".json"
 
 
-def encode(performance: Performance, fps: float, settings: Settings) -> bytes:
-    spans = rhubarb_spans(performance, settings)
+def encode(clip: Clip) -> bytes:
+    spans = rhubarb_spans(clip)
     document = {
         "metadata": {"soundFile": "", "duration": spans[-1].end},
         "mouthCues": [{"start": start, "end": end, "value": name} for start, end, name in spans],

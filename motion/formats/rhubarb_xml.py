@@ -2,15 +2,14 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ...options.settings import Settings
-from ..performance import Performance
+from ..clips import Clip
 from ._cue_spans import rhubarb_spans
 
 SUFFIX = ".xml"
 
 
-def encode(performance: Performance, fps: float, settings: Settings) -> bytes:
-    spans, result = rhubarb_spans(performance, settings), Element("rhubarbResult")
+def encode(clip: Clip) -> bytes:
+    spans, result = rhubarb_spans(clip), Element("rhubarbResult")
     metadata, cues = SubElement(result, "metadata"), SubElement(result, "mouthCues")
     SubElement(metadata, "soundFile")
     SubElement(metadata, "duration").text = f"{spans[-1].end:.2f}"

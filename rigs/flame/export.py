@@ -1,4 +1,4 @@
-"""A Performance as FLAME parameters, in the .npz that docs/flame.md describes."""
+"""A clip as FLAME parameters, in an .npz."""
 
 import io
 from dataclasses import dataclass, replace
@@ -6,10 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...motion.face import mix
-from ...motion.performance import Performance
-from ...motion.sliders import file_times
-from ...options.settings import Settings
+from ...motion.clips import Clip
 from ..mapping import Control
 from .model import IDENTITIES, JOINTS, read_model
 from .solve import Head, solve
@@ -41,8 +38,8 @@ class FlameFormat:
         )
         self._rig = solve(head, [Control("", "", n) for n in range(3 + len(model.expressions))])
 
-    def encode(self, performance: Performance, fps: float, settings: Settings) -> bytes:
-        face = mix(performance, file_times(performance, fps, settings), settings)
+    def encode(self, clip: Clip) -> bytes:
+        face = clip.face
         unturned = replace(face, eyes=0 * face.eyes)  # The eyes have joints, and need no shapes.
         jaw, expression = np.split(self._rig.values(unturned), [3], axis=1)
         eye, still = np.pad(face.eyes, ((0, 0), (0, 1))), np.zeros_like(jaw)
@@ -62,5 +59,5 @@ class FlameFormat:
                 vertices[some] = self._model.vertices(expression[some], rotations[some])
             arrays |= {"vertices": vertices, "faces": self._model.triangles.astype(np.int32)}
         file = io.BytesIO()
-        np.savez(file, version=VERSION, fps=float(fps), **arrays)
+        np.savez(file, version=VERSION, fps=float(clip.fps), **arrays)
         return file.getvalue()

@@ -8,8 +8,7 @@ import bpy
 import numpy as np
 
 from ...errors import LipwrightError
-from ...motion.clips import clip_life, clip_times, presence
-from ...motion.formats.game_json import Curve
+from ...motion.clips import Curve, MixedClip
 from ...motion.performance import Performance
 from ...options.settings import Settings
 from ..characters import Character
@@ -29,14 +28,14 @@ def clip_channels(
     character: Character, performance: Performance, fps: float, settings: Settings
 ) -> list[Channel]:
     """What the line moves, from rest to rest."""
-    times = clip_times(performance, fps, settings)
-    shown = presence(times)
+    clip = MixedClip(performance, fps, settings, from_rest=True)
+    times, shown = clip.times, clip.presence
 
     def rested(channel: Channel) -> Channel:
         share = shown > 0 if channel.stepped else shown
         return replace(channel, values=channel.rest + (channel.values - channel.rest) * share)
 
-    life = clip_life(performance, times, settings)
+    life = clip.life
     return list(map(rested, character.channels(performance, times, settings, life=life)))
 
 

@@ -19,6 +19,7 @@ from cast import (
 )
 from heads import FLAME_LIPS, held_poses
 
+from lipwright.motion.clips import MixedClip
 from lipwright.options.settings import Settings
 from lipwright.rigs.flame.export import FlameFormat
 from lipwright.rigs.flame.model import read_model
@@ -44,7 +45,9 @@ def test_the_scene_plays_what_is_exported_in_each_rotation_mode(shared, mode):
     for bone in actor.mesh.parent.pose.bones:
         bone.rotation_mode = mode
     key(actor.mesh, performance, "every-frame")
-    exported = FlameFormat(flame_file(shared, "ict"), True).encode(performance, 24, Settings())
+    exported = FlameFormat(flame_file(shared, "ict"), True).encode(
+        MixedClip(performance, 24, Settings())
+    )
     vertices = np.load(io.BytesIO(exported))["vertices"] @ TO_BLENDER * 1000
     for frame in map(frame_of, ("p", "oo", "ah")):
         assert np.abs(actor.points(frame) - vertices[frame - 1]).max() < 0.6

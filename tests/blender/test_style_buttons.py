@@ -7,6 +7,7 @@ from stage import gaps_mm, key_shape, snapshot
 
 from lipwright import api
 from lipwright.motion import style_library
+from lipwright.motion.clips import MixedClip
 from lipwright.motion.formats import live_link_csv
 from lipwright.options.settings import Settings
 
@@ -55,7 +56,7 @@ def test_hand_keyed_animation_sets_how_wide_the_mouth_opens(scene, head, line):
 
 def test_a_capture_file_becomes_a_saved_style(take, performance, tmp_path):
     (path := tmp_path / "Slate 3.csv").write_bytes(
-        live_link_csv.encode(performance, 60, Settings())
+        live_link_csv.encode(MixedClip(performance, 60, Settings()))
     )
     bpy.ops.lipwright.style_from_file(filepath=str(path))
     path.unlink()

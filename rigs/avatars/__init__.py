@@ -1,0 +1,45 @@
+"""A Face as VRM and MMD avatars take it: five vowels, blinks, emotions, and turns."""
+
+import numpy as np
+
+from ...motion.face import Face
+from ...motion.gaze import as_shapes
+from ...motion.performance import Floats
+from ..rotations import in_mode
+from ..sources import COLUMN, source_weights
+
+VOWELS = {"aa": "aa", "ih": "ih", "ou": "ou", "ee": "E", "oh": "oh"}
+_BLINKS = {"blinkLeft": "eyeBlinkLeft", "blinkRight": "eyeBlinkRight"}
+_EMOTIONS = {"happy": "joy", "angry": "anger", "sad": "sadness", "surprised": "surprise"}
+_SOURCES = VOWELS | _BLINKS | _EMOTIONS
+_EMOTION_SHARE = 0.6
+"""An avatar's emotions take its whole face, and in full they would hide the speech."""
+_NECK_SHARE = 0.4
+
+
+def expressions(face: Face) -> dict[str, Floats]:
+    """The weight of each preset of VRM 1 on each frame. A consonant shows as a small vowel."""
+    weights = source_weights(face, frozenset(_SOURCES.values())).clip(0, 1)
+    return {
+        name: weights[:, COLUMN[source]] * (_EMOTION_SHARE if name in _EMOTIONS else 1)
+        for name, source in _SOURCES.items()
+    }
+
+
+def turns(face: Face) -> dict[str, Floats]:
+    """The neck's, the head's and the eyes', as (frames, 4) quaternions in the order X, Y, Z, W.
+
+    The axes are those of VRM 1 and glTF: X is the avatar's left, Y is up, and Z is forward.
+    """
+    directions = np.eye(2, dtype=np.float32)
+    shapes = (as_shapes(directions) - as_shapes(-directions)).T
+    eyes = face.eyes + face.weights @ shapes / ((shapes**2).sum(axis=0) / 2)
+    vectors = {
+        "neck": _NECK_SHARE * face.head,
+        "head": (1 - _NECK_SHARE) * face.head,
+        "eyes": np.pad(eyes, ((0, 0), (0, 1))),
+    }
+    return {
+        name: np.roll(in_mode(each.astype(np.float64), "QUATERNION"), -1, axis=1).astype("f4")
+        for name, each in vectors.items()
+    }
