@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from ..errors import LipwrightError
 from ..motion.face import Face, mix
 from ..motion.gaze import as_shapes
-from ..motion.life import lay_life
+from ..motion.life import Life, lay_life
 from ..motion.performance import RATE, Floats, Times
 from ..motion.phones import PHONES
 from ..options.live import Pace, check_live
@@ -32,6 +32,7 @@ _REST_SECONDS = 0.4
 _REMEMBERED_FRAMES = 24
 """As far back as smoothing and the visemes reach."""
 _BLINK_SECONDS = 0.5
+_LIFE_AHEAD_SECONDS = 4
 _LOUDEST = 2.0**32
 
 
@@ -64,11 +65,13 @@ class FaceStream:
     ) -> None:
         self.settings = settings or Settings()
         """May be replaced at any time. The time offset stays as it was at the start."""
-        check_live(self.settings)
+        self._mixing: tuple[Settings, Settings] | None = None
+        self._for_mixing()
         self._pace, self._offset_seconds = Pace(rate, fps), self.settings.time_offset
         self._resampler = av.AudioResampler("flt", rate=SAMPLE_RATE, threads=1)
         self._stream = Stream(engine.streaming)
         self._behind: Stretch | None = None
+        self._laid: tuple[int, range, Life] | None = None
         self._fed = self._settled = self._given = 0
 
     @property
@@ -78,7 +81,7 @@ class FaceStream:
 
     def feed(self, samples: ArrayLike) -> list[Frame]:
         """The frames that any number of further mono samples, at any level, make final."""
-        check_live(self.settings)
+        self._for_mixing()
         sound = _checked(samples)
         if not len(sound):
             return []
@@ -98,6 +101,13 @@ class FaceStream:
             np.zeros(math.ceil((LOOK_AHEAD_SECONDS + _REST_SECONDS) * self._pace.rate))
         )
 
+    def _for_mixing(self) -> Settings:
+        """The settings, checked anew only when they have been replaced, and with no offset."""
+        if not self._mixing or self._mixing[0] is not self.settings:
+            check_live(self.settings)
+            self._mixing = self.settings, replace(self.settings, time_offset=0.0)
+        return self._mixing[1]
+
     def _frames(self, step: Stretch) -> list[Frame]:
         known = join([self._behind, step]) if self._behind else step
         first = self._settled - (len(known.states) - len(step.states))
@@ -116,8 +126,8 @@ class FaceStream:
         face = mix(
             as_performance(known, len(known.states) / RATE),
             times,
-            replace(self.settings, time_offset=0.0),
-            life=lay_life(seconds, [], self.settings.seed),
+            self._for_mixing(),
+            life=self._life(numbers.start - margin, numbers.stop + margin, margin),
         )
         weights = (face.weights + as_shapes(face.eyes)).clip(0, 1)
         states = known.states.take(np.rint(times * RATE).astype(np.intp), mode="clip")
@@ -131,6 +141,15 @@ class FaceStream:
             )
             for row, number in enumerate(numbers, margin)
         ]
+
+    def _life(self, first: int, end: int, margin: int) -> Life:
+        """Of these frames. It owes nothing to the sound, so it is laid out seconds ahead."""
+        seed, fps = self.settings.seed, self._pace.fps
+        if not self._laid or self._laid[0] != seed or end + margin > self._laid[1].stop:
+            frames = range(first - margin, end + margin + math.ceil(_LIFE_AHEAD_SECONDS * fps))
+            self._laid = seed, frames, lay_life(np.array(frames) / fps, [], seed)
+        _, frames, life = self._laid
+        return life[first - frames.start : end - frames.start]
 
 
 def _checked(samples: ArrayLike) -> Floats:
