@@ -47,6 +47,18 @@ def handles(strip: Strip) -> tuple[int, int]:
     return getattr(strip, _STRIP_NUMBERS[2]), getattr(strip, _STRIP_NUMBERS[3])
 
 
+def end_trim(strip: Strip) -> float:
+    """How many frames are trimmed or cut off its end."""
+    names = ("right_handle_offset", "content_trim_end")
+    if not hasattr(strip, names[0]):
+        names = ("frame_offset_end", "animation_offset_end")
+    return float(sum(max(getattr(strip, name), 0) for name in names))
+
+
+def trim_end(strip: Strip, end: int) -> None:
+    setattr(strip, _STRIP_NUMBERS[3], end)
+
+
 def retiming(strip: Strip) -> list[int] | None:
     """The frames of its retiming keys, or None on 4.3, which does not show them to Python."""
     keys = getattr(strip, "retiming_keys", None)
