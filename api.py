@@ -9,10 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import bpy
+from numpy.typing import ArrayLike
 
 from .common.files import replacing
 from .errors import LipwrightError
 from .options.keying import Keying
+from .options.mouths import MouthOptions
 from .options.settings import Settings
 from .runtime.task import finish
 from .scene.bake import keyer
@@ -24,6 +26,8 @@ from .scene.strips.sound import add_sound
 from .scene.takes import lines, takes
 from .scene.takes.corrections import add_phone, correct, phones, revert
 from .scene.versions import Strip
+from .workflows.add_mouth import AddedMouth, adding
+from .workflows.add_mouth import remove as remove_mouth
 from .workflows.generation import GenerateRequest, generating
 from .workflows.requests import (
     generating_all,
@@ -39,10 +43,13 @@ from .workflows.requests import (
 from .workflows.sync_check import check_sync, checking_sync, shift_mouth
 
 __all__ = [
+    "AddedMouth",
     "GenerateRequest",
     "Keying",
     "LipwrightError",
+    "MouthOptions",
     "Settings",
+    "add_mouth",
     "add_phone",
     "add_sound",
     "check_sync",
@@ -65,6 +72,7 @@ __all__ = [
     "rekey",
     "remove",
     "remove_line",
+    "remove_mouth",
     "revert",
     "save_scene",
     "script_of",
@@ -257,6 +265,20 @@ def only_character(scene: bpy.types.Scene, name: str | None) -> bpy.types.Object
             "an object with --object to see what it lacks."
         )
     return make_editable(scene, found[0]) if takes.needs_own_data(scene, found[0]) else found[0]
+
+
+def add_mouth(
+    character: bpy.types.Object,
+    marks: ArrayLike | None = None,
+    options: MouthOptions | None = None,
+    *,
+    eyes: ArrayLike | None = None,
+) -> AddedMouth:
+    """Give it a mouth, blinks and brows as shape keys, or whichever of those it lacks.
+
+    `marks` are its left corner, right corner and chin in the world, and are guessed if left out.
+    """
+    return finish(adding(character, marks, eyes, options or MouthOptions()))
 
 
 def save_scene(path: Path) -> None:

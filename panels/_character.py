@@ -2,8 +2,6 @@
 
 from typing import TYPE_CHECKING, Any
 
-import bpy
-
 from ._widgets import paragraph
 
 if TYPE_CHECKING:
@@ -22,8 +20,6 @@ def draw_survey(layout: Any, survey: "Survey") -> None:
         paragraph(
             layout, f"It cannot {' or '.join(filter(None, [', '.join(others), last]))}.", "INFO"
         )
-    if survey.has_no_mouth and hasattr(bpy.types, "LIPWRIGHT_OT_add_mouth"):
-        layout.operator("lipwright.add_mouth", icon="ADD")
     for cause, button, stops_speech in survey.obstacles:
         box, part = (
             layout.box(),

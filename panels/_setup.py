@@ -7,14 +7,6 @@ from ..operators.setup import user_folder
 from ._widgets import paragraph, progress
 
 
-def offer() -> tuple[str, str]:
-    return installation_problem(), ""
-
-
-def draw_offer(layout: Any, problem: str, _: str) -> None:
-    draw_notes(layout, problem)
-
-
 def installation_problem() -> str:
     """Why nothing can be generated, or nothing."""
     from ..runtime.worker import WORKER

@@ -5,13 +5,16 @@ Working it out reads every strip and some files, and so also notices a sound tha
 
 import time
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 
 from ..errors import LipwrightError
 from ..operators._running import Running, redraw
-from ._setup import offer
+from ._setup import installation_problem
+
+if TYPE_CHECKING:
+    from ..scene.characters.survey import Survey
 
 _REFRESH_SECONDS = 0.4
 _SHARE_OF_TIME = 0.02
@@ -22,11 +25,12 @@ _SHARE_OF_TIME = 0.02
 class Status:
     """Only text, which stays valid through an undo."""
 
-    set_up: tuple[str, str]
+    installation_problem: str
     character: tuple[str, str | None] | None
     """Its key in `bpy.data.objects`."""
-    description: str
-    problem: str
+    survey: "Survey"
+    mute_object: str
+    """The active mesh, if it is not part of the character and has no mouth."""
     locked: bool
     edit: str
     has_sound: bool
@@ -64,27 +68,24 @@ def _subject(context: Any) -> object:
 
 
 def _work_out(context: Any) -> Status:
-    from ..scene import characters
+    from ..scene.characters.survey import survey
     from ..scene.strips import sound
     from ..scene.takes import lines, takes
 
     scene, obj, edit = context.scene, takes.chosen_character(context), sound.sound_scene(context)
-    take, description, problem = takes.choices(scene, obj), "", ""
+    take, active = takes.choices(scene, obj), context.view_layer.objects.active
     locked = bool(obj and takes.needs_own_data(scene, obj))
-    try:
-        description = characters.find_character(obj).description if obj and not locked else ""
-    except LipwrightError as error:
-        problem = str(error)
+    is_mute = active and active != obj and active.type == "MESH" and survey(active).has_no_mouth
     try:
         heard = lines.chosen_strips(edit, lines.channel_of(take), take.strip)
         strips = heard[0].strip.name if len(heard) == 1 else f"{len(heard)} strips"
     except LipwrightError:
         strips = ""
     return Status(
-        set_up=offer(),
+        installation_problem=installation_problem(),
         character=(obj.name, obj.library.filepath if obj.library else None) if obj else None,
-        description=description,
-        problem=problem,
+        survey=survey(None if locked else obj),
+        mute_object=active.name if is_mute else "",
         locked=locked,
         edit=edit.name,
         has_sound=bool(strips or sound.heard(edit)),

@@ -9,7 +9,9 @@ from ..operators._running import Running
 from ..operators.record import LIPWRIGHT_OT_record
 from ..options.keying import KEYING_OPTIONS
 from ..scene.properties import Take
-from ._setup import draw_offer
+from . import add_mouth
+from ._character import draw_survey
+from ._setup import draw_notes
 from ._sidebar import Sidebar, draw_section
 from ._status import Status, refresh
 from ._widgets import paragraph, progress
@@ -24,11 +26,12 @@ class _Main(Sidebar):
 
     def draw_take(self, context: Any, take: Take, now: Status) -> None:
         layout = self.layout
-        if now.set_up[0]:
-            draw_offer(layout, *now.set_up)
+        if add_mouth.draw_marking(layout, context):
+            return
+        draw_notes(layout, now.installation_problem)
         self._character(context, now)
         self._sound(context, take, now)
-        if now.description and self.bl_space_type == "VIEW_3D":
+        if now.survey.description and self.bl_space_type == "VIEW_3D":
             _draw_record(layout)
         layout.separator(factor=0.5)
         if take.options.engine == "expressive":
@@ -36,11 +39,11 @@ class _Main(Sidebar):
             row.label(text="Style")
             row.menu("LIPWRIGHT_MT_styles", text=take.options.style or "Natural", translate=False)
         draw_section(layout, take, "main")
-        if Running.now and not now.set_up[0]:
+        if Running.now:
             progress(layout, Running.now)
         else:
             row = layout.row()
-            row.scale_y, row.enabled = 1.5, not now.set_up[0]
+            row.scale_y, row.enabled = 1.5, not now.installation_problem
             row.operator("lipwright.generate", icon="PLAY_SOUND")
             if take.lines:
                 layout.operator("lipwright.new_take", icon="FILE_REFRESH")
@@ -59,12 +62,17 @@ class _Main(Sidebar):
         if now.locked:
             paragraph(self.layout, "It needs data of its own to hold keys.", "LINKED")
             self.layout.operator("lipwright.make_editable", icon="LIBRARY_DATA_OVERRIDE")
-        elif now.description:
-            paragraph(self.layout, now.description, "CHECKMARK")
-        else:
-            if now.problem:
-                paragraph(self.layout, now.problem, "ERROR")
+            return
+        survey, obj = now.survey, now.character and bpy.data.objects.get(now.character)
+        draw_survey(self.layout, survey)
+        lacks = bool({"blink", "smile"} & set(survey.lacks))
+        add_mouth.draw_offer(self.layout, obj or None, survey.has_no_mouth, lacks)
+        if not survey.description:
             self.layout.operator("lipwright.add_demo_head", icon="USER")
+        elif now.mute_object:
+            text = f"Add a Mouth to {now.mute_object}"
+            button = self.layout.operator("lipwright.add_mouth", text=text, translate=False)
+            button.object = now.mute_object
 
     def _sound(self, context: Any, take: Take, now: Status) -> None:
         from ..scene import versions

@@ -42,10 +42,14 @@ class LIPWRIGHT_PT_mapping(bpy.types.Panel):
         now = status(context)
         if mapping := mapping_of(now):
             if not mapping.cue_set or not mapping.rows or mapping.rest_pose:
-                first = "To replace what was recognised, capture" if now.description else "Capture"
+                first = (
+                    "To replace what was recognised, capture"
+                    if now.survey.description
+                    else "Capture"
+                )
                 paragraph(layout, f"{first} the face at rest. Then pose each shape and click it.")
                 draw_captures(layout, mapping, SHAPES)
-            _channels(layout, mapping, recognised=bool(now.description))
+            _channels(layout, mapping, recognised=bool(now.survey.description))
             layout.separator()
             column = layout.column(align=True)
             column.operator("lipwright.set_up_drawings", text="Set Up 2D Mouth...", icon="IMAGE")

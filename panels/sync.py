@@ -22,7 +22,7 @@ class _Sync(Sidebar):
         from ..scene.takes import sync_report
 
         row = self.layout.row(align=True)
-        row.enabled = not now.set_up[0]
+        row.enabled = not now.installation_problem
         row.operator("lipwright.check_sync", icon="TIME")
         try:
             report = sync_report.read_report(context.scene)
