@@ -84,7 +84,8 @@ class AddMouth(Reporting, bpy.types.Operator):
     kind: EnumProperty(name="Kind", items=_items(KINDS), options={"SKIP_SAVE"})
     look: EnumProperty(name="Look", items=_items(LOOKS), default="toon", options={"SKIP_SAVE"})
 
-    marking: ClassVar["Marking | None"] = None
+    marking: ClassVar[Any] = None
+    """The Marking in hand. Blender evaluates these annotations, so its type cannot be named."""
     request: ClassVar[str] = ""
     """What the panel has asked for since the last tick."""
 
