@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ...motion.performance import RATE
 from ...screenplay.passages import Passage
 from .hmm import BLOCK_FRAMES, Logs, Nodes, Window, viterbi
-from .phone_model import EVENT, GAP, NO_WORD, PhoneModel, is_sound, with_mixtures
+from .phone_model import EVENT, GAP, NO_WORD, UNLISTED, PhoneModel, is_sound, with_mixtures
 from .reading import Reading, with_spoken
 from .script import written_words
 from .states import SILENT_STATES, STATE_COUNT, STATES_PER_PHONE, States
@@ -23,10 +23,14 @@ _BACKWARDS_SHARE = 0.75
 language or a microphone in which nothing is heard well."""
 WORD_LOSS_LIMIT = 3.0
 """Beyond this, in one word of a good script, the actor said something else."""
-_PASSAGE_SKIP, _ASIDE_SKIP, _ASIDE_LOSS_LIMIT = -20.0, 10.0, 1.5
+_UNLISTED_LOSS = 2.5
+"""A word that cannot be read fits any sound, which must not count in a script's favour."""
+_PHONE_SKIP, _ASIDE_SKIP, _ASIDE_LOSS_LIMIT = -6.0, 10.0, 1.5
 _SHORTEST_AD_LIB_FRAMES = 6
 _WORDS_BEHIND, _WORDS_AHEAD, _MOST_WORDS_SEEN = 30, 40, 200
 """Viterbi looks only this far round its best word."""
+_WIDEST_REACH, _WIDEST_FRAMES, _SHORT_FRAMES = 6, 10 * 60 * RATE, 12 * RATE
+"""Where that may have lost its way, it tries again further afield, as far as memory allows."""
 _SUBTITLE_SLACK_SECONDS = 2.0
 _LANGUAGE_FRAMES = 10 * 60 * RATE
 """Languages are tried until so many frames have been aligned in all."""
@@ -71,6 +75,20 @@ class Alignment:
         return float(losses.mean()) if len(losses) else np.inf
 
     @cached_property
+    def missed(self) -> list[Passage]:
+        """Those of several passages that were skipped, or that the sound does not bear out."""
+        reading = self.reading
+        return [
+            passage
+            for passage, (first, end) in zip(
+                reading.passages, itertools.pairwise(reading.starts), strict=True
+            )
+            if first < end
+            and len(reading.passages) > 1
+            and self.loss_of(first, end) > WORD_LOSS_LIMIT
+        ]
+
+    @cached_property
     def trusted(self) -> NDArray[np.bool_]:
         """(frames,) where the script's phones stand in for those that were heard."""
         words = self.spoken + 1
@@ -83,6 +101,8 @@ class Aligner:
     model: PhoneModel
     emissions: Logs
     heard: States
+    reach: int = 1
+    """How many times further than usual Viterbi looks."""
 
     def align(self, passages: list[Passage], language: str) -> Alignment | None:
         """None if the script does not match. Subtitles' times are a guide, and may be wrong."""
@@ -90,14 +110,17 @@ class Aligner:
             reading, frames = Reading.of(passages, "en"), len(self.heard)
             nothing = np.full(frames, GAP), np.full(frames, NO_WORD), np.zeros(frames)
             return Alignment(reading, self.heard, *nothing) if reading.notes else None
-        tries = [[replace(each, seconds=None) for each in passages]]
-        if is_timed(passages):
-            tries.insert(0, _within(passages, len(self.heard) / RATE))
-        found = []
-        for each in tries:
-            if (best := self._in_best_language(each, language)) and self._fits(best):
+        untimed = [replace(each, seconds=None) for each in passages]
+        tries = [(self, _within(passages, len(self.heard) / RATE))] if is_timed(passages) else []
+        tries.append((self, untimed))
+        reach = min(_WIDEST_REACH, _WIDEST_REACH * _WIDEST_FRAMES // len(self.heard))
+        if reach > 1 and len(self.heard) > _SHORT_FRAMES:
+            tries.append((replace(self, reach=reach), untimed))
+        found: list[Alignment] = []
+        for aligner, each in tries:
+            if (best := aligner._in_best_language(each, language)) and aligner._fits(best):
                 found.append(best)
-                if best.loss <= _SURE_LOSS:
+                if best.loss <= _SURE_LOSS or (len(each) > 1 and not best.missed):
                     break
         return min(found, key=lambda each: each.losses.sum(), default=None)
 
@@ -125,8 +148,8 @@ class Aligner:
     def _fits(self, found: Alignment) -> bool:
         if (found.spoken == NO_WORD).all():
             return False
-        if found.loss <= _SURE_LOSS:
-            return True
+        if not _SURE_LOSS < found.loss <= WORD_LOSS_LIMIT:
+            return found.loss <= _SURE_LOSS
         wrong = self._force(found.reading.backwards())
         return bool(wrong and found.loss <= _BACKWARDS_SHARE * wrong.loss)
 
@@ -140,21 +163,27 @@ class Aligner:
             starts, ends = _times(reading.passages).T * RATE
             graph.first[gaps[: reading.starts[(starts < 0).sum()] + 1]] = 0
             graph.last[gaps[reading.starts[(ends <= len(self.heard)).sum()] :]] = 0
-        path = viterbi(graph, self._columns, _window(reading, gaps))
+        path = viterbi(graph, self._columns, _window(reading, gaps, self.reach))
         if path is None:
             return None
         path = _without_stray_sounds(path, owners, self.heard)
         frames, written = np.arange(len(path)), graph.columns[path]
         losses = self._columns[frames, self.heard] - self._columns[frames, written]
+        losses[written == UNLISTED] = _UNLISTED_LOSS
         return Alignment(reading, self.heard, written, owners[path], losses)
 
 
 def _skips(reading: Reading) -> list[tuple[int, int, float]]:
     """An aside may be unspoken, and so may one of several passages."""
     passages = itertools.pairwise(reading.starts) if len(reading.passages) > 1 else ()
+    phones = np.cumsum([0, *(min(map(len, w.pronunciations), default=2) for w in reading.words)])
     return [
         *((aside.first, aside.end, _ASIDE_SKIP) for aside in reading.asides),
-        *((first, end, _PASSAGE_SKIP) for first, end in passages if first < end),
+        *(
+            (first, end, _PHONE_SKIP * (phones[end] - phones[first] + 4))
+            for first, end in passages
+            if first < end
+        ),
     ]
 
 
@@ -176,7 +205,7 @@ def _within(passages: list[Passage], seconds: float) -> list[Passage]:
     return [replace(passages[kept[0]], speaker=name), *(passages[n] for n in kept[1:])]
 
 
-def _window(reading: Reading, gaps: Nodes) -> Window:
+def _window(reading: Reading, gaps: Nodes, reach: int) -> Window:
     """`gaps` are the nodes before each word, and the one after the last."""
     starts, last = np.array(reading.starts), len(reading.words)
     times = _times(reading.passages) if is_timed(reading.passages) else None
@@ -194,7 +223,8 @@ def _window(reading: Reading, gaps: Nodes) -> Window:
             # Far enough to skip the passage that is about to begin.
             skipped = starts[min(np.searchsorted(starts, word + 3), len(starts) - 1)] + 10
             skipped *= skipped - word < _MOST_WORDS_SEEN
-            low, high = max(low, word - _WORDS_BEHIND), min(high, max(word + _WORDS_AHEAD, skipped))
+            low = max(low, word - reach * _WORDS_BEHIND)
+            high = min(high, max(word + reach * _WORDS_AHEAD, skipped))
         return slice(gaps[low], gaps[high] + 1)
 
     return window

@@ -21,7 +21,8 @@ MIXTURES[:, SILENT_STATES] = [[0], [-8], [0]]
 NO_WORD = -1
 _PRIOR_POWER = 0.5
 """The listener hears far beyond one frame, so dividing by the whole prior overdoes it."""
-_MIXTURE_STAY = np.log(0.9)
+_MIXTURE_STAYS = {GAP: np.log(0.9), UNLISTED: np.log(0.6)}
+"""A word that cannot be read must not swallow its neighbours."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +84,7 @@ class PhoneModel:
     def _weight(self, source: int, target: int, stays: bool) -> float:
         if max(source, target) < STATE_COUNT:
             return self.transitions.item(source, target)
-        return _MIXTURE_STAY if stays else -np.log(len(PHONES))
+        return _MIXTURE_STAYS[source] if stays else -np.log(len(PHONES))
 
 
 def with_mixtures(emissions: Logs) -> Logs:

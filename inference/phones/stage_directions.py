@@ -9,7 +9,7 @@ from ...motion.performance import Direction
 from ...motion.phones import Span
 from ...options.languages import LANGUAGES
 from ...screenplay.passages import Passage
-from .alignment import WORD_LOSS_LIMIT, Alignment
+from .alignment import Alignment
 from .phone_model import seconds_at
 from .reading import Note
 from .script import written_words
@@ -54,12 +54,7 @@ def directions_of(found: Alignment) -> tuple[Direction, ...]:
 
 def notices_of(found: Alignment) -> tuple[str, ...]:
     reading, notices = found.reading, []
-    missed = [
-        passage.spoken
-        for passage, (first, end) in zip(reading.passages, pairwise(reading.starts), strict=True)
-        if first < end and found.loss_of(first, end) > WORD_LOSS_LIMIT and len(reading.passages) > 1
-    ]
-    if missed:
+    if missed := [passage.spoken for passage in found.missed]:
         count = "One line of the script was" if len(missed) == 1 else f"{len(missed)} lines were"
         notices.append(
             f"{count} not found in the sound: {_quoted(missed)}. The lips follow the sound there."
