@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-import numpy as np
 from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
 from pythonosc.osc_message_builder import build_msg
 from pythonosc.udp_client import UDPClient
@@ -12,22 +11,18 @@ from pythonosc.udp_client import UDPClient
 from ..errors import LipwrightError
 from ..inference.live import Frame
 from ..motion.arkit import SHAPES
+from ..rigs import avatars
 from ..rigs.rotations import in_mode
-from ..rigs.sources import COLUMN, source_weights
 
 _BUNDLE_MESSAGES = 20
 """So that a bundle fits in one Ethernet packet."""
 _HEAD_PLACE = (0.0, 0.07, 0.0)
 """Metres from the neck, as on a usual avatar. The protocol cannot send a turn without a place."""
-_TO_UNITY = (1, -1, -1)
-"""Unity is left-handed, with +X to the avatar's right."""
 _PERFECT_SYNC = [name[0].upper() + name[1:] for name in SHAPES]
-_PRESETS = {"A": "aa", "I": "ih", "U": "ou", "E": "E", "O": "oh"} | {
-    "Blink_L": "eyeBlinkLeft",
-    "Blink_R": "eyeBlinkRight",
-    "Joy": "joy",
-    "Angry": "anger",
-    "Sorrow": "sadness",
+_PRESETS = {
+    **{"A": "aa", "I": "ih", "U": "ou", "E": "ee", "O": "oh"},
+    **{"Blink_L": "blinkLeft", "Blink_R": "blinkRight"},
+    **{"Joy": "happy", "Angry": "angry", "Sorrow": "sad"},
 }
 """The protocol uses the names of VRM 0, also for later avatars."""
 
@@ -64,13 +59,13 @@ class Sender:
         if self._shapes == "arkit":
             weights = dict(zip(_PERFECT_SYNC, frame.weights.tolist(), strict=True))
         else:
-            sources = source_weights(frame.face, frozenset(_PRESETS.values()))[0].clip(0, 1)
-            weights = {name: float(sources[COLUMN[each]]) for name, each in _PRESETS.items()}
-        w, x, y, z = in_mode(np.multiply([frame.head], _TO_UNITY), "QUATERNION")[0].tolist()
+            shown = avatars.expressions(frame.face)
+            weights = {old: float(shown[new][0]) for old, new in _PRESETS.items()}
+        w, x, y, z = in_mode(frame.head[None].astype(float), "QUATERNION")[0].tolist()
         return [
             ("OK", 1),
             ("T", float(frame.seconds)),
-            ("Bone/Pos", "Head", *_HEAD_PLACE, x, y, z, w),
+            ("Bone/Pos", "Head", *_HEAD_PLACE, x, -y, -z, w),  # Unity's X is to the right.
             *(("Blend/Val", name, weight) for name, weight in weights.items()),
             ("Blend/Apply",),
         ]
