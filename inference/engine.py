@@ -15,8 +15,10 @@ from .backends import Backend
 from .engines.actor_decoders import Actors
 from .engines.articulation import articulate
 from .engines.emotion import suggest
+from .engines.event_spans import decibels
 from .engines.expressive import Expressive
 from .engines.expressive.changes import with_styles
+from .engines.expressive.prosody import prosody, tones_of
 from .engines.expressive.references import find_style
 from .engines.streaming import Streaming
 from .engines.voice import voiced
@@ -33,14 +35,18 @@ if TYPE_CHECKING:
 
 _ENCODER_SHARE = 0.8
 """Of the time that a Performance takes."""
+_PIECE_FRAMES = 10_000
 _REMEMBERED_FRAMES = 20 * 60 * RATE
-"""Besides the last sound, however long."""
+"""Besides the last sound, however long. A longer one is kept in half precision."""
 
 
 @dataclass(frozen=True, eq=False)
 class Heard:
-    """All that is needed of the encoder, so that another take of a sound does not run it."""
+    """All that is needed of a sound, so that another take of it does not run the encoder."""
 
+    seconds: float
+    decibels: Floats
+    tones: Floats
     sound: Floats
     """What the decoder is told."""
     log_posteriors: Floats
@@ -91,41 +97,44 @@ class Engine:
         `start_seconds` is where they begin in their file, whose times a subtitle gives.
         """
         samples = np.ascontiguousarray(samples, np.float32)
+        time, scripted = (
+            partial(self.time, settings, start_seconds),
+            bool(settings.transcript.strip()),
+        )
         if settings.engine == "streaming":
-            time = (
-                partial(self.time, settings, start_seconds) if settings.transcript.strip() else None
-            )
-            take = self.streaming.perform(samples, time, progress)
+            take = self.streaming.perform(samples, time if scripted else None, progress)
             heard = self.hear(samples, None, _part(progress, 1, 1))
         else:
-            take, heard = self._perform_whole(samples, settings, progress, start_seconds)
-        take = voiced(take, samples, None, bool(settings.transcript.strip()))
+            if settings.engine == "expressive":  # A bad style is refused before the long work.
+                find_style(self, settings.style, _part(progress, 0, 0))
+            heard = self.hear(samples, self.actor(settings), _part(progress, 0, _ENCODER_SHARE))
+            del samples  # An hour of them is half of all the memory that is needed.
+            rest = _part(progress, _ENCODER_SHARE, 1)
+            take = self._decode(heard, time(heard.log_posteriors), settings, rest)
+        take = voiced(take, heard.decibels, None, scripted)
         emotion = suggest(heard.emotion_scores, take.phones)
         return replace(take, emotion=emotion, notices=(*take.notices, *_unused(settings)))
 
-    def _perform_whole(
-        self, samples: Floats, settings: Settings, progress: Progress | None, start_seconds: float
-    ) -> tuple[Performance, Heard]:
-        is_expressive = settings.engine == "expressive"
-        if is_expressive:  # A style that cannot be used is refused before the long work.
-            find_style(self, settings.style, _part(progress, 0, 0))
-        actor = self.actors.decoder(settings.model) if settings.model else None
-        heard = self.hear(samples, actor, _part(progress, 0, _ENCODER_SHARE))
-        timing = self.time(settings, start_seconds, heard.log_posteriors)
-        (mouth,) = DECODER_WINDOWS.run(
-            self.backend.network("precise", actor),
-            heard.sound,
-            timing.posteriors,
-            batches=self.backend.batches,
-        )
-        if not is_expressive:
-            return articulate(mouth, timing, len(samples) / SAMPLE_RATE), heard
+    def _decode(
+        self, heard: Heard, timing: Timing, settings: Settings, progress: Progress | None
+    ) -> Performance:
+        decode = self.backend.network("precise", self.actor(settings))
+        batches = self.backend.batches
+        (mouth,) = DECODER_WINDOWS.run(decode, heard.sound, timing.posteriors, batches=batches)
+        if settings.engine != "expressive":
+            return articulate(mouth, timing, heard.seconds)
+        said = prosody(heard.tones, timing.posteriors)
 
         def styled(name: str) -> Performance:
-            style, rest = find_style(self, name), _part(progress, _ENCODER_SHARE, 1)
-            return self.expressive.perform(mouth, timing, samples, style, settings.seed, rest)
+            style, seed = find_style(self, name), settings.seed
+            return self.expressive.perform(
+                mouth, said, timing, heard.seconds, style, seed, progress
+            )
 
-        return with_styles(styled, settings.style, timing.directions), heard
+        return with_styles(styled, settings.style, timing.directions)
+
+    def actor(self, settings: Settings) -> Weights | None:
+        return self.actors.decoder(settings.model) if settings.model else None
 
     def time(self, settings: Settings, start_seconds: float, log_posteriors: Floats) -> Timing:
         return time_speech(
@@ -144,15 +153,19 @@ class Engine:
         return known[key]
 
     def _listen(self, samples: Floats, actor: Weights | None, progress: Progress | None) -> Heard:
-        network = self.backend.network
+        network, frames = self.backend.network, frame_count(len(samples)) + 1
+        precision = np.float16 if frames > _REMEMBERED_FRAMES else np.float32
 
         def read(features: Floats) -> list[Floats]:
             heard, logits = network("listener")(features)
             (sound,) = network("precise.condense", actor)(features, heard)
-            return [sound, logits, *network("emotion")(features)]
+            return [sound.astype(precision, copy=False), logits, *network("emotion")(features)]
 
+        levels = decibels(samples, frames), tones_of(samples, frames)
         sound, logits, emotion_scores = self.encode(samples, read, progress)
-        return Heard(sound, log_softmax(logits), emotion_scores)
+        for first in range(0, len(logits), _PIECE_FRAMES):
+            log_softmax(logits[first : first + _PIECE_FRAMES])
+        return Heard(len(samples) / SAMPLE_RATE, *levels, sound, logits, emotion_scores)
 
     def encode(
         self,

@@ -9,7 +9,7 @@ from typing import cast
 import numpy as np
 
 from ..inference.engines.articulation import articulate
-from ..inference.engines.expressive.prosody import prosody
+from ..inference.engines.expressive.prosody import prosody, tones_of
 from ..inference.networks import weights
 from ..inference.networks.decoder import Decoder
 from ..inference.networks.layout import LIPS
@@ -142,7 +142,8 @@ class Pipeline(Groundwork):
         posteriors = np.array(self.occupancy(tape)[frames], np.float32)
         features = self.features.of_tape(tape)[frames]
         base = predict(self.run, self.listener, [self.precise], features, 0 * posteriors)
-        return np.hstack([base.clip(0, 1), prosody(tape.sound(frames), posteriors)])
+        tones = tones_of(tape.sound(frames), len(posteriors))
+        return np.hstack([base.clip(0, 1), prosody(tones, posteriors)])
 
     def teachers_features(self, tape: Tape) -> list[Array]:
         return [self.features.of_tape(tape), self.stock(tape)["features"]]

@@ -104,7 +104,8 @@ class Backend:
             return lambda *inputs: self._load(self._cpu, name)(*inputs)
         return self.network(name)
 
-    def _run(self, name: str, weights: Weights | None, *inputs: Floats) -> list[Floats]:
+    def _run(self, name: str, weights: Weights | None, *arrays: Floats) -> list[Floats]:
+        inputs = [np.asarray(each, np.float32) for each in arrays]
         if self.is_on_card:
             try:
                 outputs = self._load(self._runner, name, weights)(*inputs)

@@ -22,7 +22,7 @@ def perform_watched(
     performance = engine.perform(samples, settings)
     if settings.engine == "streaming":
         return performance, None
-    actor = engine.actors.decoder(settings.model) if settings.model else None
+    actor = engine.actor(settings)
     heard, watch = engine.hear(samples, actor), engine.backend.network("precise.attention", actor)
 
     def near(sound: Floats, posteriors: Floats) -> list[Floats]:

@@ -20,6 +20,7 @@ _SOUNDING_DB, _AUDIBLE_DB = -30.0, -48.0
 _AROUND_SAMPLES = 3 * RATE
 _GAP_SAMPLES = 14
 """A silence of up to this is part of one burst of sound."""
+_PIECE_FRAMES = 1000
 _POOL_SAMPLES = 12
 _EVENT_SHARE = 0.5
 _SHORTEST_SAMPLES, _SHORTEST_IN_SPEECH_SAMPLES = 4, 20
@@ -47,19 +48,19 @@ class Voice(NamedTuple):
 
 def decibels(samples: Floats, frames: int) -> Floats:
     """The level of each frame, whose middle is at a multiple of FRAME_SAMPLES."""
-    padded = np.zeros(frames * FRAME_SAMPLES, np.float32)
-    kept = samples[: len(padded) - FRAME_SAMPLES // 2]
-    padded[FRAME_SAMPLES // 2 :][: len(kept)] = kept / max(
-        samples.max(initial=1e-30), -samples.min(initial=0)
-    )
-    rows = padded.reshape(frames, FRAME_SAMPLES)
-    power = np.einsum("ij,ij->i", rows, rows) / FRAME_SAMPLES - np.square(rows.mean(axis=1))
+    peak, power = max(samples.max(initial=1e-30), -samples.min(initial=0)), np.zeros(frames, "f")
+    for first in range(0, frames, _PIECE_FRAMES):
+        rows = np.zeros((min(_PIECE_FRAMES, frames - first), FRAME_SAMPLES), np.float32)
+        start = first * FRAME_SAMPLES - FRAME_SAMPLES // 2
+        kept = samples[max(start, 0) : start + rows.size]
+        rows.reshape(-1)[max(-start, 0) :][: len(kept)] = kept / peak
+        power[first : first + len(rows)] = rows.var(axis=1)
     levels: Floats = 10 * np.log10(power.clip(10 ** (_QUIETEST_DB / 10)))
     return levels
 
 
-def measure(samples: Floats, heard: Floats | None, frames: int) -> Voice:
-    levels = decibels(samples, frames)
+def measure(decibels: Floats, heard: Floats | None, frames: int) -> Voice:
+    levels = decibels[:frames].copy()
     levels -= max(levels.max(), _QUIETEST_DB / 2)
     around = swollen(levels - _QUIETEST_DB, _AROUND_SAMPLES, _AROUND_SAMPLES) + _QUIETEST_DB
     sounding = (levels > around + _SOUNDING_DB) & (levels > _AUDIBLE_DB)

@@ -18,7 +18,7 @@ _STRESS_PER_DB, _MOST_STRESS = 0.02, 0.15
 _SONG_SIZE = 1.25
 
 
-def effort_of(take: Performance, voice: Voice, samples: Floats) -> Floats:
+def effort_of(take: Performance, voice: Voice) -> Floats:
     """A Performance's `effort`: the voice's quality, and its level against the whole recording."""
     speaking = is_speech(take.phones, take.times) & (
         index_at(take.events, take.times) == len(take.events)

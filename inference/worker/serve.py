@@ -45,8 +45,9 @@ class _Server:
     def do(self, request: dict[str, Any]) -> dict[str, Any]:
         job = self._job(request)
         task = importlib.import_module(f".tasks.{request['task']}", __package__)
+        is_long = job.samples.nbytes > _LONG_SOUND_BYTES
         result = task.run(job, **request["arguments"])
-        if job.samples.nbytes > _LONG_SOUND_BYTES:  # The parent is about to need that memory.
+        if is_long:  # The parent is about to need that memory.
             del job
             _give_memory_back()
         return {

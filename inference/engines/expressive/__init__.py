@@ -5,7 +5,6 @@ their joins, and a long line is one batch and not a chain.
 """
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -17,15 +16,15 @@ from ....motion.styles import PRESETS, Style
 from ...backends import Backend
 from ...networks.layout import BROWS, FACE, HEAD, LIPS, TOKEN
 from ...phones.timing import Timing
-from ...rates import SAMPLE_RATE
 from ...windows import Progress, Windows
 from ..articulation import activity_of, as_arkit, layers, shape
-from .prosody import prosody
 
 WINDOWS = Windows(longest=50, overlap=12, batch=16)
 """In tokens: four seconds, of which one is shared."""
 _LONG_WINDOWS = Windows(longest=3000, overlap=200)
 """For what looks only a token or two ahead, so that a long sound needs little memory."""
+_STEPS_PER_GUIDANCE = 3
+"""Guidance triples a step's cost and changes slowly, so the steps between reuse the last."""
 _LIP_FREEDOM = 0.25
 """How far a take's lips go from the style's expected ones towards those that were sampled."""
 _EDGE_SECONDS = 0.35
@@ -46,22 +45,25 @@ class Expressive:
     def perform(
         self,
         mouth: Floats,
+        prosody: Floats,
         timing: Timing,
-        samples: Floats,
+        seconds: float,
         style: Style,
         seed: int,
         progress: Progress | None = None,
     ) -> Performance:
         """`mouth` is the `precise` decoder's. The style layer holds all that differs from it."""
-        sound = np.hstack([mouth.clip(0, 1), prosody(samples, timing.posteriors)])
+        sound = np.hstack([mouth.clip(0, 1), prosody])
         departed = self.sample(sound, self.encode(style), seed, progress)
         plain, gap_mm, closure = shape(mouth, timing.posteriors)
         activity = activity_of(timing, gap_mm, closure)
-        performance = layers(plain, closure, activity, timing, len(samples) / SAMPLE_RATE)
+        performance = layers(plain, closure, activity, timing, seconds)
         # Where a gesture has drawn a shape in, the style does not draw it out again.
         room = (plain / sound[:, LIPS].clip(1e-3)).clip(max=1)
         styled = (plain + departed[:, LIPS] * room).clip(0, 1)
-        offset = as_arkit(styled * activity[:, None]) - performance.neutral
+        del sound, room, plain  # The layers of a long sound are large.
+        offset = as_arkit(styled * activity[:, None])
+        offset -= performance.neutral
         presence = _presence(performance)[:, None]
         brows = departed[:, LIPS.stop : HEAD.start].clip(0, 1) * presence
         for name, weight in zip(BROWS, brows.T[..., None], strict=True):
@@ -98,8 +100,17 @@ class Expressive:
         levels = np.linspace(1, 0, self.steps + 1, dtype=np.float32)
         signal, spread = network("expressive.mixture")(levels)
         for step in range(self.steps):
-            denoise = partial(self._denoise, levels[step])
-            (gesture,) = WINDOWS.run(denoise, noisy, heard, styles, batches=self.backend.batches)
+            gesture = self._denoise(noisy, heard, styles, levels[step])
+            if step % _STEPS_PER_GUIDANCE == 0:
+                # Classifier-free: none + a (sound - none) + s (sound and style - sound).
+                no_style, no_sound = (
+                    np.broadcast_to(np.float32(0), x.shape) for x in (styles, heard)
+                )
+                unstyled = self._denoise(noisy, heard, no_style, levels[step])
+                none = self._denoise(noisy, no_sound, no_style, levels[step])
+                guidance = (self.sound_guidance - 1) * (unstyled - none)
+                guidance += (self.style_guidance - 1) * (gesture - unstyled)
+            gesture += guidance
             departed, guess = _LONG_WINDOWS.run(network("expressive.depart"), gesture, base)
             departed = departed.reshape(-1, len(FACE))
             if step == 0:  # From pure noise, the best guess is the mean of all takes.
@@ -113,20 +124,12 @@ class Expressive:
         departed[:, LIPS] = expected + _LIP_FREEDOM * (departed[:, LIPS] - expected)
         return departed[: len(sound)]
 
-    def _denoise(self, level: float, noisy: Floats, heard: Floats, style: Floats) -> list[Floats]:
-        """Classifier-free guidance: none + a (sound - none) + s (sound and style - sound)."""
-        (gestures,) = self.backend.network("expressive")(
-            np.concatenate([noisy] * 3),
-            np.concatenate([0 * heard, heard, heard]),
-            np.concatenate([0 * style, 0 * style, style]),
-            np.full(3 * len(noisy), level, np.float32),
-        )
-        none, unstyled, styled = np.split(gestures, 3)
-        return [
-            none
-            + self.sound_guidance * (unstyled - none)
-            + self.style_guidance * (styled - unstyled)
-        ]
+    def _denoise(self, noisy: Floats, heard: Floats, styles: Floats, level: float) -> Floats:
+        def denoise(*windows: Floats) -> list[Floats]:
+            levels = np.full(len(windows[0]), level, np.float32)
+            return self.backend.network("expressive")(*windows, levels)
+
+        return WINDOWS.run(denoise, noisy, heard, styles, batches=self.backend.batches)[0]
 
 
 def _presence(performance: Performance) -> Floats:

@@ -12,18 +12,18 @@ PROSODY = ("speech", "loudness", "pitch", "stress")
 _THINNING = 4
 _HOP = FRAME_SAMPLES // _THINNING
 _LAGS = slice(SAMPLE_RATE // _THINNING // 500, SAMPLE_RATE // _THINNING // 70)
-_CHUNK = 3000
+_CHUNK = 250
 _PHRASE_FRAMES = 3 * RATE + 1
 _BEAT_FRAMES = 31
 """No two stresses are nearer than half of this."""
 
 
-def prosody(samples: Floats, posteriors: Floats) -> Floats:
+def prosody(tones: Floats, posteriors: Floats) -> Floats:
     """(frames, len(PROSODY)). Loudness and pitch are relative to the speech round about.
 
     Stress is 0 but on the one frame where a vowel stands out, and there it is up to 1.
     """
-    level, octaves, voicing = _analyse(samples, len(posteriors)).T
+    level, octaves, voicing = tones.T
     speech = 1 - posteriors[:, SILENT_STATES].sum(axis=1)
     vowel = posteriors[:, states_of(*VOWELS)].sum(axis=1)
     voiced = vowel * voicing.clip(0) ** 2
@@ -36,7 +36,7 @@ def prosody(samples: Floats, posteriors: Floats) -> Floats:
     return np.stack([speech, loudness, pitch, stress], axis=1, dtype=np.float32)
 
 
-def _analyse(samples: Floats, frames: int) -> Floats:
+def tones_of(samples: Floats, frames: int) -> Floats:
     """(frames, 3): level in tens of decibels, pitch in octaves, and how periodic the sound is."""
     whole = min(len(samples) // _THINNING, frames * _HOP)
     thin = np.zeros((frames + 1) * _HOP, np.float32)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ...engine import Engine
 
 
-@dataclass(frozen=True)
+@dataclass
 class Job:
     settings: Settings
     samples: "Floats"
@@ -33,3 +33,8 @@ class Job:
     @property
     def engine(self) -> "Engine":
         return self.load_engine()
+
+    def hand_over_samples(self) -> "Floats":
+        """The job forgets them, so that their memory is free once their user has done."""
+        samples, self.samples = self.samples, self.samples[:0].copy()
+        return samples
