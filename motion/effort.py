@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from .arkit import columns, pose
 from .lips import REFERENCE
-from .performance import Floats
+from .performance import STYLE_SHARE, Floats
 from .sampling import ramp
 
 _OPENERS = columns("jawOpen", "mouthLowerDown", "mouthUpperUp")
@@ -25,17 +25,23 @@ _NOD_DEGREES = {_SHOUTED: -3.0, _WHISPERED: 6.0}
 
 def resize(neutral: Floats, style: Floats, closure: Floats, size: Floats) -> None:
     """Scale the opening in these layers by `size`, and let no wide mouth snap shut."""
-    gap_mm = REFERENCE.gap_mm(neutral + style)
+    # The neutral layer is resized by itself, so that it stays the same in every style.
+    whole = _opening(neutral + style, closure, size)
+    neutral[:, _OPENERS] = (1 - STYLE_SHARE) * _opening(neutral / (1 - STYLE_SHARE), closure, size)
+    style[:, _OPENERS] = whole - neutral[:, _OPENERS]
+
+
+def _opening(weights: Floats, closure: Floats, size: Floats) -> Floats:
+    gap_mm = REFERENCE.gap_mm(weights)
     beyond_mm, room_mm = (gap_mm - _AJAR_MM).clip(0), (_WIDEST_MM - gap_mm).clip(1e-3)
     wanted_mm = gap_mm + beyond_mm * np.minimum(size - 1, 0)
     wanted_mm += room_mm * np.tanh(beyond_mm * np.maximum(size - 1, 0) / room_mm)
     shown_mm = np.pad(wanted_mm.clip(0) * (1 - closure), (0, len(_SHUTTING_MM) - 1), "edge")
     later_mm = sliding_window_view(shown_mm, len(_SHUTTING_MM)) + _SHUTTING_MM
     wanted_mm -= (later_mm[:, 0] - later_mm.min(axis=1)) / (1 - closure).clip(1e-3)
-    made_mm = (neutral[:, _OPENERS] + style[:, _OPENERS]) @ REFERENCE.gap_effect_mm[_OPENERS]
-    factor = (1 + (wanted_mm - gap_mm) / made_mm.clip(1)).clip(0)[:, None]
-    neutral[:, _OPENERS] *= factor
-    style[:, _OPENERS] *= factor
+    made_mm = weights[:, _OPENERS] @ REFERENCE.gap_effect_mm[_OPENERS]
+    factor: Floats = (1 + (wanted_mm - gap_mm) / made_mm.clip(1)).clip(0)
+    return weights[:, _OPENERS] * factor[:, None]
 
 
 def strained(weights: Floats, effort: Floats) -> Floats:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from .arkit import SHAPES, columns, pose
 from .effort import effort_nods, resize
 from .performance import LOUDNESS_RANGE_DB, RATE, Direction, Floats, Performance, Times
-from .phones import Span, laid_over
+from .phones import SILENCE, Span, index_at, laid_over, without
 from .sampling import blur, ramp, runs, sample, swollen
 
 
@@ -42,10 +42,10 @@ PLAIN_VOICE = "voice"
 """A voice in which neither phones nor an event could be told."""
 ACTS = {
     "laugh": Act(
-        held={"jawOpen": 0.1, "mouthSmile": 0.45, "mouthUpperUp": 0.2, "eyeSquint": 0.5}
-        | {"cheekSquint": 0.4, "eyeBlink": 0.2},
-        loud={"jawOpen": 0.1, "mouthLowerDown": 0.15, "mouthUpperUp": 0.1, "eyeBlink": 0.25},
-        pulse={"jawOpen": 0.24, "mouthSmile": 0.15, "browInnerUp": 0.2},
+        held={"jawOpen": 0.16, "mouthSmile": 0.4, "mouthUpperUp": 0.08, "eyeSquint": 0.4}
+        | {"cheekSquint": 0.4, "eyeBlink": 0.12},
+        loud={"jawOpen": 0.15, "mouthUpperUp": 0.1, "eyeBlink": 0.22},
+        pulse={"jawOpen": 0.27, "mouthSmile": 0.15, "browInnerUp": 0.25},
         emotions={"joy": 1.0},
         nod_degrees=(-2, -3, -2.5),
         phones=("AA", "EH"),
@@ -84,11 +84,11 @@ ACTS = {
         release_seconds=0.45,
     ),
     "sigh": Act(
-        held={"jawOpen": 0.06, "mouthPucker": 0.2, "eyeBlink": 0.5, "browInnerUp": 0.2},
-        loud={"jawOpen": 0.08, "mouthFunnel": 0.15, "cheekPuff": 0.2, "eyeBlink": 0.35},
+        held={"jawOpen": 0.06, "mouthPucker": 0.2, "eyeBlink": 0.35, "browInnerUp": 0.3},
+        loud={"jawOpen": 0.1, "mouthFunnel": 0.18, "cheekPuff": 0.25, "eyeBlink": 0.45},
         pulse={},
         emotions={"sadness": 0.45},
-        nod_degrees=(7, -4, 0),
+        nod_degrees=(7, -8, 0),
         phones=("AH", "HH"),
         attack_seconds=0.22,
         release_seconds=0.4,
@@ -139,6 +139,10 @@ POSES = {name: np.array([pose(part) for part in act[:3]]) for name, act in ACTS.
 """(3, 52) each."""
 MOUTH = np.array([name.startswith(("jaw", "mouth", "tongue")) for name in SHAPES])
 
+USUAL_SECONDS = 0.7
+"""Of an event that has no sound to go by."""
+
+_LONGEST_SOUND_SECONDS = 3.0
 _STYLE_SHARE = 0.2
 """Less than speech's, since a scream is wide however restrained the speech is."""
 _ROUNDERS = columns("mouthFunnel", "mouthPucker")
@@ -152,6 +156,7 @@ _UNSEALED_SECONDS = 0.04
 _HEAD_SECONDS = (0.16, 0.045)
 """The head is heavy: it follows the held part and the pulses blurred by this much."""
 _MARGIN_SECONDS = 0.6
+_SPEECH_REACH_SAMPLES = (14, 14)
 
 
 class _Cue(NamedTuple):
@@ -184,6 +189,19 @@ def opened_by_loudness(performance: Performance, spans: Sequence[Span]) -> Perfo
     """With a plain vowel through each of these ordered spans."""
     plain = tuple(span._replace(name=PLAIN_VOICE) for span in spans)
     return _acted(performance, list(_cues(replace(performance, events=plain))))
+
+
+def sound_around(performance: Performance, seconds: float) -> tuple[float, float]:
+    """Where an event that is added at this moment starts and ends: on the sound, if it is brief."""
+    times = performance.times
+    decibels = LOUDNESS_RANGE_DB * (sample(performance.loudness, times) - 1)
+    least = max(decibels[np.abs(times - seconds) < 0.5].max(initial=_SILENT_DB) - 28, _SILENT_DB)
+    is_free = (decibels > least) & (index_at(performance.words, times) == len(performance.words))
+    for start, end in ((runs(is_free, RATE // 5) - 0.5).clip(0) / RATE).tolist():
+        if start - 0.1 <= seconds <= end and 0.1 < end - start <= _LONGEST_SOUND_SECONDS:
+            return start, min(end, performance.seconds)
+    start = max(0.0, min(seconds, performance.seconds - USUAL_SECONDS))
+    return start, min(start + USUAL_SECONDS, performance.seconds)
 
 
 def event_turns(performance: Performance) -> Floats:
@@ -256,14 +274,29 @@ def _acted(performance: Performance, cues: list[_Cue]) -> Performance:
         layer.copy() for layer in (performance.neutral, performance.style, performance.closure)
     )
     phones: list[Span] = []
-    for span, strength, rows, presence, drives in cues:
-        act, times = ACTS[span.name], np.arange(rows.start, rows.stop) / RATE
+    spoken = np.zeros(len(closure), np.float32)
+    for start, end, name in without(performance.phones, [cue.span for cue in cues]):
+        if name != SILENCE and (end - start) * RATE > 1.5:
+            spoken[round(start * RATE) : round(end * RATE)] = 1
+    spoken = swollen(spoken, *_SPEECH_REACH_SAMPLES)
+    for cue in cues:
+        # The mouth's way to and from the phones that the event replaces goes with them.
+        replaced = ramp(_outside(cue), _MARGIN_SECONDS, _MARGIN_SECONDS / 2) * (
+            1 - spoken[cue.rows]
+        )
+        for layer in (neutral, style):
+            layer[cue.rows, MOUTH] *= 1 - replaced[:, None]
+    for cue in cues:
+        span, strength, rows, presence, drives = cue
+        act, times, outside = (
+            ACTS[span.name],
+            np.arange(rows.start, rows.stop) / RATE,
+            _outside(cue),
+        )
         face = (strength**0.7 * drives @ POSES[span.name]).clip(0, 1)
         face[:, _ROUNDERS] += act.rounding * (neutral[rows] + style[rows])[:, _ROUNDERS]
-        outside = np.maximum(span.start - times, times - span.end)
         # Speech that follows at once takes the mouth back, while the rest of the face lingers.
-        speech = np.abs(neutral[rows] + style[rows])[:, MOUTH].sum(axis=1)
-        gives_way = ramp(blur(speech, 2), 0.05, 0.4) * ramp(outside, 0.02, 0.14)
+        gives_way = spoken[rows] * ramp(outside, 0.0, 0.12)
         share = presence[:, None] * (1 - gives_way[:, None] * MOUTH)
         neutral[rows] += share * ((1 - _STYLE_SHARE) * face - neutral[rows])
         style[rows] += share * (_STYLE_SHARE * face - style[rows])
@@ -271,11 +304,17 @@ def _acted(performance: Performance, cues: list[_Cue]) -> Performance:
         closure[rows] += ramp(outside, _UNSEALED_SECONDS, 0) * (sealed - closure[rows])
         resize(neutral[rows], style[rows], closure[rows], np.ones(len(times), np.float32))
         phones += _phones(span, times, drives[:, 2 if act.pulses_a_second else 1] > 0.55)
-    spoken = laid_over(performance.phones, phones)
-    shown = set(spoken)
+    laid = laid_over(performance.phones, phones)
+    shown = set(laid)
     corrected = tuple(each for each in performance.corrected if each[0] in shown)
     layers = {"neutral": neutral, "style": style, "closure": closure}
-    return replace(performance, phones=spoken, corrected=corrected, **layers)
+    return replace(performance, phones=laid, corrected=corrected, **layers)
+
+
+def _outside(cue: _Cue) -> Times:
+    """How many seconds each of its samples lies outside the event."""
+    times = np.arange(cue.rows.start, cue.rows.stop) / RATE
+    return np.maximum(cue.span.start - times, times - cue.span.end)
 
 
 def _phones(event: Span, times: Times, is_high: NDArray[np.bool_]) -> tuple[Span, ...]:

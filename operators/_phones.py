@@ -1,4 +1,4 @@
-"""Which phone is chosen, and where the phones are drawn in a timeline."""
+"""Which phone is chosen, what each is called, and where they are drawn in a timeline."""
 
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -8,19 +8,36 @@ from ..scene.properties import Take
 if TYPE_CHECKING:
     from ..scene.takes import chart as charts
 
-_LANE_PIXELS, _SCROLLER_PIXELS, _MARKER_PIXELS, _RULER_PIXELS = 17, 15, 42, 29
+_SCROLLER_PIXELS, _MARKER_PIXELS, _RULER_PIXELS = 15, 42, 24
+_LANE_PIXELS, _PHONE_PIXELS, _LEAST_PHONE_PIXELS = 15, 38, 17
 
-EXAMPLES = {
-    "Closed": {"P": "pop", "B": "bob", "M": "mum", "F": "fan", "V": "van", "SIL": "silence"},
-    "Open": {"AA": "father", "AE": "cat", "AH": "cup", "AW": "cow", "AY": "my", "HH": "hat"},
-    "Wide": {"EH": "bed", "EY": "day", "IH": "sit", "IY": "see", "Y": "yes", "ER": "her"},
-    "Round": {"AO": "law", "OW": "go", "OY": "boy", "UH": "book", "UW": "boot", "W": "we"},
-    "Teeth": {"S": "so", "Z": "zoo", "SH": "she", "ZH": "vision", "CH": "chin", "JH": "joy"},
-    "Tongue": {"T": "to", "D": "do", "N": "no", "L": "low", "R": "red", "TH": "thin"}
-    | {"DH": "this", "K": "key", "G": "gap", "NG": "sing"},
+SOUNDS = {
+    "Closed": {"P": "p pop", "B": "b bob", "M": "m mum", "F": "f fan", "V": "v van"},
+    "Open": {"AA": "ah father", "AE": "a cat", "AH": "uh cup", "AW": "ow cow", "AY": "eye my"}
+    | {"HH": "h hat"},
+    "Wide": {"EH": "eh bed", "EY": "ay day", "IH": "ih sit", "IY": "ee see", "Y": "y yes"}
+    | {"ER": "er her"},
+    "Round": {"AO": "aw law", "OW": "oh go", "OY": "oy boy", "UH": "u put", "UW": "oo boot"}
+    | {"W": "w we"},
+    "Teeth": {"S": "s so", "Z": "z zoo", "SH": "sh she", "ZH": "zh vision", "CH": "ch chin"}
+    | {"JH": "j joy"},
+    "Tongue": {"T": "t to", "D": "d do", "N": "n no", "L": "l low", "R": "r red", "TH": "th thin"}
+    | {"DH": "th this", "K": "k key", "G": "g gap", "NG": "ng sing"},
 }
-"""Every phone, by how the mouth looks, with a word that has it."""
-LABELS = {name: f"{name}  {word}" for group in EXAMPLES.values() for name, word in group.items()}
+"""Every phone, by how the mouth looks: how it is spelled, and a word that has it."""
+_SOUNDS = {name: sound.split() for group in SOUNDS.values() for name, sound in group.items()}
+SPELLINGS = {name: spelling for name, (spelling, _) in _SOUNDS.items()} | {"SIL": "rest"}
+LABELS = {name: "{}, as in {}".format(*sound) for name, sound in _SOUNDS.items()} | {"SIL": "Rest"}
+EVENT_LABELS = {
+    "laugh": "Smiles, squints and bounces",
+    "scream": "Holds the mouth wide, with the brows up",
+    "effort": "Bares the teeth, as in a grunt or a hit",
+    "gasp": "Opens quickly, with wide eyes",
+    "sigh": "Lowers the lids and the head",
+    "cry": "Draws the mouth down, and sobs",
+    "cough": "Winces and jerks forward",
+    "hum": "Keeps the lips shut",
+}
 
 
 class Choice:
@@ -62,13 +79,13 @@ def panel_take(scene: Any) -> Take | None:
 
 
 class Band(NamedTuple):
-    """Along an edge of a timeline's region: a lane of phones, under one of words."""
+    """Along an edge of a timeline's region: the phones, under as many other lanes as fit."""
 
     take: Take
     chart: "charts.Chart"
     view: Any
-    bottom: float
-    lane_height: float
+    lanes: dict[str, tuple[float, float]]
+    """The bottom and the top of each of the chart's lanes that shows, in pixels."""
 
     @classmethod
     def of(cls, context: Any) -> "Band | None":
@@ -77,26 +94,49 @@ class Band(NamedTuple):
         scene, space = context.scene, context.space_data
         if not (take := panel_take(scene)):
             return None
-        if (
-            space.type == "SEQUENCE_EDITOR"
-            and (versions.sequencer_scene(context) or scene) != scene
-        ):
+        is_sequencer = space.type == "SEQUENCE_EDITOR"
+        if is_sequencer and (versions.sequencer_scene(context) or scene) != scene:
             return None
         if not scene.lipwright_phones.shown or not (chart := readable_chart(take)):
             return None
         scale = context.preferences.system.ui_scale
-        below = (
-            _MARKER_PIXELS if space.show_markers and scene.timeline_markers else _SCROLLER_PIXELS
-        )
-        if space.type == "SEQUENCE_EDITOR":  # Its strips lie at the bottom, and must stay in reach.
-            below = context.region.height / scale - _RULER_PIXELS - 2 * _LANE_PIXELS
-        return cls(take, chart, context.region.view2d, below * scale, _LANE_PIXELS * scale)
+        has_markers = space.show_markers and scene.timeline_markers
+        below = _MARKER_PIXELS if has_markers else _SCROLLER_PIXELS
+        top = context.region.height / scale - _RULER_PIXELS
+        if not (
+            heights := _heights(chart, top if top - below < _LEAST_PHONE_PIXELS else top - below)
+        ):
+            return None
+        # The Sequencer's strips lie at the bottom, and must stay in reach.
+        low = top - sum(heights.values())
+        low, lanes = low if is_sequencer else min(low, below), {}
+        for name, height in heights.items():
+            lanes[name], low = (low * scale, (low + height) * scale), low + height
+        return cls(take, chart, context.region.view2d, lanes)
 
     def frame_at(self, x: float) -> float:
         return float(self.view.region_to_view(x, 0)[0])
 
+    def lane_at(self, y: float) -> str | None:
+        return next((name for name, (low, high) in self.lanes.items() if low <= y < high), None)
+
     def entry_at(self, x: float, y: float) -> "charts.Entry | None":
-        lane = {0: self.chart.phones, 1: self.chart.words}.get(
-            int((y - self.bottom) // self.lane_height)
-        )
-        return lane.at(self.frame_at(x)) if lane else None
+        """A phone, an event or a word. An event that was removed lies among the words."""
+        lane, frame = self.lane_at(y), self.frame_at(x)
+        if lane == "words":
+            return self.chart.words.at(frame) or self.chart.events.at(frame)
+        return self.chart.at(frame) if lane == "phones" else None
+
+
+def _heights(chart: "charts.Chart", room: float) -> dict[str, float]:
+    """From the bottom up. Where there is no room under the frame numbers, lanes are left out."""
+    has_removed = any(not entry.strength for entry in chart.events.corrected)
+    wanted = {
+        "words": chart.words.entries or has_removed,
+        "turns": chart.turns.entries,
+        "directions": chart.directions.entries,
+    }
+    fitting = max(0, int((room - _LEAST_PHONE_PIXELS) // _LANE_PIXELS))
+    others = dict.fromkeys([name for name, has in wanted.items() if has][:fitting], _LANE_PIXELS)
+    phones = min(_PHONE_PIXELS, room - sum(others.values()))
+    return {"phones": phones, **others} if phones >= _LEAST_PHONE_PIXELS / 2 else {}

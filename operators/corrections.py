@@ -8,70 +8,42 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty
 
 from ..errors import LipwrightError
 from ..options.settings import MOST_STRENGTH
+from ._correcting import ARGUMENT, TIMELINES, Correcting, frame_argument, redraw_timelines
 from ._phones import LABELS, Band, Choice, panel_take, readable_chart
-from ._running import Outcome, Reporting, Running, character_of
+from ._running import Outcome, Reporting, Running
 from .generate import character_argument
 
 if TYPE_CHECKING:
     from ..scene.takes import chart as charts
 
-_ARGUMENT: Any = {"HIDDEN", "SKIP_SAVE"}
 _EDGE_PIXELS, _DRAG_PIXELS = 5, 3
 _SHORTEST_FRAMES = 0.5
-_KEYMAPS = {"Dopesheet": "DOPESHEET_EDITOR", "Sequencer": "SEQUENCE_EDITOR"}
+_FAINTEST_EVENT = 0.05
 _shortcuts: list[tuple[Any, Any]] = []
-
-
-def _frame() -> Any:
-    return FloatProperty(description="A frame of it, if not the current one", options=_ARGUMENT)
 
 
 def _phone() -> Any:
     items = [(name, label, "") for name, label in LABELS.items()]
-    return EnumProperty(name="Phone", items=items, options=_ARGUMENT)
+    return EnumProperty(name="Phone", items=items, options=ARGUMENT)
 
 
 def _word() -> Any:
-    return BoolProperty(description="The whole word, and not one phone", options=_ARGUMENT)
+    return BoolProperty(description="The whole word, and not one phone", options=ARGUMENT)
 
 
-def redraw_timelines() -> None:
-    manager = bpy.context.window_manager
-    for window in manager.windows if manager else ():
-        for area in window.screen.areas:
-            if area.type in _KEYMAPS.values():
-                area.tag_redraw()
-
-
-class _Correcting(Reporting):
-    properties: Any
-    object: str
-
-    def given(self, name: str) -> Any:
-        return getattr(self, name) if self.properties.is_property_set(name) else None
-
-    def subject(self, context: Any) -> tuple[bpy.types.Scene, bpy.types.Object, float]:
-        frame = Choice.frame(context.scene) if self.given("frame") is None else self.given("frame")
-        return context.scene, character_of(context, self.object), frame
-
-    def finished(self, notices: Iterable[str]) -> Outcome:
-        redraw_timelines()
-        return super().finished(())  # They are the take's standing notices, which the panel shows.
-
-
-class LIPWRIGHT_OT_correct(_Correcting, bpy.types.Operator):
+class LIPWRIGHT_OT_correct(Correcting, bpy.types.Operator):
     """Change this phone. The mouth follows at once"""
 
     bl_idname = "lipwright.correct"
     bl_label = "Correct Phone"
 
     object: character_argument()
-    frame: _frame()
+    frame: frame_argument()
     word: _word()
     phone: _phone()
-    strength: FloatProperty(description="0 silences it, and 2 is the most", options=_ARGUMENT)
-    start: FloatProperty(description="The frame to move its start to", options=_ARGUMENT)
-    end: FloatProperty(description="The frame to move its end to", options=_ARGUMENT)
+    strength: FloatProperty(description="0 silences it, and 2 is the most", options=ARGUMENT)
+    start: FloatProperty(description="The frame to move its start to", options=ARGUMENT)
+    end: FloatProperty(description="The frame to move its end to", options=ARGUMENT)
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
@@ -86,14 +58,14 @@ class LIPWRIGHT_OT_correct(_Correcting, bpy.types.Operator):
         return corrections.correct(*self.subject(context), **given, word=self.word)
 
 
-class LIPWRIGHT_OT_add_phone(_Correcting, bpy.types.Operator):
+class LIPWRIGHT_OT_add_phone(Correcting, bpy.types.Operator):
     """Add a short phone that was missed, at the current frame"""
 
     bl_idname = "lipwright.add_phone"
     bl_label = "Add Phone"
 
     object: character_argument()
-    frame: _frame()
+    frame: frame_argument()
     phone: _phone()
 
     def act(self, context: Any) -> Iterable[str]:
@@ -102,16 +74,16 @@ class LIPWRIGHT_OT_add_phone(_Correcting, bpy.types.Operator):
         return corrections.add_phone(*self.subject(context), self.phone)
 
 
-class LIPWRIGHT_OT_revert(_Correcting, bpy.types.Operator):
+class LIPWRIGHT_OT_revert(Correcting, bpy.types.Operator):
     """Go back to what the model heard"""
 
     bl_idname = "lipwright.revert"
     bl_label = "Revert Correction"
 
     object: character_argument()
-    frame: _frame()
+    frame: frame_argument()
     word: _word()
-    everything: BoolProperty(description="All of this character's corrections", options=_ARGUMENT)
+    everything: BoolProperty(description="All of this character's corrections", options=ARGUMENT)
 
     def act(self, context: Any) -> Iterable[str]:
         from ..scene.takes import corrections
@@ -129,7 +101,7 @@ class LIPWRIGHT_OT_go_to_phone(bpy.types.Operator):
     bl_label = "Go to Phone"
     bl_options: Any = {"INTERNAL"}
 
-    frame: _frame()
+    frame: frame_argument()
 
     def execute(self, context: Any) -> Outcome:
         Choice.go_to(context.scene, self.frame)
@@ -137,7 +109,7 @@ class LIPWRIGHT_OT_go_to_phone(bpy.types.Operator):
 
 
 class LIPWRIGHT_OT_pick_phone(bpy.types.Operator):
-    """Choose the phone or word under the mouse, and with the right button, open its menu"""
+    """Choose the phone, event or word under the mouse, and with the right button, open its menu"""
 
     bl_idname = "lipwright.pick_phone"
     bl_label = "Pick Phone"
@@ -145,19 +117,25 @@ class LIPWRIGHT_OT_pick_phone(bpy.types.Operator):
 
     def invoke(self, context: Any, event: Any) -> Outcome:
         band = None if Running.now else Band.of(context)
-        if not band or not (entry := band.entry_at(event.mouse_region_x, event.mouse_region_y)):
+        x, y = event.mouse_region_x, event.mouse_region_y
+        operators: Any = bpy.ops
+        if band and band.lane_at(y) == "turns" and band.chart.turns.at(band.frame_at(x)):
+            operators.lipwright.give_turn("INVOKE_DEFAULT", True, frame=band.frame_at(x))
+            return {"FINISHED"}
+        if not band or not (entry := band.entry_at(x, y)):
             return {"PASS_THROUGH"}
-        Choice.go_to(context.scene, entry.middle)
+        # In a pause, what counts is the place, since that is where an event would be added.
+        Choice.go_to(context.scene, band.frame_at(x) if entry.name == "SIL" else entry.middle)
         if event.type == "RIGHTMOUSE":
-            bpy.ops.wm.call_menu(name=f"LIPWRIGHT_MT_{'phone' if entry.correction else 'word'}")
+            kind = "event" if entry.is_event else "phone" if entry.correction else "word"
+            bpy.ops.wm.call_menu(name=f"LIPWRIGHT_MT_{kind}")
         else:
-            operators: Any = bpy.ops
             operators.lipwright.drag_phone("INVOKE_DEFAULT", True)
         return {"FINISHED"}
 
 
 class LIPWRIGHT_OT_drag_phone(Reporting, bpy.types.Operator):
-    """Drag a phone or a word, or one of its edges"""
+    """Drag a phone, an event or a word, or one of its edges"""
 
     bl_idname = "lipwright.drag_phone"
     bl_label = "Move Phone"
@@ -210,7 +188,7 @@ class LIPWRIGHT_OT_drag_phone(Reporting, bpy.types.Operator):
             redraw_timelines()
 
     def _move(self, scene: Any, by: float) -> None:
-        from ..scene.takes import corrections, lines
+        from ..scene.takes import lines
 
         entry, take, (first, last) = self._entry, self._band.take, self._room
         least = (
@@ -226,25 +204,34 @@ class LIPWRIGHT_OT_drag_phone(Reporting, bpy.types.Operator):
         }
         # Each step starts from where the drag did, so that going back undoes any pushing.
         lines.store_corrections(take, entry.line, self._before)
-        corrections.correct(scene, take.character, entry.middle, word=not entry.correction, **moved)
+        _correct(scene, take, entry, moved)
         Choice.keep(scene, entry._replace(**moved).middle)
         redraw_timelines()
 
 
+def _correct(scene: Any, take: Any, entry: "charts.Entry", change: dict[str, Any]) -> None:
+    from ..scene.takes import corrections, events
+
+    if entry.is_event:
+        events.correct_event(scene, take.character, entry.middle, **change)
+    else:
+        corrections.correct(
+            scene, take.character, entry.middle, word=not entry.correction, **change
+        )
+
+
 def _chosen(scene: Any) -> "charts.Entry | None":
     chart = readable_chart(panel_take(scene))
-    return chart.phones.at(Choice.frame(scene)) if chart else None
+    return chart.at(Choice.frame(scene)) if chart else None
 
 
 def _field(name: str, about: str, **looks: Any) -> Any:
-    """A number of the chosen phone, which corrects it as it is dragged."""
+    """A number of the chosen phone or event, which corrects it as it is dragged."""
 
     def read(group: Any) -> float:
         return float(getattr(_chosen(group.id_data), name, 0))
 
     def write(group: Any, value: float) -> None:
-        from ..scene.takes import corrections
-
         scene, take = group.id_data, panel_take(group.id_data)
         if not take or not (entry := _chosen(scene)):
             return
@@ -252,9 +239,11 @@ def _field(name: str, about: str, **looks: Any) -> Any:
             value = min(value, entry.end - _SHORTEST_FRAMES)
         elif name == "end":
             value = max(value, entry.start + _SHORTEST_FRAMES)
+        elif entry.is_event:  # At 0 it would be gone, and the drag would go on with a phone.
+            value = max(value, _FAINTEST_EVENT)
         change: Any = {name: value}
         try:
-            corrections.correct(scene, take.character, entry.middle, **change)
+            _correct(scene, take, entry, change)
         except LipwrightError as error:
             take.notices = str(error)
             return
@@ -269,13 +258,13 @@ def _field(name: str, about: str, **looks: Any) -> Any:
 class LipwrightPhones(bpy.types.PropertyGroup):
     shown: BoolProperty(
         name="Show on Timeline",
-        description="Show the phones and words in the Timeline, the Dope Sheet and the Sequencer",
+        description="Show the sound, phones and words in the Timeline, the Dope Sheet and the Sequencer",
         default=True,
         options=set(),
         update=lambda _group, _context: redraw_timelines(),
     )
     strength: _field(
-        "strength", "How clearly it is said. 0 rests the mouth", min=0, max=MOST_STRENGTH
+        "strength", "How strongly it shows. 0 rests the mouth", min=0, max=MOST_STRENGTH
     )
     start: _field("start", "The frame on which it starts", step=25, precision=1)
     end: _field("end", "The frame on which it ends", step=25, precision=1)
@@ -295,7 +284,7 @@ CLASSES = (
 def register() -> None:
     bpy.types.Scene.lipwright_phones = PointerProperty(type=LipwrightPhones)  # type: ignore[attr-defined]
     manager: Any = bpy.context.window_manager
-    for name, space in _KEYMAPS.items() if manager.keyconfigs.addon else ():
+    for name, space in TIMELINES.items() if manager.keyconfigs.addon else ():
         keymap = manager.keyconfigs.addon.keymaps.new(name, space_type=space)
         for button in ("LEFTMOUSE", "RIGHTMOUSE"):
             item = keymap.keymap_items.new("lipwright.pick_phone", button, "PRESS")

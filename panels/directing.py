@@ -1,12 +1,21 @@
-"""The Corrections and Acting panels, and the menus of a phone and a word."""
+"""The Corrections and Acting panels, and the menus of a phone, an event and a word."""
 
 from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..operators._phones import EXAMPLES, LABELS, Choice, panel_take, readable_chart
+from ..operators._phones import (
+    EVENT_LABELS,
+    LABELS,
+    SOUNDS,
+    SPELLINGS,
+    Choice,
+    panel_take,
+    readable_chart,
+)
 from ..options.keying import KEYING_OPTIONS
 from ..scene.properties import Take
+from ._mouths import icon_of
 from ._sidebar import Sidebar, draw_option
 from ._status import Status
 from ._widgets import paragraph
@@ -14,8 +23,65 @@ from ._widgets import paragraph
 if TYPE_CHECKING:
     from ..scene.takes import chart as charts
 
-_ROWS = 7
+_LISTED = 5
 _STRENGTHS = {"Stronger": 1.5, "Weaker": 0.6, "Silence": 0.0}
+
+
+def draw_corrections(layout: Any, scene: Any, take: Take) -> None:
+    """The controls come first, so that they stay on the screen however short the sidebar is."""
+    if not (chart := readable_chart(take)) or take != panel_take(scene):
+        paragraph(layout, "Generate first. Then each sound can be corrected here.", "INFO")
+        return
+    frame = Choice.frame(scene)
+    _draw_doubts(layout, scene, chart)
+    if entry := chart.at(frame):
+        _draw_fields(layout, scene, entry)
+    _draw_list(layout, chart, frame)
+    if chart.corrected:
+        text = f"Revert All ({len(chart.corrected)})"
+        layout.operator("lipwright.revert", text=text, icon="LOOP_BACK").everything = True
+
+
+def _draw_doubts(layout: Any, scene: Any, chart: "charts.Chart") -> None:
+    row, count = layout.row(align=True), len(chart.doubts.entries)
+    row.operator("lipwright.next_doubt", text="", icon="TRIA_LEFT").backwards = True
+    row.operator("lipwright.next_doubt", text=f"Next Doubt ({count})" if count else "No Doubts")
+    row.separator()
+    row.prop(scene.lipwright_phones, "shown", text="", icon="TIME")
+
+
+def _draw_fields(layout: Any, scene: Any, entry: "charts.Entry") -> None:
+    column, kind = layout.column(align=True), "event" if entry.is_event else "phone"
+    row, label = column.row(align=True), LABELS.get(entry.name, entry.name.title())
+    row.menu(f"LIPWRIGHT_MT_change_{kind}", text=label, icon_value=icon_of(entry.name))
+    row.menu("LIPWRIGHT_MT_add", text="", icon="ADD")
+    column.prop(scene.lipwright_phones, "strength", slider=True)
+    row = column.row(align=True)
+    row.prop(scene.lipwright_phones, "start")
+    row.prop(scene.lipwright_phones, "end")
+    row = column.row(align=True)
+    if entry.is_event:
+        row.operator("lipwright.remove_event", text="Remove", icon="X")
+    else:
+        row.operator("lipwright.correct", text="Silence", icon="MUTE_IPO_OFF").strength = 0
+    row = row.row(align=True)
+    row.enabled = entry.is_corrected
+    revert = "lipwright.revert_event" if entry.is_event else "lipwright.revert"
+    row.operator(revert, text="Revert", icon="LOOP_BACK")
+
+
+def _draw_list(layout: Any, chart: "charts.Chart", frame: float) -> None:
+    """The phones on each side of the playhead, in a row, as they are on the timeline."""
+    entries, chosen = chart.phones.entries, chart.phones.index_at(frame)
+    middle = chart.phones.place_of(frame) if chosen is None else chosen
+    first = max(0, min(middle - _LISTED // 2, len(entries) - _LISTED))
+    row = layout.grid_flow(row_major=True, columns=_LISTED, even_columns=True, align=True)
+    for index, entry in enumerate(entries[first : first + _LISTED], first):
+        shown = chart.at(entry.middle) or entry
+        column, looks = row.column(align=True), {"emboss": index == chosen, "translate": False}
+        picture = {"text": "", "icon_value": icon_of(shown.name)}
+        for part in (picture, {"text": SPELLINGS.get(shown.name, shown.name)}):
+            column.operator("lipwright.go_to_phone", **part, **looks).frame = entry.middle
 
 
 class _Corrections(Sidebar):
@@ -23,55 +89,7 @@ class _Corrections(Sidebar):
     bl_order = 45
 
     def draw_take(self, context: Any, take: Take, now: Status) -> None:
-        layout, scene = self.layout, context.scene
-        if not (chart := readable_chart(take)) or take != panel_take(scene):
-            paragraph(layout, "Generate first. Then each sound can be corrected here.", "INFO")
-            return
-        layout.prop(scene.lipwright_phones, "shown")
-        frame = Choice.frame(scene)
-        chosen = chart.phones.index_at(frame)
-        self._list(chart, chart.phones.place_of(frame) if chosen is None else chosen, chosen)
-        if chosen is not None:
-            self._fields(scene, chart.phones.entries[chosen])
-        row = layout.row()
-        row.enabled = bool(chart.phones.corrected)
-        text = f"Revert All ({len(chart.phones.corrected)})"
-        row.operator("lipwright.revert", text=text, icon="LOOP_BACK").everything = True
-
-    def _list(self, chart: "charts.Chart", middle: int, chosen: int | None) -> None:
-        """Only the phones around the playhead, so that a long take costs no more to draw."""
-        entries, column = chart.phones.entries, self.layout.box().column(align=True)
-        first, former = max(0, min(middle - _ROWS // 2, len(entries) - _ROWS)), None
-        for index, entry in enumerate(entries[first : first + _ROWS], first):
-            word, row = chart.words.at(entry.middle), column
-            if chart.words.entries:
-                row = column.split(factor=0.36, align=True)
-                row.label(text=word.name if word and word != former else "", translate=False)
-            row, former = row.split(factor=0.7, align=True), word
-            row.operator(
-                "lipwright.go_to_phone",
-                text=entry.name if chart.words.entries else LABELS[entry.name],
-                translate=False,
-                icon=_icon(entry),
-                emboss=index == chosen,
-                depress=index == chosen,
-            ).frame = entry.middle
-            row.label(text=f"{entry.middle:.0f}")
-
-    def _fields(self, scene: Any, entry: "charts.Entry") -> None:
-        column = self.layout.column(align=True)
-        row = column.row(align=True)
-        row.menu("LIPWRIGHT_MT_change_phone", text=LABELS[entry.name], translate=False)
-        row.menu("LIPWRIGHT_MT_add_phone", text="", icon="ADD")
-        column.prop(scene.lipwright_phones, "strength", slider=True)
-        row = column.row(align=True)
-        row.prop(scene.lipwright_phones, "start")
-        row.prop(scene.lipwright_phones, "end")
-        row = column.row(align=True)
-        row.operator("lipwright.correct", text="Silence", icon="MUTE_IPO_OFF").strength = 0
-        row = row.row(align=True)
-        row.enabled = entry.is_corrected
-        row.operator("lipwright.revert", text="Revert", icon="LOOP_BACK")
+        draw_corrections(self.layout, context.scene, take)
 
 
 class _Acting(Sidebar):
@@ -91,20 +109,19 @@ class _Acting(Sidebar):
             layout.prop(take.options, "new_keys")
 
 
-def _icon(entry: "charts.Entry") -> str:
-    return (
-        "MUTE_IPO_OFF" if not entry.strength else "GREASEPENCIL" if entry.is_corrected else "BLANK1"
-    )
-
-
 def _draw_phones(layout: Any, operator: str) -> None:
     row = layout.row()
-    for look, phones in EXAMPLES.items():
+    for look, phones in SOUNDS.items():
         column = row.column()
         column.label(text=look)
         column.separator()
-        for phone in phones:
-            column.operator(operator, text=LABELS[phone], translate=False).phone = phone
+        for phone in [*phones, *["SIL"] * (look == "Closed")]:
+            column.operator(operator, text=LABELS[phone], icon_value=icon_of(phone)).phone = phone
+
+
+def _draw_events(layout: Any, operator: str) -> None:
+    for event in EVENT_LABELS:
+        layout.operator(operator, text=event.title(), icon_value=icon_of(event)).event = event
 
 
 def _draw_strengths(layout: Any, word: bool) -> None:
@@ -131,12 +148,45 @@ class LIPWRIGHT_MT_add_phone(bpy.types.Menu):
         _draw_phones(self.layout, "lipwright.add_phone")
 
 
+class LIPWRIGHT_MT_change_event(bpy.types.Menu):
+    bl_label = "Change To"
+    bl_description = "Change it to another event"
+
+    def draw(self, context: Any) -> None:
+        _draw_events(self.layout, "lipwright.correct_event")
+
+
+class LIPWRIGHT_MT_add(bpy.types.Menu):
+    bl_label = "Add"
+    bl_description = "Add a laugh, a scream or another event, or a phone that was missed"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        _draw_events(layout, "lipwright.add_event")
+        layout.separator()
+        layout.menu("LIPWRIGHT_MT_add_phone", text="Phone")
+
+
+class LIPWRIGHT_MT_event(bpy.types.Menu):
+    bl_label = "Event"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.menu("LIPWRIGHT_MT_change_event")
+        for text in ("Stronger", "Weaker"):
+            layout.operator("lipwright.correct_event", text=text).strength = _STRENGTHS[text]
+        layout.operator("lipwright.remove_event", text="Remove")
+        layout.separator()
+        layout.operator("lipwright.revert_event", text="Revert", icon="LOOP_BACK")
+
+
 class LIPWRIGHT_MT_phone(bpy.types.Menu):
     bl_label = "Phone"
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         layout.menu("LIPWRIGHT_MT_change_phone")
+        layout.menu("LIPWRIGHT_MT_add")
         _draw_strengths(layout, word=False)
 
 
@@ -148,4 +198,12 @@ class LIPWRIGHT_MT_word(bpy.types.Menu):
 
 
 SUB_PANELS = (_Corrections, _Acting)
-CLASSES = (LIPWRIGHT_MT_change_phone, LIPWRIGHT_MT_add_phone, LIPWRIGHT_MT_phone, LIPWRIGHT_MT_word)
+CLASSES = (
+    LIPWRIGHT_MT_change_phone,
+    LIPWRIGHT_MT_change_event,
+    LIPWRIGHT_MT_add_phone,
+    LIPWRIGHT_MT_add,
+    LIPWRIGHT_MT_event,
+    LIPWRIGHT_MT_phone,
+    LIPWRIGHT_MT_word,
+)

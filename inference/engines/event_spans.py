@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...motion.events import USUAL_SECONDS
 from ...motion.performance import RATE, Floats, Performance
 from ...motion.phones import EVENTS, Span, laid_over, without
 from ...motion.sampling import blur, runs, swollen
@@ -24,7 +25,6 @@ _PIECE_FRAMES = 1000
 _POOL_SAMPLES = 12
 _EVENT_SHARE = 0.5
 _SHORTEST_SAMPLES, _SHORTEST_IN_SPEECH_SAMPLES = 4, 20
-_SILENT_EVENT_SECONDS = 0.7
 
 
 class Voice(NamedTuple):
@@ -119,7 +119,7 @@ def _asked(names: list[str], start: float, end: float, voice: Voice, seconds: fl
     first = int(np.ceil(start * RATE))
     rows = first + np.flatnonzero(voice.sounding[first : int(end * RATE) + 1])
     if len(rows) < _SHORTEST_SAMPLES * len(names):
-        length = min(_SILENT_EVENT_SECONDS * len(names), max(end - start, 0.2))
+        length = min(USUAL_SECONDS * len(names), max(end - start, 0.2))
         begin = max(0.0, min(start + (end - start - length) / 2, start + 0.1, seconds - length))
         edges = np.linspace(begin, begin + length, len(names) + 1).tolist()
         return list(map(Span, edges, edges[1:], names))
