@@ -258,7 +258,7 @@ def _field(name: str, about: str, **looks: Any) -> Any:
 class LipwrightPhones(bpy.types.PropertyGroup):
     shown: BoolProperty(
         name="Show on Timeline",
-        description="Show the sound, phones and words in the Timeline, the Dope Sheet and the Sequencer",
+        description="Show the sound and phones in the Timeline, the Dope Sheet and the Sequencer",
         default=True,
         options=set(),
         update=lambda _group, _context: redraw_timelines(),
