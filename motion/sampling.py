@@ -8,6 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from .performance import RATE, Floats, Times
 
+_SHORT = 100
+"""Up to this many samples, as in a step of a stream, numpy's calls cost more than its sums."""
+
 
 def frame_times(seconds: float, fps: float) -> Times:
     """The frames that cover a sound which starts on frame 0."""
@@ -60,11 +63,20 @@ def blur(values: NDArray[Any], spread: float) -> NDArray[Any]:
 def convolved(values: NDArray[Any], kernel: Times) -> NDArray[Any]:
     """Average (samples, ...) under a kernel of odd length. The ends are held."""
     columns = values.reshape(len(values), -1)
+    if len(values) <= _SHORT:
+        smooth = kernel[::-1] / kernel.sum() @ columns[around(len(values), len(kernel) // 2)]
+        return smooth.astype(values.dtype).reshape(values.shape)
     smooth = np.zeros_like(columns)
     for column in np.flatnonzero(columns.any(axis=0)):
         padded = np.pad(columns[:, column], len(kernel) // 2, "edge")
         smooth[:, column] = np.convolve(padded, kernel / kernel.sum(), "valid")
     return smooth.reshape(values.shape)
+
+
+def around(samples: int, reach: int) -> NDArray[np.intp]:
+    """(samples, 2 * reach + 1): the rows round each one. The ends are held."""
+    rows = np.arange(samples)[:, None] + np.arange(-reach, reach + 1)
+    return np.minimum(np.maximum(rows, 0), samples - 1)
 
 
 def runs(mask: NDArray[np.bool_], bridge: int = 0) -> NDArray[np.intp]:

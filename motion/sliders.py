@@ -24,8 +24,7 @@ class Sliders:
 
     def __getitem__(self, name: str) -> Floats:
         """(frames,)"""
-        value = self.keyed.get(name, getattr(self.settings, name))
-        return np.broadcast_to(np.asarray(value, np.float32), self.frames)
+        return np.full(self.frames, self.keyed.get(name, getattr(self.settings, name)), np.float32)
 
 
 def offset_times(times: Times, settings: Settings, keyed: Keyed = UNKEYED) -> Times:

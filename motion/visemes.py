@@ -1,6 +1,7 @@
 """Timed phones to the 15 Oculus visemes, blended as neighbouring sounds blend in a mouth."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from .performance import RATE, Floats, Times
 from .phones import Span, index_at
-from .sampling import convolved
+from .sampling import around, convolved
 
 
 class _Viseme(NamedTuple):
@@ -69,16 +70,27 @@ def coarticulate(
     boost = np.ones(len(times))
     for span, strength in corrected:
         boost[slice(*np.searchsorted(times, span[:2]))] = max(2 * strength**2, 0.01)
-    pulls = [
-        viseme.dominance * spread((column == number) * boost, viseme.lead_seconds, _RELEASE_SECONDS)
-        for number, viseme in enumerate(_VISEMES.values())
-    ]
-    weights = np.stack(pulls, axis=1)
+    rows = around(len(times), _REACH)
+    pulls = _PULLS[column[rows], np.arange(rows.shape[1])] * boost[rows]
+    cells = len(VISEMES) * np.arange(len(times))[:, None] + column[rows]
+    weights = np.bincount(cells.ravel(), pulls.ravel(), len(times) * len(VISEMES))
+    weights = weights.reshape(-1, len(VISEMES)).astype(np.float32)
     return weights / weights.sum(axis=1, keepdims=True)
 
 
 def spread(curve: NDArray[Any], lead_seconds: float, release_seconds: float) -> Floats:
     """Smooth (samples,) so that it starts early and lingers, as a mouth's shapes do."""
+    return convolved(curve, _kernel(lead_seconds, release_seconds)).astype(np.float32)
+
+
+@cache
+def _kernel(lead_seconds: float, release_seconds: float) -> Times:
     lag = np.arange(-_REACH, _REACH + 1) / RATE
     kernel = np.exp(-0.5 * (lag / np.where(lag < 0, lead_seconds, release_seconds)) ** 2)
-    return convolved(curve, kernel).astype(np.float32)
+    return kernel / kernel.sum()
+
+
+_PULLS = np.array(
+    [x.dominance * _kernel(x.lead_seconds, _RELEASE_SECONDS)[::-1] for x in _VISEMES.values()]
+)
+"""Of each viseme on a sample, from each of the rows `around` it."""
