@@ -20,7 +20,7 @@ class LIPWRIGHT_OT_next_doubt(bpy.types.Operator):
     bl_label = "Next Doubt"
 
     backwards: BoolProperty(description="Go to the one before", options=ARGUMENT)
-    _playing: ClassVar["LIPWRIGHT_OT_next_doubt | None"] = None
+    _playing: ClassVar[Any] = None  # Naming the class here would hang bpy 4.5 at exit.
 
     @classmethod
     def poll(cls, context: Any) -> bool:
