@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..errors import LipwrightError
-from .child import ChildProcess
 from .jobs import Job, RowResult
+from .pool import JobPool
 
-_CHILD, _TURN = ChildProcess(), threading.Lock()
+_POOL, _TURN = JobPool(), threading.Lock()
 _CONNECT_SECONDS = 15
 
 
@@ -39,4 +39,4 @@ def make_on(address: str, jobs: Sequence[Job]) -> Iterator[list[RowResult]]:
 
 def _make(job: Job) -> list[RowResult]:
     with _TURN:  # One model in each worker, however many threads it has.
-        return _CHILD.make(job)
+        return _POOL.make(job)

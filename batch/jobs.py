@@ -1,28 +1,20 @@
 """Rows, each a line to speak, and the jobs that they make up, each a file to write."""
 
-import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ..common.outputs import identity
 from ..errors import LipwrightError
-from ..motion.formats import formats
 from ..motion.performance import Performance
-from ..motion.phones import has_speech
+from ..options.exports import DEFAULT_FPS, FLAME_FORMAT, SCENE_FORMATS, SHOT_FORMATS, check_fps
 from ..options.keying import Keying
 from ..options.settings import Settings
-from ..rigs.flame import export as flame
+from ..rigs.formats import fixed_fps
 
-SCENE_FORMATS = ("blend", "mp4", "glb", "fbx")
-GAME_FORMAT = "game-json"
-SUFFIXES = {
-    **{name: each.SUFFIX for name, each in formats().items()},
-    flame.NAME: flame.FlameFormat.SUFFIX,
-    **{name: f".{name}" for name in SCENE_FORMATS},
-}
-"""Where formats share an ending, the first is the one that it stands for."""
-_MOST_FPS = 1000
 _LAST_FRAME = 1_000_000
+_SCRIPT_NOT_USED = re.compile("The script .*not used")
 
 
 @dataclass(frozen=True)
@@ -30,19 +22,28 @@ class Target:
     """What all the rows of one file must agree on."""
 
     format: str
-    fps: float = 30.0
+    fps: float | None = None
     scene: Path | None = None
     run_scripts: bool = False
     flame_model: Path | None = None
     flame_vertices: bool = False
+    clips: bool = False
+    with_sound: bool = True
+    """These two are for the takes of a shot."""
 
     def __post_init__(self) -> None:
-        if not 1 <= self.fps <= _MOST_FPS:
-            raise LipwrightError(f"--fps is {self.fps:g}. Give a number from 1 to {_MOST_FPS}.")
+        if self.fps is not None:
+            check_fps(self.fps, "--fps")
+        if self.clips and self.format in SHOT_FORMATS:
+            raise LipwrightError(f"A .{self.format} holds no clips. Leave out --clips.")
         if self.format in SCENE_FORMATS and not self.scene:
             raise LipwrightError(f"A .{self.format} needs a character. Give the scene that has it.")
-        if self.format == flame.NAME and not self.flame_model:
-            raise LipwrightError(f"{flame.NAME} is fitted to a FLAME model. Give --flame-model.")
+        if self.format == FLAME_FORMAT and not self.flame_model:
+            raise LipwrightError(f"{FLAME_FORMAT} is fitted to a FLAME model. Give --flame-model.")
+
+    def rate(self, usual: float | None = None) -> float:
+        """Frames a second. `usual` is the scene's, for a line that it has already."""
+        return fixed_fps(self.format) or self.fps or usual or DEFAULT_FPS
 
 
 @dataclass(frozen=True)
@@ -57,10 +58,16 @@ class Row:
     clip: str = ""
     number: int | None = None
     """In the sheet, if there is one."""
+    given: tuple[str, ...] = ()
+    """The options that the user named. A character in a scene keeps its own for the others."""
 
     def __post_init__(self) -> None:
         if abs(self.start_frame or 0) > _LAST_FRAME:
             raise LipwrightError(f"The start frame is beyond {_LAST_FRAME:,}. Give a smaller one.")
+
+    @property
+    def is_shot(self) -> bool:
+        return is_shot(self.audio)
 
 
 @dataclass(frozen=True)
@@ -77,6 +84,8 @@ class RowResult:
     confidence: float | None = None
     flags: Sequence[str] = ()
     notices: Sequence[str] = ()
+    files: Sequence[str] = ()
+    """All that was written for the takes of a shot."""
 
     @classmethod
     def of(cls, row: Row, status: str, error: object = "") -> "RowResult":
@@ -85,10 +94,9 @@ class RowResult:
     @classmethod
     def heard(cls, row: Row, performance: Performance, notices: Iterable[str] = ()) -> "RowResult":
         doubts = {
-            "silence": not has_speech(performance.phones),
-            "script-mismatch": row.settings.transcript
-            and performance.notices
-            and not performance.words,
+            "silence": not performance.is_voiced,
+            "still-voice": performance.still_voice,
+            "script-mismatch": any(map(_SCRIPT_NOT_USED.match, performance.notices)),
         }
         return replace(
             cls.of(row, "made"),
@@ -104,6 +112,13 @@ class Job:
     rows: tuple[Row, ...]
     recipe: str | None = None
     """A digest of all that it is made from, if it is to be remembered."""
+    is_whole: bool = True
+    """False if a row of its file was refused before it could join."""
+    overwrite: bool = False
+
+    @property
+    def makes_several_files(self) -> bool:
+        return self.rows[0].is_shot and self.target.format not in SHOT_FORMATS
 
     @property
     def out(self) -> Path:
@@ -117,34 +132,31 @@ class Job:
         return [RowResult.of(row, status, error) for row in self.rows]
 
 
-def format_of(out: Path, wanted: str | None) -> str:
-    """The ending decides. `wanted` chooses among the formats that share one."""
-    names = [name for name, suffix in SUFFIXES.items() if suffix == out.suffix.lower()]
-    if not names:
-        endings = " ".join(dict.fromkeys(SUFFIXES.values()))
-        raise LipwrightError(
-            f"Lipwright cannot make {out}. Give it one of these endings: {endings}"
-        )
-    return wanted if wanted and wanted in names else names[0]
+def is_shot(source: Path) -> bool:
+    """Whether a row names a scene, for the takes in it, in place of a sound."""
+    return source.suffix.lower() == ".blend"
 
 
-def identity(path: Path) -> str:
-    """The same for all ways to name a file, on disks that ignore case as well."""
-    return os.path.realpath(path).casefold()
+def plan(
+    rows: Sequence[Row], inputs: Iterable[Path], unread: Sequence[RowResult]
+) -> tuple[list[Job], list[RowResult]]:
+    """A job for each file, and the rows that are refused, after those that could not be read.
 
-
-def plan(rows: Sequence[Row], inputs: Iterable[Path]) -> tuple[list[Job], list[RowResult]]:
-    """A job for each file, and the rows that are refused. `inputs` are all the files read."""
+    `inputs` are all the files that are read.
+    """
     read = set(map(identity, set(inputs)))
     files: dict[str, list[Row]] = {}
-    refused = []
+    refused = list(unread)
     for row in rows:
         name = identity(row.out)
         others = files.get(name, [])
         if name in read:
             problem = f"{row.out} is an input, and would be overwritten. Give out another name."
         elif others and (
-            row.target.format not in SCENE_FORMATS or row.out.name != others[0].out.name
+            row.target.format not in SCENE_FORMATS
+            or row.out.name != others[0].out.name
+            or row.is_shot
+            or others[0].is_shot
         ):
             problem = clash(others[0].audio, row.audio, row.out)
         elif others and row.target != others[0].target:
@@ -153,7 +165,12 @@ def plan(rows: Sequence[Row], inputs: Iterable[Path]) -> tuple[list[Job], list[R
             files.setdefault(name, []).append(row)
             continue
         refused.append(RowResult.of(row, "failed", problem))
-    return [Job(tuple(each)) for each in files.values()], refused
+    lacking = {identity(Path(each.out)) for each in refused if each.out}
+    jobs = [
+        Job(tuple(own), is_whole=name not in lacking or own[0].target.format not in SCENE_FORMATS)
+        for name, own in files.items()
+    ]
+    return jobs, refused
 
 
 def clash(first: Path, second: Path, out: Path) -> str:

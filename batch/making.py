@@ -1,15 +1,19 @@
 """Doing one job, in this process."""
 
 import traceback
-from functools import cache
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
-from ..common.files import replacing
+from ..common.files import is_file
+from ..common.outputs import recording
 from ..errors import LipwrightError
-from ..motion.clips import MixedClip
-from ..motion.formats import Format, formats, importer
+from ..motion import manners
+from ..motion.clips import Clip, MixedClip
+from ..motion.formats import importer
 from ..motion.performance import Performance
-from ..rigs.flame import export as flame
+from ..rigs.formats import curve_format
 from ..runtime.task import finish
 from ..runtime.worker import WORKER
 from . import ledger
@@ -29,17 +33,22 @@ def make(job: Job, heard: Performance | None = None) -> list[RowResult]:
     """A result for each row. Whatever goes wrong, the file is whole or as it was."""
     results: list[RowResult] = []
     try:
-        with replacing(job.out) as partial:
-            if job.target.scene:
-                from .shots import write_shot
+        if job.makes_several_files:
+            from .shots import export_shot
 
-                results, links = write_shot(job, partial)
+            return [export_shot(job)]
+        with recording(job.out) as partial:
+            if job.target.scene:
+                with _warming(job.rows[0]) as wait:
+                    from .shots import write_shot
+
+                    results, links = write_shot(job, partial, wait)
             else:
-                results, links = [_write_curves(job.rows[0], partial, heard)], []
-            if all(result.error for result in results):
-                raise LipwrightError(results[0].error)
-            # Or a kill just now would leave a new file that looks like an edit of the old one.
-            ledger.forget(job.out)
+                results, links = [_write_alone(job.rows[0], partial, heard)], []
+            if not is_worth_writing(job, results):
+                kept = f"{job.out} is left as it was, since another of its rows failed. Mend that."
+                results = [replace(r, status="failed", error=r.error or kept) for r in results]
+                raise LipwrightError(kept)
         if job.recipe:
             ledger.remember(job, results, links)
     except LipwrightError as error:
@@ -49,20 +58,44 @@ def make(job: Job, heard: Performance | None = None) -> list[RowResult]:
         if isinstance(error, ModuleNotFoundError) and error.name == "bpy":
             return job.results("failed", f"{job.out} needs Blender. {_GET_BLENDER}")
         traceback.print_exc()
-        # An operator's error is a whole traceback, and then the place of the call.
-        cause = (str(error).partition("\nLocation:")[0].strip() or repr(error)).splitlines()[-1]
-        return job.results("failed", f"{job.out} could not be made ({cause}).")
+        return job.results("failed", f"{job.out} could not be made ({error!r}).")
     return results
 
 
-def _write_curves(row: Row, path: Path, heard: Performance | None) -> RowResult:
-    file_format, performance = _format(row.target), heard or hear(row)
-    path.write_bytes(file_format.encode(MixedClip(performance, row.target.fps, row.settings)))
-    return RowResult.heard(row, performance)
+def is_worth_writing(job: Job, results: list[RowResult]) -> bool:
+    """A file that lacks a line is better than none, but never replaces one that had more."""
+    made = sum(not result.error for result in results)
+    if made == len(results) and job.is_whole:
+        return True
+    return made > 0 and (not is_file(job.out) or ledger.had_fewer_rows(job.out, made))
 
 
-@cache
-def _format(target: Target) -> Format:
-    if target.flame_model:
-        return flame.FlameFormat(target.flame_model, target.flame_vertices)
-    return formats()[target.format]
+def _write_alone(row: Row, path: Path, heard: Performance | None = None) -> RowResult:
+    """A curve file of a line that no character speaks."""
+    performance = heard or hear(row)
+    write_curves(row.target, path, MixedClip(performance, row.target.rate(), row.settings))
+    return RowResult.heard(row, performance, manners.notices(row.settings.direction))
+
+
+def write_curves(target: Target, path: Path, clip: Clip) -> None:
+    file_format = curve_format(target.format, target.flame_model, target.flame_vertices)
+    path.write_bytes(file_format.encode(clip))
+
+
+@contextmanager
+def _warming(row: Row) -> Iterator[Callable[[], None]]:
+    """The model loads while Blender does. What is yielded waits for it, before it is needed.
+
+    A fault is left to the row that does need it, since a take that is stored needs no model.
+    """
+
+    def wait() -> None:
+        with suppress(LipwrightError):
+            finish(loading)
+
+    with closing(WORKER.load(row.settings)) as loading:
+        if WORKER.process or row.is_shot or importer(row.audio):
+            loading.close()
+        with suppress(LipwrightError):
+            next(loading, None)
+        yield wait

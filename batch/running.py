@@ -3,9 +3,11 @@
 import math
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 
 from ..common.files import is_file
+from ..common.outputs import check_ours
 from ..errors import LipwrightError
 from ..motion.formats import importer
 from ..motion.performance import Performance
@@ -15,12 +17,16 @@ from .making import make
 from .workers import hear_all, load
 
 
-def sort_out(jobs: Sequence[Job], force: bool) -> tuple[list[Job], list[RowResult]]:
+def sort_out(jobs: Sequence[Job], force: bool, remember: bool) -> tuple[list[Job], list[RowResult]]:
     """The jobs that are due, and what is known of the others."""
     due, settled = [], []
-    for job in (replace(job, recipe=ledger.recipe(job)) for job in jobs):
+    for job in jobs:
+        is_remembered = remember and not job.makes_several_files
+        job = replace(job, recipe=ledger.recipe(job) if is_remembered else None, overwrite=force)
         try:
-            known = None if force else ledger.recall(job)
+            known = ledger.recall(job) if job.recipe and not force else None
+            if not (known or force or job.makes_several_files):
+                check_ours(job.out)
         except LipwrightError as error:
             known = job.results("failed", error)
         if known:
@@ -59,7 +65,7 @@ def make_all(jobs: Sequence[Job], scheduler: str | None) -> Iterator[list[RowRes
 
         yield from make_on(scheduler, jobs)
         return
-    sounds = [row for job in jobs for row in job.rows if not importer(row.audio)]
+    sounds = [row for job in jobs for row in job.rows if not (importer(row.audio) or row.is_shot)]
     devices = {row.settings.device for row in sounds}
     device = devices.pop() if len(sounds) > 1 and len(devices) == 1 else None
     # Inside Blender there is no other Blender to start.
@@ -76,11 +82,8 @@ def _is_only_heard(job: Job) -> bool:
 
 
 def _make_apart(jobs: Sequence[Job], device: str | None) -> Iterator[list[RowResult]]:
-    from .child import ChildProcess
+    from .pool import JobPool
 
-    child = ChildProcess()
-    try:
-        child.call(load, device)
-        yield from map(child.make, jobs)
-    finally:
-        child.stop()
+    with closing(JobPool()) as pool:
+        pool.call(load, device)
+        yield from map(pool.make, jobs)

@@ -8,13 +8,14 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from ..batch.jobs import SUFFIXES, Row, RowResult
+from ..batch.jobs import Row, RowResult
 from ..batch.sheet import Sheet
-from ..common.files import is_file
 from ..errors import LipwrightError
+from ..options.exports import FORMATS
 from ..options.keying import KEYING_OPTIONS, Keying
 from ..options.paths import located
 from ..options.settings import OPTIONS, Settings
+from ..screenplay.files import file_named
 from ._jobs import add_row_options, add_run_options, row_for, run_rows
 from ._shared import say
 
@@ -23,7 +24,7 @@ _COLUMNS: dict[str, type] = {
     **dict.fromkeys(("object", "clip", "format"), str),
     "start_frame": int,
     "fps": float,
-    "flame_vertices": bool,
+    **dict.fromkeys(("flame_vertices", "clips"), bool),
     **{name: type(getattr(Settings, name)) for name in OPTIONS},
     **{name: type(getattr(Keying, name)) for name in KEYING_OPTIONS},
 }
@@ -31,7 +32,7 @@ _COLUMNS: dict[str, type] = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("sheet", type=Path, metavar="JOBS.csv")
+    parser.add_argument("sheet", type=Path, metavar="JOBS.csv", help="or a .xlsx")
     add_run_options(parser, "for .json files: a2f-json (the default), game-json or rhubarb-json")
     add_row_options(parser)
 
@@ -61,10 +62,8 @@ def _row(options: argparse.Namespace, sheet: Sheet, values: dict[str, Any], numb
     for name in values.keys() & {"style", "model"}:
         values[name] = getattr(located(Settings(**{name: values[name]}), sheet.folder), name)
     out, wanted = values["out"], values.get("format")
-    if wanted and SUFFIXES.get(wanted) != out.suffix.lower():
+    if wanted and (wanted not in FORMATS or FORMATS[wanted].suffix != out.suffix.lower()):
         raise LipwrightError(f'There is no format "{wanted}" for {out.name}. Correct one of them.')
-    if text := values.get("transcript"):
-        file = sheet.path(text)
-        if text.lower().endswith(".txt") or is_file(file):
-            values["transcript"] = str(file)
+    if file := file_named(values.get("transcript", ""), sheet.folder):
+        values["transcript"] = str(file)
     return row_for(argparse.Namespace(**vars(options) | values), values["audio"], out, number)

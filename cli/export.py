@@ -1,10 +1,14 @@
-"""Write a file for each sound or capture. Curve files need no Blender."""
+"""Write the takes of a .blend as they play, or a file for each sound or capture.
+
+The curve files of a sound need no Blender.
+"""
 
 import argparse
 from pathlib import Path
 
-from ..batch.jobs import SUFFIXES, RowResult, clash
+from ..batch.jobs import RowResult, clash
 from ..errors import LipwrightError
+from ..options.exports import FORMATS
 from ._jobs import add_row_options, add_run_options, row_for, run_rows
 
 _SOUND_SUFFIXES = frozenset(
@@ -14,17 +18,20 @@ _SOUND_SUFFIXES = frozenset(
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("sounds", nargs="+", type=Path, metavar="AUDIO_OR_DIR")
+    parser.add_argument("sounds", nargs="+", type=Path, metavar="AUDIO_DIR_OR_BLEND")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="where files go")
-    add_run_options(parser, f"{', '.join(SUFFIXES)} (default: a2f-json)")
+    add_run_options(parser, f"{', '.join(FORMATS)} (default: a2f-json)")
     add_row_options(parser)
     parser.set_defaults(format="a2f-json")
 
 
 def run(options: argparse.Namespace) -> int:
-    outputs = _outputs(options.sounds, options.out, SUFFIXES[options.format])
+    outputs = _outputs(options.sounds, options.out, FORMATS[options.format].suffix)
     # With a name that has no script beside it, this fails only for what is wrong with every row.
-    row_for(options, options.out / ".lipwright" / "none", next(iter(outputs)))
+    first = next(iter(outputs))
+    row_for(options, options.out / ".lipwright" / f"none{outputs[first].suffix}", first)
+    if options.clips and len(outputs) > 1:  # Lines of different shots may have one name.
+        outputs = {out.with_suffix("") / out.name: shot for out, shot in outputs.items()}
     rows, refused = [], []
     for out, sound in outputs.items():
         try:

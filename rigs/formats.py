@@ -10,25 +10,20 @@ from ..motion.formats import Format, formats
 from .avatars import vmd, vrma
 from .flame import export as flame
 
-GAME_FORMAT = "game-json"
-AVATAR_FORMATS = {"vrma": cast(Format, vrma), "vmd": cast(Format, vmd)}
-CURVE_SUFFIXES = {
-    **{name: each.SUFFIX for name, each in (formats() | AVATAR_FORMATS).items()},
-    flame.NAME: flame.FlameFormat.SUFFIX,
-}
+_AVATAR_FORMATS = {"vrma": cast(Format, vrma), "vmd": cast(Format, vmd)}
 
 
 def curve_format(name: str, flame_model: Path | None = None, vertices: bool = False) -> Format:
     if name != flame.NAME:
-        return (formats() | AVATAR_FORMATS)[name]
+        return (formats() | _AVATAR_FORMATS)[name]
     if not flame_model:
-        raise LipwrightError(f"{flame.NAME} is fitted to a FLAME model. Give its .pkl or .npz.")
+        raise LipwrightError(f"{flame.NAME} is fitted to a FLAME model. Choose its .pkl or .npz.")
     return _fitted(flame_model, vertices, file_version(flame_model))
 
 
 def fixed_fps(name: str) -> float | None:
     """The only frame rate that a format can hold, if there is one."""
-    return getattr(AVATAR_FORMATS.get(name), "FPS", None)
+    return getattr(_AVATAR_FORMATS.get(name), "FPS", None)
 
 
 @lru_cache(maxsize=2)

@@ -190,7 +190,7 @@ def test_a_rerun_makes_only_what_is_missing_or_changed(folder, tmp_path):
     assert batch(write_sheet(folder, "\n".join(["audio,out,fps", *rows]))) == 0
     folder = shutil.copytree(folder, tmp_path / "moved", copy_function=shutil.copy)
     (folder / "out" / "0.json").unlink()
-    (folder / "out" / "1.json").write_text("{")
+    (folder / "out" / "1.json").write_text("")
     shutil.copy(folder / "pop.wav", folder / "2.wav")
     (folder / "3.txt").write_text("Ah, you found me")
     rows[4] += ",24"

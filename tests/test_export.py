@@ -23,9 +23,9 @@ def export(*arguments):
 def test_a2f_json_shuts_on_p_and_opens_on_ah(line, tmp_path, fps):
     assert export(line, "--out", tmp_path, "--format", "a2f-json", "--fps", fps) == 0
     take = json.loads((tmp_path / "line.json").read_bytes())
-    assert (take["exportFps"], tuple(take["facsNames"])) == (fps, SHAPES)
+    assert (take["exportFps"], sorted(take["facsNames"])) == (fps, sorted(SHAPES))
     assert np.shape(take["weightMat"]) == (take["numFrames"], take["numPoses"])
-    gaps = REFERENCE.gap_mm(np.array(take["weightMat"]))
+    gaps = REFERENCE.gap_mm(np.array(take["weightMat"])[:, np.argsort(take["facsNames"])])
     assert gaps[round(4.25 * fps) : round(4.33 * fps)].min() <= 1.5
     assert gaps[round(0.54 * fps)] >= 6
 

@@ -65,9 +65,14 @@ class Glb:
         if count not in self._zeros:
             zeros = np.zeros((count, 3), "<f4")
             self._zeros[count] = self._add_view(zeros, byteStride=12, target=_VERTEX_DATA)
-        extremes = np.pad(moves, ((0, int(len(rows) < count)), (0, 0))).T.copy()
-        accessor = {"bufferView": self._zeros[count], "count": count, "type": "VEC3"}
-        accessor |= {"min": extremes.min(axis=1).tolist(), "max": extremes.max(axis=1).tolist()}
+        accessor: dict[str, Any] = {
+            "bufferView": self._zeros[count],
+            "count": count,
+            "type": "VEC3",
+        }
+        spread = np.inf if len(rows) == count else 0
+        accessor["min"] = moves.min(axis=0, initial=spread).tolist()
+        accessor["max"] = moves.max(axis=0, initial=-spread).tolist()
         if len(rows):
             kind = _UNSIGNED_SHORT if count < 2**16 else _UNSIGNED_INT
             indices = {"bufferView": self._add_view(rows.astype(_TYPES[kind]))}

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -14,25 +14,38 @@ from ...errors import LipwrightError
 _MOST_BYTES = 2**30
 _MOST_TITLE_ROWS = 50
 
+Row = tuple[int, list[str]]
+"""The number that a spreadsheet shows beside it, and its cells."""
+
 
 class Table(NamedTuple):
     columns: list[str]
     """In lower case, with an underscore between words."""
-    rows: list[tuple[int, list[str]]]
-    """Each with the number that a spreadsheet shows beside it."""
+    rows: list[Row]
 
 
 def read_table(path: Path, needed: tuple[str, ...]) -> Table:
     """The header is the first row that has the `needed` columns."""
     text = read_whole(path).replace("\0", "")
     for separator in ",;\t|":
-        rows = _rows(path, text, separator, strict=False)
-        for header, cells in islice(rows, _MOST_TITLE_ROWS):
-            columns = [re.sub(r"[\s_-]+", "_", cell.lower()).strip("_") for cell in cells]
-            if set(needed) <= set(columns):
-                rows = _rows(path, text, separator, strict=True)
-                return Table(columns, [row for row in rows if row[0] > header and any(row[1])])
+        if _table_of(islice(_rows(path, text, separator, strict=False), _MOST_TITLE_ROWS), needed):
+            return first_table(path, [_rows(path, text, separator, strict=True)], needed)
+    return first_table(path, [], needed)
+
+
+def first_table(path: Path, sheets: Iterable[Iterator[Row]], needed: tuple[str, ...]) -> Table:
+    """Of the first sheet that has a header."""
+    if table := next(filter(None, (_table_of(rows, needed) for rows in sheets)), None):
+        return table
     raise LipwrightError(f"{path} has no header row. Name its columns: {' and '.join(needed)}.")
+
+
+def _table_of(rows: Iterator[Row], needed: tuple[str, ...]) -> Table | None:
+    for _, cells in islice(rows, _MOST_TITLE_ROWS):
+        columns = [re.sub(r"[\s_-]+", "_", cell.lower()).strip("_") for cell in cells]
+        if set(needed) <= set(columns):
+            return Table(columns, [row for row in rows if any(row[1])])
+    return None
 
 
 def read_whole(path: Path) -> str:
@@ -43,7 +56,7 @@ def read_whole(path: Path) -> str:
     return read_text(path)
 
 
-def _rows(path: Path, text: str, separator: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
+def _rows(path: Path, text: str, separator: str, strict: bool) -> Iterator[Row]:
     lines = io.StringIO(text, newline=None)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     number = 0

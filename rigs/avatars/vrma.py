@@ -6,17 +6,11 @@ import numpy as np
 
 from ...motion.clips import Clip
 from ...motion.formats._glb import Glb, Track
-from . import VOWELS, expressions, turns
+from . import PRESETS, VOWELS, clip_expressions, turns
 
 SUFFIX = ".vrma"
 
 _EXTENSION = "VRMC_vrm_animation"
-_PRESETS = (
-    *VOWELS,
-    *"blink blinkLeft blinkRight happy angry sad relaxed surprised neutral".split(),
-)
-_VRM_0 = {"a": "aa", "i": "ih", "u": "ou", "e": "ee", "o": "oh", "joy": "happy", "sorrow": "sad"}
-_VRM_0 |= {"fun": "relaxed", "blink_l": "blinkLeft", "blink_r": "blinkRight"}
 _GAZE = ("lookup", "lookdown", "lookleft", "lookright")
 """The format holds these as a direction, and not as expressions."""
 _TRUNK = {
@@ -49,12 +43,11 @@ def encode(clip: Clip) -> bytes:
         return {"node": roots[-1]}
 
     groups: dict[str, dict[str, Any]] = {}
-    for own_name, weights in (clip.expressions or _blinking(expressions(face))).items():
-        name = _VRM_0.get(own_name, own_name)
+    for name, weights in clip_expressions(clip, face).items():
         # One that is left out stays free for the program that plays the file.
         if name.lower() not in _GAZE and (weights.any() or name in VOWELS):
             moves = np.pad(weights.clip(0, 1)[:, None], ((0, 0), (0, 2)))
-            group = groups.setdefault("preset" if name in _PRESETS else "custom", {})
+            group = groups.setdefault("preset" if name in PRESETS else "custom", {})
             group[name] = add_node(f"expression_{len(tracks)}", "translation", moves)
     extension = {"specVersion": "1.0", "humanoid": {"humanBones": bones}, "expressions": groups}
     if rotations["eyes"][:, :3].any():
@@ -73,12 +66,6 @@ def encode(clip: Clip) -> bytes:
     )
     file.add_animation("Lip Sync", clip.times, tracks)
     return file.to_bytes()
-
-
-def _blinking(weights: dict[str, Any]) -> dict[str, Any]:
-    """More avatars have a blink than have one for each eye, so that does what both eyes share."""
-    both = np.minimum(weights["blinkLeft"], weights["blinkRight"])
-    return weights | {"blink": both} | {n: weights[n] - both for n in ("blinkLeft", "blinkRight")}
 
 
 def _skeleton() -> list[dict[str, Any]]:

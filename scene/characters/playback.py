@@ -1,8 +1,9 @@
 """Whatever animation a character has, ours or hand-keyed, read back as a Performance."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -10,9 +11,10 @@ import numpy as np
 from ...errors import LipwrightError
 from ...motion.arkit import SHAPES
 from ...motion.formats._capture import captured
-from ...motion.performance import LONGEST_HOURS, Floats, Performance
+from ...motion.performance import LONGEST_HOURS, Floats, Performance, Times
 from ...options.settings import Settings
-from ...rigs.mapping import Control
+from ...rigs.drawings import drawn_values
+from ...rigs.mapping import Control, sources_of
 from ...rigs.reading import drawn_source_values, source_values
 from ...rigs.rig import Rig
 from ...rigs.sources import COLUMN, EYES, HEAD, SOURCES
@@ -25,6 +27,13 @@ from .drivers import driver_of
 
 _SLICE_FRAMES = 500
 _POSED = Settings(pose_to_pose=True)
+
+
+class Reading(NamedTuple):
+    sources: Floats
+    """(frames, sources) on the reference head, whose lips part as far as the character's."""
+    own: dict[str, Floats]
+    """The weights, as they are, of the sources that have a shape key or a property of their own."""
 
 
 def read_animation(
@@ -42,22 +51,49 @@ def reading_animation(
             f"Frames {first} to {last} cannot be read. Choose a range of at least two frames, "
             f"and of at most {LONGEST_HOURS} hours."
         )
-    found, frames = find_character(character), range(first, last + 1)
-    sources = np.zeros((len(frames), len(SOURCES)), np.float32)
-    for number, (rig, view) in enumerate(rigs_of(found)):
+    frames = np.arange(first, last + 1.0)
+    sources = (yield from reading_sources(scene, find_character(character), frames)).sources
+    head, eyes = (sources[:, [COLUMN[name] for name in names]] for names in (HEAD, EYES))
+    layers = (each.astype(np.float64) for each in (sources[:, : len(SHAPES)], head, eyes))
+    return captured(Path(character.name), (frames - first) / fps(scene), *layers)
+
+
+def reading_sources(scene: bpy.types.Scene, character: Character, frames: Times) -> Task[Reading]:
+    sources, own = np.zeros((len(frames), len(SOURCES)), np.float32), {}
+    for number, (rig, view) in enumerate(rigs_of(character)):
         parts = []
         for start in range(0, len(frames), _SLICE_FRAMES):
             yield Progress("Reading the animation", start / len(frames), waiting=False)
-            parts.append(_values(scene, found, rig.controls, frames[start : start + _SLICE_FRAMES]))
+            some = frames[start : start + _SLICE_FRAMES]
+            parts.append(control_values(scene, character.members, rig.controls, some))
         values = np.concatenate(parts)
-        if found.own.cue_set:
-            sources = drawn_source_values(found.own, dict(zip(rig.controls, values.T, strict=True)))
+        if character.own.cue_set:
+            shown = dict(zip(rig.controls, values.T, strict=True))
+            sources = drawn_source_values(character.own, shown)
         elif number == 0 or (values != rig.rest).any():
             sources += source_values(rig, values, _lips(view, rig))
-    head, eyes = (sources[:, [COLUMN[name] for name in names]] for names in (HEAD, EYES))
-    times = np.arange(len(frames)) / fps(scene)
-    layers = (each.astype(np.float64) for each in (sources[:, : len(SHAPES)], head, eyes))
-    return captured(Path(character.name), times, *layers)
+            own |= _own_weights(rig, values)
+    return Reading(sources, own)
+
+
+def read_cues(scene: bpy.types.Scene, character: Character, frames: Times) -> list[str]:
+    """The drawing that a drawn mouth shows on each frame."""
+    mapping = character.own
+    # Of two cues that share a drawing, the later is the resting one.
+    cues = [cue for cue in sources_of(mapping.cue_set) if cue in {k.source for k in mapping.links}]
+    tables = drawn_values(mapping, cues[::-1])
+    values = control_values(scene, character.members, list(tables), frames)
+    misses = np.abs(values[..., None] - np.array([table for _, table in tables.values()]))
+    return [cues[-1 - nearest] for nearest in misses.sum(axis=1).argmin(axis=1)]
+
+
+def _own_weights(rig: Rig, values: Floats) -> dict[str, Floats]:
+    own = {}
+    for column in np.flatnonzero(np.count_nonzero(rig.gains, axis=0) == 1)[::-1]:
+        row = int(np.flatnonzero(rig.gains[:, column])[0])
+        if rig.controls[column].path.endswith((".value", '"]')):
+            own[SOURCES[row]] = (values[:, column] - rig.rest[column]) / rig.gains[row, column]
+    return own
 
 
 def rigs_of(character: Character) -> list[tuple[Rig, Character]]:
@@ -80,11 +116,13 @@ def _lips(character: Character, unmeasured: Rig) -> Rig:
         return unmeasured
 
 
-def _values(
-    scene: bpy.types.Scene, character: Character, controls: Sequence[Control], frames: range
+def control_values(
+    scene: bpy.types.Scene, members: Sequence[Any], controls: Sequence[Control], at: Times
 ) -> Floats:
-    """(frames, controls)"""
-    targets = [find(control, character.members) for control in controls]
+    """(frames, controls) as Blender evaluates them `at` some frames, which need not be whole."""
+    if not controls:
+        return np.zeros((len(at), 0), np.float32)
+    targets, frames = [find(control, members) for control in controls], at.tolist()
     stored: dict[tuple[Any, str, int], Floats] = {}
     probed: dict[tuple[Any, str, int], tuple[Any, str]] = {}
     curves = {owner: _plain_curves(owner) for owner in {target.owner for target in targets}}
@@ -94,7 +132,7 @@ def _values(
             if (owner, path, index) in stored:
                 continue
             if (plain := curves[owner]) is None or driver_of(target):
-                probed[owner, path, index] = _address(character, control, target, index)
+                probed[owner, path, index] = _address(members, control, target, index)
             elif (curve := plain.get((path, index))) and not curve.mute and not curve.is_empty:
                 stored[owner, path, index] = np.fromiter(map(curve.evaluate, frames), np.float32)
             else:
@@ -120,13 +158,13 @@ def _numbers(target: Property) -> list[tuple[int, float]]:
 
 
 def _address(
-    character: Character, control: Control, target: Property, index: int
+    members: Sequence[Any], control: Control, target: Property, index: int
 ) -> tuple[Any, str]:
     """Where a driver finds one of its numbers. It cannot point at a material's node tree."""
     owner, path = target.owner, target.data_path
     item = f"[{index}]" if hasattr(owner.path_resolve(path), "__len__") else ""
     if owner.is_embedded_data:
-        return holder_of(control, character.members), control.path + item
+        return holder_of(control, members), control.path + item
     return owner, path + item
 
 
@@ -141,7 +179,7 @@ def _plain_curves(owner: Any) -> dict[tuple[str, int], bpy.types.FCurve] | None:
     return {at: each for at, each in curves.items() if not (each.group and each.group.mute)}
 
 
-def _probe(scene: bpy.types.Scene, paths: list[tuple[Any, str]], frames: range) -> Floats:
+def _probe(scene: bpy.types.Scene, paths: list[tuple[Any, str]], frames: list[float]) -> Floats:
     """(frames, paths) as Blender evaluates them, through NLA strips and drivers.
 
     They drive an empty in a scene of its own. So no mesh is deformed, and the animator's scene
@@ -161,7 +199,7 @@ def _probe(scene: bpy.types.Scene, paths: list[tuple[Any, str]], frames: range) 
             source.id, source.data_path = owner, path
         values = np.empty((len(frames), len(paths)), np.float32)
         for row, frame in zip(values, frames, strict=True):
-            stage.frame_set(frame)
+            stage.frame_set(math.floor(frame), subframe=frame % 1)
             row[:] = probe.evaluated_get(stage.view_layers[0].depsgraph)["values"]
         return values
     finally:

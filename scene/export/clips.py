@@ -1,6 +1,6 @@
 """Lines as clips for a game, laid end to end on the timeline so that one pass bakes them all."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,34 +9,45 @@ import numpy as np
 
 from ...errors import LipwrightError
 from ...motion.clips import Curve, MixedClip
-from ...motion.performance import Performance
-from ...options.settings import Settings
+from ...motion.performance import Floats
+from ...rigs.mapping import Control
+from .. import versions
 from ..characters import Character
 from ..characters.controls import Property, find
-from ..characters.members import has_keys
-from ..fcurves.actions import new_place
-from ..fcurves.channel import Channel
+from ..fcurves.channel import Address, Channel
+from .doubles import Doubles
 
 
-class Clip(NamedTuple):
+class Motion(NamedTuple):
+    """What a character does through one line."""
+
+    frames: int
+    channels: list[Channel]
+    is_evaluated: bool = False
+    """Whether it has the values that drivers gave, as well as those that they read."""
+
+
+class Cut(NamedTuple):
+    """The frames of one animation in a file."""
+
     name: str
     first: int
     last: int
+    zero: int
+    """The frame that is its time 0."""
 
 
-def clip_channels(
-    character: Character, performance: Performance, fps: float, settings: Settings
-) -> list[Channel]:
-    """What the line moves, from rest to rest."""
-    clip = MixedClip(performance, fps, settings, from_rest=True)
-    times, shown = clip.times, clip.presence
+def mixed_motion(character: Character, clip: MixedClip) -> Motion:
+    """What a line that stands alone moves, from rest to rest."""
+    clip = clip.for_games()
+    shown = clip.presence
 
     def rested(channel: Channel) -> Channel:
         share = shown > 0 if channel.stepped else shown
         return replace(channel, values=channel.rest + (channel.values - channel.rest) * share)
 
-    life = clip.life
-    return list(map(rested, character.channels(performance, times, settings, life=life)))
+    made = character.channels(clip.performance, clip.times, clip.settings, life=clip.life)
+    return Motion(len(shown), list(map(rested, made)))
 
 
 def curves(character: Character, channels: list[Channel]) -> list[Curve]:
@@ -71,51 +82,52 @@ def check_playable(character: Character) -> None:
 
 
 def lay_out(
-    scene: Any, character: Character, lines: Mapping[str, tuple[int, list[Channel]]], fps: float
-) -> list[Clip]:
-    """Leave only the character, moved only by the `lines`: each a count of frames and channels."""
-    _isolate(scene, character)
-    total = sum(frames for frames, _ in lines.values())
-    tracks: dict[Any, dict[tuple[str, int], Any]] = {}
-    clips, first = [], 0
-    for name, (frames, channels) in lines.items():
-        for channel in channels:
-            own, address = tracks.setdefault(channel.owner, {}), (channel.data_path, channel.index)
-            if address not in own:
-                own[address] = np.full(total, channel.rest, np.float32)
-            own[address][first : first + frames] = channel.values
-        clips.append(Clip(name, first, first + frames - 1))
+    doubles: Doubles,
+    members: Sequence[Any],
+    rests: Mapping[Control, float],
+    motions: Mapping[str, Motion],
+    fps: float,
+) -> list[Cut]:
+    """Make the copy of a character move only by the `motions`, after one frame at rest."""
+    for copy in doubles.of.values():
+        if animation := copy.animation_data:  # Drivers stay, since speech may go through them.
+            animation.use_tweak_mode, animation.use_nla, animation.action = False, False, None
+    copies, own = [doubles.of[each] for each in members], set(doubles.of.values())
+    for control, rest in rests.items():
+        if (target := find(control, copies)).owner in own:
+            target.set(rest)
+    total = 1 + sum(motion.frames for motion in motions.values())
+    tracks: dict[Any, dict[Address, Floats]] = {}
+    cuts, first = [], 1
+    for name, (frames, channels, _) in motions.items():
+        for channel in (each for each in channels if each.owner in doubles.of):
+            keyed = tracks.setdefault(doubles.of[channel.owner], {})
+            if channel.address not in keyed:
+                keyed[channel.address] = np.full(total, channel.rest, np.float32)
+            keyed[channel.address][first : first + frames] = channel.values
+        cuts.append(Cut(name, first, first + frames - 1, first))
         first += frames
-    for owner, own in tracks.items():
-        _still(owner)
-        place = new_place(owner, "action", character.root.name)
-        for address, values in own.items():
-            curve = place.add_curve(address, "Clips")
-            curve.keyframe_points.add(total)
-            curve.keyframe_points.foreach_set("co", np.c_[:total, values].astype("f4").ravel())
-            curve.update()
-    scene.render.fps = round(fps)
-    scene.render.fps_base = round(fps) / fps
+    is_evaluated = all(motion.is_evaluated for motion in motions.values())
+    for owner, keyed in tracks.items():
+        key_frames(owner, keyed, 0)
+        for driver in owner.animation_data.drivers if is_evaluated else ():
+            values = keyed.get((driver.data_path, driver.array_index))
+            driver.mute |= values is not None and bool(np.ptp(values[1:]))
+    scene = doubles.scene
+    scene.render.fps, scene.render.fps_base = round(fps), round(fps) / fps
     scene.frame_start, scene.frame_end = 0, total - 1
     scene.frame_set(0)
-    return clips
+    return cuts
 
 
-def _isolate(scene: Any, character: Character) -> None:
-    top = scene.collection
-    for held in (top.children, top.objects):
-        for each in list(held):
-            held.unlink(each)
-    kept = list(character.members)
-    for obj in kept:  # It grows, since an object is exported only with its parents.
-        kept += [obj.parent] if obj.parent and obj.parent not in kept else []
-        top.objects.link(obj)
-        _still(obj)
-        if has_keys(obj):
-            _still(getattr(obj.data, "shape_keys", None))
-
-
-def _still(owner: Any) -> None:
-    """Drivers stay, since speech may reach the face through them."""
-    if (animation := owner.animation_data) and owner.is_editable:
-        animation.use_tweak_mode, animation.use_nla, animation.action = False, False, None
+def key_frames(owner: Any, tracks: Mapping[Address, Floats], first_frame: int) -> None:
+    """Give it an action with a key on every frame."""
+    animation = owner.animation_data or owner.animation_data_create()
+    versions.assign(animation, bpy.data.actions.new("Clips"), owner, None)
+    animation.action_blend_type, animation.action_influence = "REPLACE", 1
+    for (path, index), values in tracks.items():
+        curve = versions.curves(animation, create=True).fcurves.new(path, index=index)
+        points = np.c_[first_frame : first_frame + len(values), values]
+        curve.keyframe_points.add(len(values))
+        curve.keyframe_points.foreach_set("co", points.astype(np.float32).ravel())
+        curve.update()

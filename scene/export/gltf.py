@@ -1,111 +1,80 @@
-"""A scene as binary glTF. Blender bakes one animation, which is then cut into the clips."""
+"""A scene as binary glTF.
 
-import json
-import struct
+Blender writes the meshes and materials, and bakes the bones into one animation. The shape keys are
+added to that, and the animation is cut into the clips.
+"""
+
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import bpy
 import numpy as np
 
-from ...motion.performance import Floats
+from ...motion.formats._glb import Glb, Track
 from ..strips.sound import fps
-from .clips import Clip
+from .clips import Cut
+from .doubles import Doubles
+from .files import writing
+from .morphs import add_targets, number_vertices
+from .shapes import take_shapes
 
-_WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4}
-_FLOAT = 5126
 _STILL = 1e-5
 
 
-class _Track(NamedTuple):
-    target: Any
-    kind: str
-    frames: Floats
-    values: Floats
-    """A row for each of the `frames`."""
-
-
-def write_glb(scene: Any, path: Path, clips: Sequence[Clip] = ()) -> None:
-    """A clip starts at time 0. With none there is one animation, whose time 0 is frame 0."""
-    rate = fps(scene)
-    scene.render.fps_base = 1  # The exporter multiplies by it where it should divide.
-    bpy.ops.export_scene.gltf(
-        filepath=str(path),
-        export_format="GLB",
-        use_active_scene=True,
-        use_renderable=not clips,
-        export_animation_mode="SCENE",
-        export_anim_scene_split_object=False,
-    )
-    file = _Glb(path.read_bytes())
-    tracks = file.take_tracks(scene.frame_start, scene.render.fps)
-    if clips:  # A clip leaves the rest of the body to the game's other animations.
-        moving = [each for each in tracks if np.ptp(each.values, axis=0).max() > _STILL]
-        tracks = moving or tracks[:1]
-    for clip in clips or [Clip(scene.name, scene.frame_start, scene.frame_end)] if tracks else ():
-        frames = np.arange(clip.first, clip.last + 1)
-        file.add_animation(clip.name, tracks, frames, (frames - clip.first * bool(clips)) / rate)
+def write_glb(doubles: Doubles, path: Path, cuts: Sequence[Cut], are_clips: bool) -> None:
+    scene, rate = doubles.scene, fps(doubles.scene)
+    shaped = {each.obj.name: each for each in take_shapes(doubles)}
+    for shapes in shaped.values():
+        number_vertices(shapes)
+    file = _exported(scene, path)
+    tracks = _take_tracks(file, scene)
+    for number, node in enumerate(file.document.get("nodes", ())):
+        if "mesh" in node and (shapes := shaped.pop(node["name"], None)):
+            add_targets(file, node, shapes)
+            if shapes.moves:
+                is_drawn = bool(np.isin(shapes.weights, (0, 1)).all())
+                tracks.append(Track(number, "weights", shapes.weights, stepped=is_drawn))
+    # A clip leaves the rest of the body to the game's other animations.
+    moving = [each for each in tracks if np.ptp(each.values, axis=0).max() > _STILL]
+    tracks = (moving or tracks[-1:]) if are_clips else tracks
+    for name, first, last, zero in cuts if tracks else ():
+        frames = np.arange(first, last + 1)
+        own = (each._replace(values=each.values[frames - scene.frame_start]) for each in tracks)
+        file.add_animation(name, (frames - zero) / rate, own)
+    file.document["scenes"][0]["name"] = "Scene"
     path.write_bytes(file.to_bytes())
 
 
-class _Glb:
-    def __init__(self, data: bytes) -> None:
-        (length,) = struct.unpack_from("<I", data, 12)
-        self._document = json.loads(data[20 : 20 + length])
-        self._binary = bytearray(data[28 + length :])
-
-    def take_tracks(self, first_frame: int, rate: int) -> list[_Track]:
-        """Remove the animation, and return it."""
-        tracks, used = [], set()
-        for animation in self._document.pop("animations", ()):
-            for channel in animation["channels"]:
-                sampler = animation["samplers"][channel["sampler"]]
-                used |= {sampler["input"], sampler["output"]}
-                times, values = self._read(sampler["input"]), self._read(sampler["output"])
-                kind = self._document["accessors"][sampler["output"]]["type"]
-                frames = np.rint(first_frame + (times - times[0]) * rate)
-                tracks.append(
-                    _Track(channel["target"], kind, frames, values.reshape(len(times), -1))
-                )
-        # Blender writes the animation last, so nothing else has to be numbered afresh.
-        accessors, views = (self._document.get(name, []) for name in ("accessors", "bufferViews"))
-        while len(accessors) - 1 in used and accessors[-1]["bufferView"] == len(views) - 1:
-            del accessors[-1], self._binary[views.pop().get("byteOffset", 0) :]
-        return tracks
-
-    def add_animation(self, name: str, tracks: list[_Track], frames: Any, seconds: Any) -> None:
-        times = np.float32(seconds)
-        clock = self._write(times, "SCALAR", min=[float(times.min())], max=[float(times.max())])
-        samplers = []
-        for track in tracks:
-            rows = np.searchsorted(track.frames, frames, side="right") - 1
-            samplers.append({"input": clock, "output": self._write(track.values[rows], track.kind)})
-        channels = [{"sampler": n, "target": track.target} for n, track in enumerate(tracks)]
-        animation = {"name": name, "channels": channels, "samplers": samplers}
-        self._document.setdefault("animations", []).append(animation)
-
-    def to_bytes(self) -> bytes:
-        self._document["buffers"] = [{"byteLength": len(self._binary)}]
-        text = json.dumps(self._document, separators=(",", ":")).encode()
-        chunks = ((b"JSON", text + b" " * (-len(text) % 4)), (b"BIN\0", bytes(self._binary)))
-        body = b"".join(struct.pack("<I4s", len(data), kind) + data for kind, data in chunks)
-        return struct.pack("<4sII", b"glTF", 2, 12 + len(body)) + body
-
-    def _read(self, number: int) -> Floats:
-        accessor = self._document["accessors"][number]
-        view = self._document["bufferViews"][accessor["bufferView"]]
-        start = view.get("byteOffset", 0) + accessor.get("byteOffset", 0)
-        size = 4 * accessor["count"] * _WIDTHS[accessor["type"]]
-        return np.frombuffer(self._binary[start : start + size], "<f4")
-
-    def _write(self, values: Any, kind: str, **limits: list[float]) -> int:
-        accessors, views = self._document["accessors"], self._document["bufferViews"]
-        count = values.size // _WIDTHS[kind]
-        accessors.append(
-            {"bufferView": len(views), "componentType": _FLOAT, "count": count, "type": kind}
-            | limits
+def _exported(scene: Any, path: Path) -> Glb:
+    scene.render.fps_base = 1  # The exporter multiplies by it where it should divide.
+    for modifier in (each for obj in scene.objects for each in obj.modifiers):
+        # Or each frame that is baked would deform the whole mesh.
+        modifier.show_viewport &= modifier.type != "ARMATURE"
+    with writing(path):
+        bpy.ops.export_scene.gltf(
+            filepath=str(path),
+            export_format="GLB",
+            use_active_scene=True,
+            export_apply=True,
+            export_attributes=True,
+            export_morph=False,
+            export_current_frame=True,
+            export_animation_mode="SCENE",
+            export_anim_scene_split_object=False,
         )
-        views.append({"buffer": 0, "byteOffset": len(self._binary), "byteLength": values.nbytes})
-        self._binary += values.tobytes()
-        return len(accessors) - 1
+    scene.frame_set(scene.frame_start)
+    return Glb.from_bytes(path.read_bytes())
+
+
+def _take_tracks(file: Glb, scene: Any) -> list[Track]:
+    """Remove the animation, and return it with a row for each of the scene's frames."""
+    tracks, rows = [], np.arange(scene.frame_end + 1 - scene.frame_start)
+    for animation in file.document.pop("animations", ()):
+        for channel in animation["channels"]:
+            sampler, target = animation["samplers"][channel["sampler"]], channel["target"]
+            times, values = file.read(sampler["input"])[:, 0], file.read(sampler["output"])
+            keyed = np.rint((times - times[0]) * scene.render.fps)
+            shown = values[np.searchsorted(keyed, rows, side="right") - 1]
+            tracks.append(Track(target["node"], target["path"], shown))
+    return tracks

@@ -1,13 +1,11 @@
 """A scene rendered as an MP4 with its sound."""
 
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import bpy
+
+from .files import check_room, silenced, writing
 
 
 def write_mp4(scene: Any, path: Path) -> None:
@@ -29,20 +27,10 @@ def write_mp4(scene: Any, path: Path) -> None:
     render.filepath = (
         str(path).replace("{", "{{").replace("}", "}}") if has_variables else str(path)
     )
-    with no_stdout():
+    with writing(path):
         bpy.ops.render.render(animation=True, scene=scene.name)
+    check_room(path)
 
 
-@contextmanager
-def no_stdout() -> Iterator[None]:
-    """Blender prints as it opens, exports and renders, partly from C."""
-    sys.stdout.flush()
-    kept = os.dup(1)
-    with Path(os.devnull).open("wb") as nowhere:
-        os.dup2(nowhere.fileno(), 1)
-    try:
-        yield
-    finally:
-        sys.stdout.flush()
-        os.dup2(kept, 1)
-        os.close(kept)
+def no_stdout() -> Any:
+    return silenced(1)

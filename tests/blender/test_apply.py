@@ -21,7 +21,7 @@ def test_the_saved_scene_speaks_and_plays_the_sound(head_file, line, tmp_path):
         line.with_suffix(".txt").read_text().split()
     )
     assert head_file.read_bytes() == before
-    assert [each.name for each in out.parent.iterdir()] == ["out.blend"]
+    assert [each.name for each in out.parent.glob("[!.]*")] == ["out.blend"]
 
 
 @pytest.mark.parametrize("mistake", ["no sound", "junk", "no shape keys", "no object", "same file"])

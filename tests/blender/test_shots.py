@@ -244,7 +244,7 @@ def test_a_rerun_follows_a_linked_file_and_spares_a_shot_that_was_edited(folder)
     assert batch(folder, *sheet) == ["kept"]
     assert "has been edited" in batch(folder, sheet[0], "cut.wav,a.blend,ada.blend")[0]
     assert (folder / "a.blend").read_bytes() == edited
-    assert "uses" in batch(folder, sheet[0], "ah.wav,prop.blend,ada.blend")[0]
+    assert "uses" in batch(folder, sheet[0], "ah.wav,prop.blend,ada.blend", options=["--force"])[0]
     assert library.stat().st_mtime == 0
 
 

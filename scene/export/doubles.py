@@ -1,0 +1,167 @@
+"""Copies of objects in a scene of their own, which an export may change as it likes."""
+
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any, NamedTuple
+
+import bpy
+
+from ..characters.members import has_keys
+
+_MADE = ("scenes", "objects", "meshes", "armatures", "actions")
+
+
+class Doubles(NamedTuple):
+    scene: Any
+    of: dict[Any, Any]
+    """The copy of each object, and of each keyed mesh, set of shape keys and armature."""
+
+    @property
+    def objects(self) -> list[Any]:
+        """With those that are not in the scene, and only drive the others."""
+        return [each for each in self.of.values() if isinstance(each, bpy.types.Object)]
+
+
+def rendered(scene: Any) -> list[Any]:
+    """The objects that a render would show."""
+
+    def walk(layer: Any) -> Iterator[Any]:
+        if not (layer.exclude or layer.collection.hide_render):
+            yield from (obj for obj in layer.collection.objects if not obj.hide_render)
+            yield from (obj for child in layer.children for obj in walk(child))
+
+    layers = (each.layer_collection for each in scene.view_layers if each.use)
+    return list(dict.fromkeys(obj for layer in layers for obj in walk(layer)))
+
+
+@contextmanager
+def doubled(scene: Any, shown: Sequence[Any], others: Sequence[Any] = ()) -> Iterator[Doubles]:
+    """A scene of the `shown` objects, made the current one. The `others` may drive them.
+
+    The copies bear the originals' names while they last, since exporters write those.
+    """
+    shown = _with_carriers(shown)
+    with ExitStack() as stack:
+        names: dict[Any, str] = {}
+        stack.callback(_rename, names)
+        stack.enter_context(_cleared_away())
+        doubles = Doubles(_like(scene), {})
+        for obj in dict.fromkeys((*shown, *others)):
+            _copy(obj, doubles.of)
+        for original, copy in doubles.of.items():
+            _repoint(copy, doubles.of)
+            if not isinstance(original, bpy.types.Key):
+                name = original.name
+                if not original.library:
+                    names[original], original.name = name, uuid.uuid4().hex
+                copy.name = name
+        for obj in shown:
+            doubles.scene.collection.objects.link(doubles.of[obj])
+        stack.enter_context(_current(doubles.scene))
+        # What the copies share with the originals, such as materials, follows their frame.
+        stack.callback(doubles.scene.frame_set, scene.frame_current)
+        yield doubles
+
+
+def _with_carriers(objects: Iterable[Any]) -> list[Any]:
+    """An object is exported only with its parents and its armature."""
+    found, known = list(objects), set(objects)
+    for obj in found:
+        armatures = (each.object for each in obj.modifiers if each.type == "ARMATURE")
+        for carrier in (obj.parent, *armatures):
+            if carrier and carrier not in known:
+                found.append(carrier)
+                known.add(carrier)
+    return found
+
+
+def _like(scene: Any) -> Any:
+    made: Any = bpy.data.scenes.new("Lipwright Export")
+    made.render.fps, made.render.fps_base = scene.render.fps, scene.render.fps_base
+    made.frame_start, made.frame_end = scene.frame_start, scene.frame_end
+    for name in ("system", "scale_length"):
+        setattr(made.unit_settings, name, getattr(scene.unit_settings, name))
+    return made
+
+
+def _copy(obj: Any, copies: dict[Any, Any]) -> None:
+    if obj.mode == "EDIT":
+        obj.update_from_editmode()
+    copy = copies[obj] = _own_copy(obj)
+    copy.hide_viewport = False
+    if has_keys(obj) or obj.type == "ARMATURE":
+        copy.data = _own_copy(obj.data)
+        copies.setdefault(obj.data, copy.data)
+    if has_keys(obj):
+        copies.setdefault(obj.data.shape_keys, copy.data.shape_keys)
+
+
+def _own_copy(block: Any) -> Any:
+    """The copy of an override is another override, whose mesh would ignore what is written."""
+    copy = block.copy()
+    return copy.make_local(clear_liboverride=True) if copy.override_library else copy
+
+
+def _repoint(copy: Any, copies: dict[Any, Any]) -> None:
+    """Make it follow the other copies, where the original follows the originals."""
+    drivers = copy.animation_data.drivers if copy.animation_data else ()
+    holders = [t for each in drivers for v in each.driver.variables for t in v.targets]
+    if isinstance(copy, bpy.types.Object):
+        if copy.parent in copies:
+            # Setting the parent resets these.
+            names = ("parent_type", "parent_bone", "matrix_parent_inverse")
+            kept = copy.parent_type, copy.parent_bone, copy.matrix_parent_inverse.copy()
+            copy.parent = copies[copy.parent]
+            for name, value in zip(names, kept, strict=True):
+                setattr(copy, name, value)
+        posed: Any = (copy, *(copy.pose.bones if copy.pose else ()))
+        constraints = [each for part in posed for each in part.constraints]
+        holders += [*copy.modifiers, *constraints]
+        holders += [each for held in constraints for each in getattr(held, "targets", ())]
+    for holder in holders:
+        for name in ("id", "object", "target", "pole_target", "space_object", "mirror_object"):
+            if isinstance(found := getattr(holder, name, None), bpy.types.ID) and found in copies:
+                _point(holder, name, copies[found])
+
+
+def _point(holder: Any, name: str, target: Any) -> None:
+    """A hook forgets where it was set when it is given another object."""
+    inverse = holder.matrix_inverse.copy() if isinstance(holder, bpy.types.HookModifier) else None
+    setattr(holder, name, target)
+    if inverse:
+        holder.matrix_inverse = inverse
+
+
+def _rename(names: dict[Any, str]) -> None:
+    for original, name in names.items():
+        original.name = name
+
+
+@contextmanager
+def _cleared_away() -> Iterator[None]:
+    """Remove the data that is made meanwhile, by exporters too."""
+
+    def everything() -> set[Any]:
+        return {each for kind in _MADE for each in getattr(bpy.data, kind)}
+
+    before = everything()
+    try:
+        yield
+    finally:
+        bpy.data.batch_remove(list(everything() - before))
+
+
+@contextmanager
+def _current(scene: Any) -> Iterator[None]:
+    """The glTF exporter goes by the window's scene, and the FBX exporter by the context's."""
+    context: Any = bpy.context
+    window = context.window or context.window_manager.windows[0]
+    shown = window.scene, window.view_layer
+    with context.temp_override(window=window):
+        window.scene = scene
+        try:
+            with context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+                yield
+        finally:
+            window.scene, window.view_layer = shown

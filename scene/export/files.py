@@ -1,0 +1,69 @@
+"""Letting Blender write a file: quietly, and with one line if it fails."""
+
+import errno
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import bpy
+
+_LEAST_FREE_BYTES = 2**16
+
+
+@contextmanager
+def silenced(*streams: int) -> Iterator[None]:
+    """Blender prints as it opens, exports and renders, partly from C."""
+    kept = {stream: os.dup(stream) for stream in streams}
+    _flush()
+    with Path(os.devnull).open("wb") as nowhere:
+        for stream in streams:
+            os.dup2(nowhere.fileno(), stream)
+    try:
+        yield
+    finally:
+        _flush()
+        for stream, copy in kept.items():
+            os.dup2(copy, stream)
+            os.close(copy)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Round an operator that writes `path`. What stops it is raised as Python's own writes are.
+
+    An operator's error is a whole traceback, or a message from C, and then the place of the call.
+    """
+    path.touch()
+    path.unlink()
+    try:
+        with silenced(1, 2):
+            yield
+    except RuntimeError as error:
+        text = str(error).partition("\nLocation:")[0].strip()
+        known = (code for code in (errno.ENOSPC, errno.EFBIG) if os.strerror(code) in text)
+        check_room(path)
+        code = next(known, 0)
+        cause = os.strerror(code) if code else (text or repr(error)).splitlines()[-1]
+        raise OSError(code, cause) from error
+
+
+def check_room(path: Path) -> None:
+    """Blender's movie and sound writers report success when the disk has cut them short."""
+    if shutil.disk_usage(path.parent).free < _LEAST_FREE_BYTES:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+def save_blend(path: Path) -> None:
+    try:
+        with writing(path):
+            bpy.ops.wm.save_as_mainfile(filepath=str(path.absolute()), copy=True, compress=True)
+    finally:
+        path.with_name(f"{path.name}@").unlink(missing_ok=True)
+
+
+def _flush() -> None:
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        stream.flush()
