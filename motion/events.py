@@ -137,13 +137,13 @@ ACTS = {
 }
 POSES = {name: np.array([pose(part) for part in act[:3]]) for name, act in ACTS.items()}
 """(3, 52) each."""
-MOUTH = np.array([name.startswith(("jaw", "mouth", "tongue")) for name in SHAPES])
+_MOUTH = np.array([name.startswith(("jaw", "mouth", "tongue")) for name in SHAPES])
 
 USUAL_SECONDS = 0.7
 """Of an event that has no sound to go by."""
 
 _LONGEST_SOUND_SECONDS = 3.0
-_STYLE_SHARE = 0.2
+EVENT_STYLE_SHARE = 0.2
 """Less than speech's, since a scream is wide however restrained the speech is."""
 _ROUNDERS = columns("mouthFunnel", "mouthPucker")
 _STARING = ("scream", "gasp")
@@ -250,7 +250,7 @@ def _cues(performance: Performance) -> Iterator[_Cue]:
             decibels = _made_up(act, span, times)
         decibels = np.where(inside, decibels - decibels[inside].max(), -LOUDNESS_RANGE_DB)
         strength = strengths[number] if strengths else 1.0
-        yield _Cue(span, strength, rows, presence.astype(np.float32), _drives(decibels))
+        yield _Cue(span, strength, rows, presence.astype(np.float32), drives_of(decibels))
 
 
 def _made_up(act: Act, span: Span, times: Times) -> Times:
@@ -260,7 +260,8 @@ def _made_up(act: Act, span: Span, times: Times) -> Times:
     return pulses - 12 * np.square(since / (span.end - span.start))
 
 
-def _drives(decibels: Times) -> Floats:
+def drives_of(decibels: Times) -> Floats:
+    """(samples, 3) how far each of an event's poses shows, from its level below its loudest."""
     loud = ramp(decibels, *_LOUD_DB)
     near = np.lib.stride_tricks.sliding_window_view(np.pad(decibels, 5, "edge"), 11).max(axis=1)
     pulse = ramp(decibels - near, *_PULSE_DB) * np.sqrt(loud)
@@ -285,7 +286,7 @@ def _acted(performance: Performance, cues: list[_Cue]) -> Performance:
             1 - spoken[cue.rows]
         )
         for layer in (neutral, style):
-            layer[cue.rows, MOUTH] *= 1 - replaced[:, None]
+            layer[cue.rows, _MOUTH] *= 1 - replaced[:, None]
     for cue in cues:
         span, strength, rows, presence, drives = cue
         act, times, outside = (
@@ -297,9 +298,9 @@ def _acted(performance: Performance, cues: list[_Cue]) -> Performance:
         face[:, _ROUNDERS] += act.rounding * (neutral[rows] + style[rows])[:, _ROUNDERS]
         # Speech that follows at once takes the mouth back, while the rest of the face lingers.
         gives_way = spoken[rows] * ramp(outside, 0.0, 0.12)
-        share = presence[:, None] * (1 - gives_way[:, None] * MOUTH)
-        neutral[rows] += share * ((1 - _STYLE_SHARE) * face - neutral[rows])
-        style[rows] += share * (_STYLE_SHARE * face - style[rows])
+        share = presence[:, None] * (1 - gives_way[:, None] * _MOUTH)
+        neutral[rows] += share * ((1 - EVENT_STYLE_SHARE) * face - neutral[rows])
+        style[rows] += share * (EVENT_STYLE_SHARE * face - style[rows])
         sealed = act.phones[0] == "M"
         closure[rows] += ramp(outside, _UNSEALED_SECONDS, 0) * (sealed - closure[rows])
         resize(neutral[rows], style[rows], closure[rows], np.ones(len(times), np.float32))

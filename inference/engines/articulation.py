@@ -4,7 +4,8 @@ The motion is the decoder's. Phones add what a face tracker cannot see: that lip
 really touch, how far they push forward, and where the teeth are.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from ...motion.phones import BILABIALS, is_speech
 from ...motion.sampling import ramp
 from ...motion.visemes import spread
 from ..networks.layout import MOUTH
-from ..phones.states import states_of
+from ..phones.states import STATE_COUNT, states_of
 from ..phones.timing import Timing
 from .doubts import doubtful
 
@@ -40,7 +41,8 @@ _CLOSURE_FALL = (1.0, 0.45, 0.1)
 """What is left of a closure 0, 1 and 2 samples away."""
 
 
-class _Gesture(NamedTuple):
+@dataclass(frozen=True)
+class _Gesture:
     pulls: dict[str, float]
     """How far each group of phones draws the mouth to the pose."""
     pose: dict[str, float]
@@ -48,6 +50,15 @@ class _Gesture(NamedTuple):
     """The shapes that are 0 in the pose. Those not named are left alone."""
     lead_seconds: float
     release_seconds: float
+
+    @cached_property
+    def arrays(self) -> tuple[Floats, list[int], Floats]:
+        """Each state's pull, and the shapes of the pose with their weights."""
+        shares = np.zeros(STATE_COUNT, np.float32)
+        for phones, share in self.pulls.items():
+            shares[states_of(*phones.split())] = share
+        pose = self.pose | dict.fromkeys(self.relaxes.split(), 0.0)
+        return shares, _indices(list(pose)), np.array(list(pose.values()), np.float32)
 
 
 _TEETH_TOGETHER = _Gesture(
@@ -121,14 +132,10 @@ def _indices(names: list[str]) -> list[int]:
 
 
 def _make(gesture: _Gesture, mouth: Floats, posteriors: Floats) -> None:
-    shares = np.zeros(posteriors.shape[1], np.float32)
-    for phones, share in gesture.pulls.items():
-        shares[states_of(*phones.split())] = share
-    pull = (posteriors * shares).sum(axis=1)
+    shares, shapes, pose = gesture.arrays
+    pull = np.einsum("ij,j->i", posteriors, shares)
     pull = spread(pull, gesture.lead_seconds, gesture.release_seconds).clip(0, 1)
-    pose = gesture.pose | dict.fromkeys(gesture.relaxes.split(), 0.0)
-    shapes = _indices(list(pose))
-    mouth[:, shapes] += (list(pose.values()) - mouth[:, shapes]) * pull[:, None]
+    mouth[:, shapes] += (pose - mouth[:, shapes]) * pull[:, None]
 
 
 def _cancel(mouth: Floats, some: list[int], others: list[int], effect_mm: Floats) -> None:

@@ -15,10 +15,12 @@ _MOST_EFFORT_BY_LEVEL = 0.5
 _SIZES = {-2: 0.5, -1: 0.65, 0: 1.0, 1: 1.55}
 """By the effort."""
 _STRESS_PER_DB, _MOST_STRESS = 0.02, 0.15
+_WHISPER_PERIODICITY, _WHISPER_EFFORT = (0.42, 0.34), (0.0, -0.3)
+"""A whisper's vowels have no pitch. Nor have a growl's, but that takes effort."""
 _SONG_SIZE = 1.25
 
 
-def effort_of(take: Performance, voice: Voice) -> Floats:
+def effort_of(take: Performance, voice: Voice, periodicity: Floats | None) -> Floats:
     """A Performance's `effort`: the voice's quality, and its level against the whole recording."""
     speaking = is_speech(take.phones, take.times) & (
         index_at(take.events, take.times) == len(take.events)
@@ -30,7 +32,11 @@ def effort_of(take: Performance, voice: Voice) -> Floats:
     louder = _EFFORT_PER_DB * (level - np.median(level[vowels > 0]))
     effort = _pooled(voice.effort, voice.weights, speaking)
     effort += louder.clip(-_MOST_EFFORT_BY_LEVEL, _MOST_EFFORT_BY_LEVEL)
-    return _eased(effort.clip(-1, 1) * _phrases(speaking))
+    effort = effort.clip(-1, 1)
+    if periodicity is not None:
+        whispered = ramp(_pooled(periodicity, vowels, speaking), *_WHISPER_PERIODICITY)
+        effort += whispered * ramp(effort, *_WHISPER_EFFORT) * (-2 - effort)
+    return _eased(effort * _phrases(speaking))
 
 
 def size_of(take: Performance, voice: Voice, effort: Floats) -> Floats:

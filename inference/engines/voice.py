@@ -17,14 +17,18 @@ _MOST_NAMED = 3
 
 
 def voiced(
-    take: Performance, decibels: Floats, heard: Floats | None, scripted: bool = False
+    take: Performance,
+    decibels: Floats,
+    heard: Floats | None,
+    scripted: bool = False,
+    periodicity: Floats | None = None,
 ) -> Performance:
     """`heard` is the listener's (frames, 11). The take's own events are those of its script."""
     voice = measure(decibels, heard, len(take.neutral))
     loudness = (1 + voice.decibels / LOUDNESS_RANGE_DB).clip(0, 1)
     take = replace(take, loudness=loudness, events=find_events(take, voice))
     take = _never_still(take, voice, scripted)
-    effort = effort_of(take, voice)
+    effort = effort_of(take, voice, periodicity)
     neutral, style = take.neutral.copy(), take.style.copy()
     resize(neutral, style, take.closure, size_of(take, voice, effort))
     doubts = tuple(sorted(without(take.doubts, take.events)))

@@ -15,6 +15,7 @@ from ...phones.phone_model import PhoneModel
 from ...phones.states import SILENT_STATES, STATE_COUNT, States, states_of
 from ...phones.timing import PHRASE_GAP_FRAMES, SURELY_SPEECH
 from ..articulation import shape
+from .events import NO_ACTS
 
 _BEHIND_FRAMES = 8
 """As far back as a gesture reaches."""
@@ -38,6 +39,8 @@ class Stretch(NamedTuple):
     """With its gestures."""
     closure: Floats
     activity: Floats
+    acts: Floats
+    """The vocal events, as EventFollower gives them."""
 
     def cut(self, frames: slice) -> "Stretch":
         return Stretch._make(each[frames].copy() for each in self)
@@ -57,7 +60,7 @@ class Follower:
         self._linger_frames = 0
         self._readiness = 0.0
 
-    def step(self, decoded: Floats, log_posteriors: Floats) -> Stretch:
+    def step(self, decoded: Floats, log_posteriors: Floats, acts: Floats = NO_ACTS) -> Stretch:
         """The step's own frames, which are final, and then a guess at those of its look-ahead."""
         states = self._states(log_posteriors)
         activity = ramp([self._ease(states[frame:]) for frame in range(STEP_FRAMES)], 0, 1)
@@ -68,7 +71,7 @@ class Follower:
         )
         own = slice(-len(states), None)
         stretch = Stretch(
-            decoded, log_posteriors, states, mouth[own], closure[own], _held(activity)
+            decoded, log_posteriors, states, mouth[own], closure[own], _held(activity), acts
         )
         self._behind = latest(self._behind, stretch.cut(slice(STEP_FRAMES)), _BEHIND_FRAMES)
         return stretch
