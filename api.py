@@ -19,6 +19,7 @@ from .options.settings import Settings
 from .runtime.task import finish
 from .scene.bake import keyer
 from .scene.characters import find_character, overrides
+from .scene.export.files import save_blend
 from .scene.fcurves.edits import WritePolicy
 from .scene.properties import read_options, write_gaze
 from .scene.strips import sound
@@ -28,6 +29,7 @@ from .scene.takes.corrections import add_phone, correct, phones, revert
 from .scene.versions import Strip
 from .workflows.add_mouth import AddedMouth, adding
 from .workflows.add_mouth import remove as remove_mouth
+from .workflows.export import Exported, export
 from .workflows.generation import GenerateRequest, generating
 from .workflows.requests import (
     generating_all,
@@ -44,6 +46,7 @@ from .workflows.sync_check import check_sync, checking_sync, shift_mouth
 
 __all__ = [
     "AddedMouth",
+    "Exported",
     "GenerateRequest",
     "Keying",
     "LipwrightError",
@@ -55,6 +58,7 @@ __all__ = [
     "check_sync",
     "checking_sync",
     "correct",
+    "export",
     "flatten",
     "generate",
     "generate_all",
@@ -284,6 +288,4 @@ def add_mouth(
 def save_scene(path: Path) -> None:
     """Whole or not at all."""
     with replacing(path.absolute()) as partial:
-        partial.touch()  # A folder that cannot be written is told in our words.
-        partial.unlink()
-        bpy.ops.wm.save_as_mainfile(filepath=str(partial), copy=True, compress=True)
+        save_blend(partial)

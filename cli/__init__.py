@@ -12,6 +12,7 @@ from ..common.discovery import modules_in
 from ..errors import LipwrightError
 from ._shared import say
 from ._shell import expand_wildcards, print_any_text, reader_has_gone
+from ._wording import for_command_line
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -36,7 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             raise
         return 141
     except LipwrightError as error:
-        say(error)
+        say(for_command_line(str(error)))
     except ModuleNotFoundError as error:
         if error.name != "bpy":
             raise

@@ -13,7 +13,7 @@ from ..scene import versions
 from ..scene.bake import keyer
 from ..scene.characters import Character
 from ..scene.characters.files import open_scene
-from ..scene.export.movie import no_stdout, write_mp4
+from ..scene.export.files import silenced, write_mp4
 from ..scene.takes import takes
 from . import stage, studio
 from .framing import add_camera
@@ -33,7 +33,7 @@ def demo_set(pixels: int) -> Any:
 
 def own_set(path: Path, name: str | None, pixels: int) -> Any:
     """As `demo_set`, for a character's file. It is seen through its own camera, if it has one."""
-    with no_stdout():
+    with silenced(1):
         scene = open_scene(path.absolute())
     character = takes.speaker(scene, api.only_character(scene, name))
     render = scene.render
