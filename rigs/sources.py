@@ -83,7 +83,11 @@ def shows_emotion(linked: frozenset[str]) -> bool:
 
 def lacking(linked: Collection[str]) -> tuple[str, ...]:
     """Which of blink, smile and look these sources cannot do."""
-    needs = {"blink": "eyeBlink", "smile": ("mouthSmile", "joy"), "look": ("eyeLook", *EYES)}
+    needs: dict[str, tuple[str, ...]] = {
+        "blink": ("eyeBlink",),
+        "smile": ("mouthSmile", "joy"),
+        "look": ("eyeLook", *EYES),
+    }
     return tuple(
         what for what, starts in needs.items() if not any(s.startswith(starts) for s in linked)
     )

@@ -12,8 +12,8 @@ _COUNT = 12
 class Witness(NamedTuple):
     mesh: str
     """The object's name."""
-    count: int
-    """Of its vertices."""
+    size: int
+    """How many vertices it has."""
     vertices: Indices
     change: float
     """What `changes` gives between the mouth at rest and wide open."""
@@ -35,7 +35,7 @@ class Witness(NamedTuple):
         """The most that a distance between two of them differs, or infinity if it is unknown."""
         if first is None or second is None or len(first) != len(second):
             return np.inf
-        if len(first) != self.count:  # A modifier has renumbered them, so any motion must do.
+        if len(first) != self.size:  # A modifier has renumbered them, so any motion must do.
             return np.inf if (first != second).any() else 0
         one, other = (each[self.vertices] for each in (first, second))
         spans = [np.linalg.norm(each[:, None] - each, axis=2) for each in (one, other)]

@@ -43,7 +43,7 @@ class Shapes:
     def surface(self) -> Points:
         """(vertices,) how much of it each stands for."""
         shares = areas(self.rest, self.triangles).repeat(3) / 3
-        return np.bincount(self.triangles.ravel(), shares, len(self.rest))
+        return np.bincount(self.triangles.ravel(), shares, len(self.rest)).astype(np.float64)
 
 
 @dataclass(frozen=True, eq=False)

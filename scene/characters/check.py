@@ -19,7 +19,8 @@ from .vrm import keep_expressions
 
 _LEAST_OPENING = 0.08
 """Of the opening shape. A take that plans less has no speech to look for."""
-_LEAST_SHOWN = 0.1
+_LEAST_PLAYED, _LEAST_SHOWN = 0.1, 0.02
+"""Of what was planned. A hum drops the jaw behind lips that hardly move."""
 _MOST_FRAMES = 6
 _OVERRULING = {"MESH_CACHE", "MESH_SEQUENCE_CACHE", "NODES", "SHRINKWRAP", "MASK"}
 
@@ -64,10 +65,13 @@ def _why_still(scene: bpy.types.Scene, character: Character) -> str:
     rig = character.rig
     if not (rig.opener and (witness := rig.witness) and is_evaluated(character.members)):
         return ""
-    mesh = next(obj for obj in character.members if obj.name == witness.mesh)
+    mesh: Any = next(obj for obj in character.members if obj.name == witness.mesh)
     gains = rig.gains[COLUMN[rig.opener]]
     targets = {n: find(rig.controls[n], character.members) for n in np.flatnonzero(gains)}
-    column = max(targets, key=lambda n: (targets[n].owner == mesh.data.shape_keys, abs(gains[n])))
+    # Best is a control that does nothing but open the mouth, and is on the face itself.
+    is_own = np.abs(gains) > 0.5 * np.abs(rig.gains).sum(axis=0)
+    shapes = mesh.data.shape_keys
+    column = max(targets, key=lambda n: (is_own[n], targets[n].owner == shapes, abs(gains[n])))
     lead = targets[column]
     if not (keyed := _keys(lead)):
         return ""
@@ -82,13 +86,13 @@ def _why_still(scene: bpy.types.Scene, character: Character) -> str:
         plays = False
         # The first of these shut frames nearly always settles it.
         for other, shut in states:
-            plays |= value is None or abs(value - other) > _LEAST_SHOWN * abs(moves[0])
+            plays |= value is None or abs(value - other) > _LEAST_PLAYED * abs(moves[0])
             if plays and witness.changes(opened, shut) >= _LEAST_SHOWN * planned:
                 return ""
     if not plays:
         return (
-            f"other animation overrides {lead.data_path}. In the NLA editor, push that action "
-            "down below the lip sync, or set Output to Action"
+            f"other animation overrides {lead.data_path}. Set Output to Action, or put that "
+            "animation below the lip sync in the NLA editor"
         )
     suspects = [f'the modifier "{m.name}"' for m in mesh.modifiers if m.type in _OVERRULING]
     suspects += [f'the constraint "{c.name}"' for c in getattr(lead.struct, "constraints", ())]

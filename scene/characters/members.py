@@ -22,7 +22,7 @@ def root_of(obj: bpy.types.Object) -> bpy.types.Object:
     """The character's armature, or with none, its face. It costs little, so panels may ask."""
     if has_mapping(obj):
         return obj
-    if obj.parent and (PART in obj or is_cut_out(obj)):
+    if obj.parent and (obj.get(PART) is not None or is_cut_out(obj)):
         return (
             root_of(obj.parent) if obj.parent.type != "EMPTY" else _armature_of(obj) or obj.parent
         )

@@ -86,7 +86,7 @@ def _of_keys(targets: list[Property], opening: list[Property]) -> Iterator[Obsta
     if muted := [each.struct for each in targets if is_muted(each.struct)]:
         stops = [each.struct for each in opening if is_muted(each.struct)]
         names = some(list(dict.fromkeys(f'"{key.name}"' for key in stops + muted)))
-        changes = [(key, "mute", False) for key in muted]
+        changes: list[Any] = [(key, "mute", False) for key in muted]
         yield Obstacle(f"shape keys are muted: {names}", "Unmute Shape Keys", bool(stops), changes)
     for key in (each.struct for each in opening if isinstance(each.struct, bpy.types.ShapeKey)):
         if key.slider_max - key.slider_min < _LEAST_RANGE:

@@ -107,7 +107,7 @@ def is_muted(struct: Any) -> bool:
 def _travel(links: tuple[Link, ...], source: str, parts: list[Any]) -> float:
     """0 if it is unknown, as it is for a control that drives others."""
     structs = [find(link.control, parts).struct for link in links if link.source == source]
-    keys = (each for each in structs if isinstance(each, bpy.types.ShapeKey))
+    keys: Any = (each for each in structs if isinstance(each, bpy.types.ShapeKey))
     return max((travels(key.id_data.user)[key.name] for key in keys), default=0)
 
 
