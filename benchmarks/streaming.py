@@ -1,6 +1,6 @@
 """Time a long live stream, minute by minute, and watch its memory.
 
-python benchmarks/streaming.py SPEECH.wav [--minutes 30] [--float32]
+python benchmarks/streaming.py SPEECH.wav [--minutes 30] [--device cpu]
 
 The speech is repeated, and is fed 20 ms at a time, as a sound card would give it.
 """
@@ -11,10 +11,8 @@ import time
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from lipwright.inference.audio import read_audio
-from lipwright.inference.backends.devices import Device
 from lipwright.inference.engine import Engine
 from lipwright.inference.live import FaceStream
 from lipwright.inference.rates import FRAME_SAMPLES, SAMPLE_RATE
@@ -24,12 +22,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("speech", type=Path)
     parser.add_argument("--minutes", type=int, default=30)
-    parser.add_argument("--float32", action="store_true", help="as on a CPU without bfloat16")
+    parser.add_argument("--device", default="cpu")
     options = parser.parse_args()
-    engine = Engine(Device("cpu", torch.float32) if options.float32 else "cpu")
+    engine = Engine(options.device)
     chunks = np.resize(read_audio(options.speech), 60 * SAMPLE_RATE).reshape(-1, FRAME_SAMPLES)
     stream = FaceStream(engine, SAMPLE_RATE)
-    print(f"{engine.description}, {torch.get_num_threads()} threads")
+    print(engine.description)
     for minute in range(1, options.minutes + 1):
         cpu_started, steps_ms = time.process_time(), []
         started = time.perf_counter()

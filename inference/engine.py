@@ -111,7 +111,7 @@ class Engine:
             del samples  # An hour of them is half of all the memory that is needed.
             rest = _part(progress, _ENCODER_SHARE, 1)
             take = self._decode(heard, time(heard.log_posteriors), settings, rest)
-        take = voiced(take, heard.decibels, None, scripted)
+        take = voiced(take, heard.decibels, None, scripted, heard.tones[:, 2])
         emotion = suggest(heard.emotion_scores, take.phones)
         return replace(take, emotion=emotion, notices=(*take.notices, *_unused(settings)))
 

@@ -59,7 +59,8 @@ def frames(engine, sound):
 
 @pytest.fixture(scope="module")
 def whole(engine, sound):
-    return engine.perform(sound, STREAMING)
+    """Before it is sized by the effort in its voice, which needs the whole line."""
+    return engine.streaming.perform(sound, None)
 
 
 def streamed(engine, chunks, rate=SAMPLE_RATE, **options):

@@ -24,7 +24,7 @@ _MINUTES = 10
 def run(bench: Bench) -> None:
     seconds = 60 * min(_MINUTES, bench.minutes)
     engine, samples = Engine(), bench.samples(seconds)
-    has_gpu = engine.device.name != "cpu"
+    has_gpu = engine.backend.is_on_card
     exact = curves(Engine(Device("cpu", torch.float32)), samples, Settings())
     apart_mm = np.abs(
         REFERENCE.gap_mm(curves(engine, samples, Settings())) - REFERENCE.gap_mm(exact)
@@ -32,10 +32,8 @@ def run(bench: Bench) -> None:
     in_networks: list[float] = []
     run_windows = Windows.run
 
-    def clocked(*arguments: Any) -> torch.Tensor:
-        started, outputs = time.perf_counter(), run_windows(*arguments)
-        if has_gpu:
-            torch.accelerator.synchronize()
+    def clocked(*arguments: Any, **options: Any) -> list[np.ndarray]:
+        started, outputs = time.perf_counter(), run_windows(*arguments, **options)
         in_networks.append(time.perf_counter() - started)
         return outputs
 
