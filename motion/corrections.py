@@ -168,13 +168,18 @@ def _same_event(events: Sequence[Span], heard: Span) -> Span | None:
     return max((span for span in near if shared(span) > 0.5), key=shared, default=None)
 
 
+def with_events(heard: Performance, corrections: Sequence[Correction]) -> Performance:
+    """With only its events corrected, and not yet played."""
+    if not any(each.is_event for each in corrections):
+        return heard
+    laid = {span: each.strength if each else 1.0 for span, each in lay_events(heard, corrections)}
+    shown = {span: strength for span, strength in laid.items() if strength}
+    return replace(heard, events=tuple(shown), event_strengths=tuple(shown.values()))
+
+
 def corrected(heard: Performance, corrections: Sequence[Correction]) -> Performance:
     """With its events played."""
-    if any(each.is_event for each in corrections):
-        laid = lay_events(heard, corrections)
-        shown = {span: each.strength if each else 1.0 for span, each in laid}
-        shown = {span: strength for span, strength in shown.items() if strength}
-        heard = replace(heard, events=tuple(shown), event_strengths=tuple(shown.values()))
+    heard = with_events(heard, corrections)
     if all(each.is_event for each in corrections):
         return played(heard)
     phones, retiming = lay_over(heard, corrections)

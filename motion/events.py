@@ -6,6 +6,7 @@ emotion shapes and lingers after the sound as a feeling does.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -117,7 +118,7 @@ ACTS = {
         pulses_a_second=2.8,
     ),
     "hum": Act(
-        held={"mouthPress": 0.25, "jawOpen": 0.05},
+        held={"mouthPress": 0.25},
         loud={"browInnerUp": 0.25, "browOuterUp": 0.2},
         pulse={},
         emotions={},
@@ -155,6 +156,7 @@ _SILENT_DB = -50.0
 _UNSEALED_SECONDS = 0.04
 _HEAD_SECONDS = (0.16, 0.045)
 """The head is heavy: it follows the held part and the pulses blurred by this much."""
+_FEELING_SLOWNESS = 1.6
 _MARGIN_SECONDS = 0.6
 _SPEECH_REACH_SAMPLES = (14, 14)
 
@@ -174,15 +176,20 @@ def played(performance: Performance) -> Performance:
     """With its events in its layers, its phones and its directions."""
     if performance.unplayed or not performance.events:
         return performance
-    cues = list(_cues(performance))
-    moods = tuple(
-        Direction(start, end, "", _scaled(act.emotions, min(cue.strength, 1)), "", _felt_in(act))
-        for cue in cues
-        for start, end, name in [cue.span]
-        if (act := ACTS[name]).emotions
-    )
-    made = _acted(performance, cues)
-    return replace(made, directions=performance.directions + moods, unplayed=performance)
+    made = _acted(performance, list(_cues(performance)))
+    return replace(made, directions=directions_of(performance), unplayed=performance)
+
+
+def directions_of(performance: Performance) -> tuple[Direction, ...]:
+    """Its own, and one with no text for the emotion of each event."""
+    if performance.unplayed:
+        return performance.directions
+    directions = list(performance.directions)
+    for (start, end, name), strength in _with_strengths(performance):
+        amounts = {each: min(strength, 1) * amount for each, amount in ACTS[name].emotions.items()}
+        attack_seconds = _FEELING_SLOWNESS * ACTS[name].attack_seconds
+        directions.append(Direction(start, end, "", amounts, attack_seconds=attack_seconds))
+    return tuple(directions)
 
 
 def opened_by_loudness(performance: Performance, spans: Sequence[Span]) -> Performance:
@@ -222,17 +229,13 @@ def stares(performance: Performance) -> Times:
     return np.reshape([span[:2] for span in performance.events if span.name in _STARING], (-1, 2))
 
 
-def _felt_in(act: Act) -> float:
-    return 1.6 * act.attack_seconds
-
-
-def _scaled(amounts: dict[str, float], factor: float) -> dict[str, float]:
-    return {name: amount * factor for name, amount in amounts.items()}
+def _with_strengths(performance: Performance) -> Iterator[tuple[Span, float]]:
+    return zip(performance.events, performance.event_strengths or repeat(1.0), strict=False)
 
 
 def _cues(performance: Performance) -> Iterator[_Cue]:
-    count, strengths = len(performance.neutral), performance.event_strengths
-    for number, span in enumerate(performance.events):
+    count = len(performance.neutral)
+    for span, strength in _with_strengths(performance):
         act, (start, end, _) = ACTS[span.name], span
         first = max(0, int((start - _MARGIN_SECONDS) * RATE))
         rows = slice(first, min(count, int((end + _MARGIN_SECONDS) * RATE) + 1))
@@ -249,7 +252,6 @@ def _cues(performance: Performance) -> Iterator[_Cue]:
         if decibels[inside].max() < _SILENT_DB:
             decibels = _made_up(act, span, times)
         decibels = np.where(inside, decibels - decibels[inside].max(), -LOUDNESS_RANGE_DB)
-        strength = strengths[number] if strengths else 1.0
         yield _Cue(span, strength, rows, presence.astype(np.float32), drives_of(decibels))
 
 
@@ -257,7 +259,7 @@ def _made_up(act: Act, span: Span, times: Times) -> Times:
     """Decibels for an event that has no sound: it dies away, with the pulses usual for its kind."""
     since = times - span.start
     pulses = 9 * np.cos(2 * np.pi * (act.pulses_a_second * since - 0.25))
-    return pulses - 12 * np.square(since / (span.end - span.start))
+    return pulses - 12 * np.square(since / max(span.end - span.start, 1 / RATE))
 
 
 def drives_of(decibels: Times) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 
 from .chance import Chance
 from .lips import REFERENCE
-from .performance import RATE, Floats, Performance, Times
+from .performance import LOUDNESS_RANGE_DB, RATE, Floats, Performance, Times
 from .phones import SILENCE, is_speech
 from .sampling import blur, distance_to, ramp, runs, sample
 
@@ -12,6 +12,7 @@ _SWAYS = {2.3: (0.026, 0.04, 0.022), 0.9: (0.01, 0.012, 0.007)}
 """By the seconds from one pose to the next, the most radians of nod, turn and tilt."""
 _LULL_SECONDS = (0.8, 1.8)
 _PHRASE_GAP_SAMPLES, _PHRASE_SAMPLES = RATE // 2, 6 * RATE
+_TIE_DB, _TIE_MM, _MOST_TIED = 1.5, 1.0, 12
 _NOD_RADIANS_PER_MM = 0.006
 _BROW_MM = (1.2, 4.0)
 """The brows start to rise, and are highest, where the mouth is this much wider than of late."""
@@ -49,19 +50,20 @@ def brow_raises(performance: Performance) -> Floats:
 
 
 def accents(performance: Performance) -> Times:
-    """The loudest and the widest moment of each phrase. A take with no loudness has none."""
+    """(accents, 2) where each phrase is loudest and widest. A take with no loudness has none."""
     if not performance.loudness.any():
-        return np.zeros(0)
+        return np.zeros((0, 2))
     times = performance.times
     widths = REFERENCE.gap_mm(performance.neutral + performance.style) * (1 - performance.closure)
-    curves = [blur(curve, 0.03 * RATE) for curve in (sample(performance.loudness, times), widths)]
-    rows = [
-        phrase[curve[phrase].argmax()]
-        for first, end in runs(is_speech(performance.phones, times), _PHRASE_GAP_SAMPLES)
-        for phrase in np.array_split(np.arange(first, end), 1 + (end - first) // _PHRASE_SAMPLES)
-        for curve in curves
-    ]
-    return times[rows]
+    levels, is_accent = LOUDNESS_RANGE_DB * sample(performance.loudness, times), times < 0
+    for curve, tie in ((blur(levels, 1), _TIE_DB), (blur(widths, 1), _TIE_MM)):
+        for first, end in runs(is_speech(performance.phones, times), _PHRASE_GAP_SAMPLES):
+            for phrase in np.array_split(
+                np.arange(first, end), 1 + (end - first) // _PHRASE_SAMPLES
+            ):
+                tops = phrase[np.argsort(curve[phrase])[-_MOST_TIED:]]
+                is_accent[tops[curve[tops] > curve[tops[-1]] - tie]] = True
+    return (runs(is_accent) - (0, 1)) / RATE
 
 
 def _stress_mm(performance: Performance, seconds: float) -> Floats:

@@ -182,7 +182,7 @@ def _blink_cues(
 
 def _open_eyed(performance: Performance) -> Times:
     """(stretches, 2) in which a blink would hide the point of the line."""
-    stressed = accents(performance)[:, None] + (-_ACCENT_SECONDS, _ACCENT_SECONDS)
+    stressed = accents(performance) + np.array([-_ACCENT_SECONDS, _ACCENT_SECONDS])
     return np.vstack([stressed, stares(performance)])
 
 
