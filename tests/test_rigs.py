@@ -15,7 +15,7 @@ from lipwright.motion.face import mix
 from lipwright.motion.sampling import frame_times
 from lipwright.rigs.drawings import drawn_values
 from lipwright.rigs.families import recognise
-from lipwright.rigs.guess import Shapes, find_face, guess
+from lipwright.rigs.guess import Shapes, find_face, guess, missing
 from lipwright.rigs.mapping import Control, Link, Mapping
 from lipwright.rigs.mouth import find_mouth
 from lipwright.rigs.reference import measure, reference_face
@@ -257,6 +257,20 @@ def test_shapes_are_guessed_in_any_order_at_any_scale_and_heading(shared, seed, 
         "mouthSmileRight",
     }
     assert list(found) == list(found.values())
+
+
+@given(st.integers(0, 10**6), st.integers(3, 200), st.integers(1, 9), st.sampled_from([0, 0.3, 1]))
+def test_guessing_at_any_mesh_gives_an_answer_or_none(seed, count, keys, depth):
+    random = np.random.default_rng(seed)
+    rest = random.normal(size=(count, 3)).round(seed % 3) * (1, 1, depth)
+    near = np.linalg.norm(rest - rest[0], axis=1) <= random.uniform(0, 3)
+    moves = np.float32(random.normal(size=(keys, count, 3)) * near[:, None] * 0.3)
+    faces = np.argsort(np.linalg.norm(rest[:, None] - rest, axis=2), axis=1)[:, :3]
+    shapes = Shapes(rest, faces, moves, np.eye(3)[1])
+    with np.errstate(all="raise", under="ignore"):
+        for opening, has in ((None, ()), (np.float64(moves[0]), ("aa",)), (0 * rest, ("jawOpen",))):
+            face = find_face(shapes, opening)
+            assert all(0 <= key < keys for _, key, _ in (guess(face, missing(has)) if face else ()))
 
 
 def test_the_reference_table_is_what_its_head_measures(shared):

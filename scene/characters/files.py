@@ -20,17 +20,20 @@ _UNNAMED = re.compile(r"target_\d+")
 
 
 def open_scene(path: Path, run_scripts: bool = False) -> Any:
-    """The scene of a .blend, or of a .fbx, .glb, .gltf or .vrm imported into an empty file."""
+    """The scene of a .blend, or of a .fbx, .obj, .glb, .gltf or .vrm put into an empty file."""
     suffix = path.suffix.lower()
-    if suffix not in (".blend", ".fbx", *_GLTF):
-        raise LipwrightError(f"{path} is not a scene. Give a .blend, .fbx, .glb or .vrm file.")
+    if suffix not in (".blend", ".fbx", ".obj", *_GLTF):
+        raise LipwrightError(
+            f"{path} is not a scene. Give a .blend, .fbx, .obj, .glb or .vrm file."
+        )
     if not path.is_file():
         raise LipwrightError(f"There is no file at {path}. Check the path.")
     try:
         if suffix == ".blend":
             bpy.ops.wm.open_mainfile(filepath=str(path), use_scripts=run_scripts)
             return bpy.context.scene
-        _import(path, *(fbx_importers() if suffix == ".fbx" else [bpy.ops.import_scene.gltf]))
+        importers: dict[str, Any] = {".fbx": fbx_importers(), ".obj": [bpy.ops.wm.obj_import]}
+        _import(path, *importers.get(suffix, [bpy.ops.import_scene.gltf]))
     except RuntimeError as error:
         raise _unopened(path, str(error).strip().splitlines()[-1]) from error
     if suffix in _GLTF:
@@ -42,13 +45,18 @@ def _import(path: Path, importer: Any, *others: Any) -> None:
     """With the first that can. If none can, the first says why."""
     bpy.ops.wm.read_homefile(use_empty=True)
     try:
-        if "FINISHED" not in importer(filepath=str(path)) or not bpy.data.objects:
+        if "FINISHED" not in importer(filepath=str(path)) or _is_empty():
             raise RuntimeError("it holds no objects")
     except RuntimeError:
         with suppress(RuntimeError):
             if others:
                 return _import(path, *others)
         raise
+
+
+def _is_empty() -> bool:
+    objects: Any = bpy.data.objects
+    return all(obj.type == "MESH" and not obj.data.vertices for obj in objects)
 
 
 def _unopened(path: Path, cause: str) -> LipwrightError:

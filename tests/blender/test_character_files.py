@@ -165,6 +165,11 @@ def test_an_fbx_with_a_light_opens_and_speaks(parts, scene, tmp_path):
     assert_articulates(actor._replace(mesh=scene.objects["Face"]))
 
 
+def test_an_obj_opens(scene, tmp_path):
+    (tmp_path / "card.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    assert [len(obj.data.polygons) for obj in open_scene(tmp_path / "card.obj").objects] == [1]
+
+
 def test_a_glb_that_needs_meshopt_is_told_so(scene, tmp_path):
     bpy.ops.mesh.primitive_cube_add()
     name = "EXT_meshopt_compression"
@@ -175,7 +180,7 @@ def test_a_glb_that_needs_meshopt_is_told_so(scene, tmp_path):
         open_scene(write_glb(tmp_path / "packed.glb", more))
 
 
-@pytest.mark.parametrize("name", ["junk.fbx", "junk.vrm", "junk.blend", "junk.obj"])
+@pytest.mark.parametrize("name", ["junk.fbx", "junk.vrm", "junk.blend", "junk.obj", "junk.max"])
 def test_a_scene_file_that_cannot_be_opened_is_named(tmp_path, name):
     (tmp_path / name).write_bytes(b"not a character")
     with pytest.raises(LipwrightError, match=name):
