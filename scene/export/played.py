@@ -37,6 +37,7 @@ from .lines import Speaker
 _REST, _SHUT, _AH = map(VISEMES.index, ("sil", "PP", "aa"))
 _ONLY = np.eye(len(VISEMES), dtype=np.float32)
 _SHUT_MM, _OPEN_MM, _AH_MM = 1.5, 7.0, 14.0
+_MOSTLY = 0.8
 _SLACK_MM = 2.0
 """Sparse keys and a rig's own lips stray this far from the take, with nobody's help."""
 
@@ -184,7 +185,8 @@ class PlayedClip(Clip):
 
     def _opened(self, visemes: Floats) -> Floats:
         """The take's visemes, as far open as the character's lips are."""
-        planned_mm = self._planned[1]
+        # No viseme shows the lips that part for a breath.
+        planned_mm = self._planned[1] * ramp(visemes[:, _REST], 1, _MOSTLY)
         miss_mm = self._gap_mm - planned_mm
         miss_mm -= miss_mm.clip(-_SLACK_MM, _SLACK_MM) * ramp(np.abs(miss_mm), 2 * _SLACK_MM, 0)
         opened = visemes * (1 + miss_mm.clip(None, 0) / planned_mm.clip(_SHUT_MM))[:, None]

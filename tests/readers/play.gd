@@ -2,11 +2,12 @@
 extends SceneTree
 
 const FPS = 30
+const WITH_ANIMATION = 2
 
 
 func _init():
 	var importer = PackedSceneGLTF.new()
-	var scene = importer.import_gltf_scene("res://played.glb", 0, FPS)
+	var scene = importer.import_gltf_scene("res://played.glb", WITH_ANIMATION, FPS)
 	var player
 	for child in scene.get_children():
 		if child is AnimationPlayer:
