@@ -279,3 +279,96 @@ def test_a_style_is_found_beside_the_sheet_and_its_row_follows_that_file(folder,
     batch(folder / "jobs.csv")
     assert statuses(folder) == ["made", "kept"]
     assert (folder / "a.json").read_bytes() != before
+
+
+@pytest.mark.parametrize("command", ["batch", "export"])
+def test_a_file_that_lipwright_did_not_make_is_replaced_only_by_force(folder, capsys, command):
+    out = folder / "out" / "ah.csv"
+    sheet = write_sheet(folder, "audio,out\nah.wav,out/ah.csv")
+    export = [folder / "ah.wav", "--out", out.parent, "--format", "live-link-csv"]
+
+    def run(*options):
+        return main(
+            list(map(str, [command, *([sheet] if command == "batch" else export), *options]))
+        )
+
+    assert [run(), run("--jaw", 0.5)] == [0, 0]
+    edited = out.read_bytes() + b"\n"
+    for cause in ("has been edited", "has no record"):
+        out.write_bytes(edited)
+        assert run() == 1
+        assert (cause in (told := capsys.readouterr().err), "give --force" in told) == (True, True)
+        assert out.read_bytes() == edited
+        shutil.rmtree(out.parent / ".lipwright", ignore_errors=True)
+    assert [run("--force"), run("--jaw", 0.5)] == [0, 0]
+
+
+def test_a_report_replaces_only_a_report(folder, capsys):
+    (notes := folder / "notes.json").write_text('{"cast": ["Ada"]}')
+    assert batch(write_sheet(folder, "audio,out\nah.wav,a.json"), "--report", notes) == 1
+    assert "has no record" in capsys.readouterr().err
+    assert notes.read_text() == '{"cast": ["Ada"]}'
+
+
+@pytest.mark.parametrize("step", [1, 2, 3])
+def test_a_kill_between_a_file_and_its_record_leaves_a_file_that_is_known(
+    folder, monkeypatch, step
+):
+    sheet = write_sheet(folder, "audio,out\nah.wav,a.json")
+    assert batch(sheet) == 0
+    renames, rename = iter(range(1, 9)), Path.replace
+
+    def killed(path, to):
+        if next(renames) == step:
+            raise KeyboardInterrupt
+        return rename(path, to)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", killed)
+        assert batch(sheet, "--jaw", 0.5) == 130
+    assert batch(sheet, "--jaw", 0.7) == 0
+
+
+def test_another_lipwright_makes_the_files_again(folder, package_path, tmp_path):
+    sheet = write_sheet(folder, "audio,out\nah.wav,a.json")
+    assert batch(sheet) == 0
+    copy = tmp_path / "copy" / "lipwright"
+    unneeded = shutil.ignore_patterns(".*", "tests", "docs", "dist", "__pycache__")
+    shutil.copytree(package_path / "lipwright", copy, ignore=unneeded)
+
+    def is_due():
+        command = [sys.executable, "-m", "lipwright", "batch", sheet, "--dry-run"]
+        return bool(subprocess.run(command, cwd=copy.parent, capture_output=True).stdout)
+
+    assert not is_due()
+    with (copy / "motion" / "face.py").open("a") as file:
+        file.write("_BROW_RAISE = 0.4\n")
+    assert is_due()
+
+
+def test_a_workbook_gives_what_its_csv_does(folder, capsys):
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    book.active.append(["Notes for the director"])
+    lines = book.create_sheet("Lines")
+    for row in (
+        ["Episode 1"],
+        [],
+        [None, "Audio", "Out", "Style Strength", "Seed", "Pose to Pose", "Text"],
+        [None, "ah.wav", "x.json", 1.125, 1200.0, True, "Ah, you\nfound me"],
+        [None, "ah.wav", "y.json", None, 1.125],
+        [None, "ah.wav", "z.json", None, None, None, "#REF!"],
+    ):
+        lines.append(row)
+    book.save(folder / "jobs.xlsx")
+    assert batch(folder / "jobs.xlsx") == 1
+    told = capsys.readouterr().err
+    assert "row 5: Its seed is" in told
+    assert "row 6: Its transcript is #REF!" in told
+    text = 'audio,out,style_strength,seed,pose_to_pose,text\nah.wav,c.json,1.125,1200,yes,"{}"'
+    assert batch(write_sheet(folder, text.format("Ah, you\nfound me"))) == 0
+    assert (folder / "x.json").read_bytes() == (folder / "c.json").read_bytes()
+    (folder / "jobs.xlsx").write_text("audio,out")
+    assert batch(folder / "jobs.xlsx") == 1
+    assert "cannot be read as a workbook" in capsys.readouterr().err

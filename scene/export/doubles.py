@@ -2,14 +2,14 @@
 
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import bpy
 
+from ..characters.controls import Property, restoring
 from ..characters.members import has_keys
-
-_MADE = ("scenes", "objects", "meshes", "armatures", "actions")
+from ..fcurves.actions import places
 
 
 class Doubles(NamedTuple):
@@ -41,27 +41,55 @@ def doubled(scene: Any, shown: Sequence[Any], others: Sequence[Any] = ()) -> Ite
 
     The copies bear the originals' names while they last, since exporters write those.
     """
-    shown = _with_carriers(shown)
-    with ExitStack() as stack:
-        names: dict[Any, str] = {}
-        stack.callback(_rename, names)
-        stack.enter_context(_cleared_away())
+    shown, before = _with_carriers(shown), _everything()
+    context: Any = bpy.context
+    window = context.window or context.window_manager.windows[0]
+    former = window.scene, window.view_layer
+    names: dict[Any, str] = {}
+    with context.temp_override(window=window), restoring(_unkeyed(scene)):
         doubles = Doubles(_like(scene), {})
-        for obj in dict.fromkeys((*shown, *others)):
-            _copy(obj, doubles.of)
-        for original, copy in doubles.of.items():
-            _repoint(copy, doubles.of)
-            if not isinstance(original, bpy.types.Key):
-                name = original.name
-                if not original.library:
-                    names[original], original.name = name, uuid.uuid4().hex
-                copy.name = name
-        for obj in shown:
-            doubles.scene.collection.objects.link(doubles.of[obj])
-        stack.enter_context(_current(doubles.scene))
-        # What the copies share with the originals, such as materials, follows their frame.
-        stack.callback(doubles.scene.frame_set, scene.frame_current)
-        yield doubles
+        try:
+            for obj in dict.fromkeys((*shown, *others)):
+                _copy(obj, doubles.of)
+            for original, copy in doubles.of.items():
+                _repoint(copy, doubles.of)
+                if not isinstance(original, bpy.types.Key):
+                    name = original.name
+                    if not original.library:
+                        names[original], original.name = name, uuid.uuid4().hex
+                    copy.name = name
+            for obj in shown:
+                doubles.scene.collection.objects.link(doubles.of[obj])
+            # The glTF exporter goes by the window's scene, and the FBX exporter by the context's.
+            window.scene = doubles.scene
+            with context.temp_override(scene=window.scene, view_layer=window.view_layer):
+                yield doubles
+        finally:
+            # Showing the scene again calls its handlers, so all must be in order by then.
+            bpy.data.batch_remove(list(_everything() - before))
+            for original, name in names.items():
+                original.name = name
+            window.scene, window.view_layer = former
+            bpy.data.scenes.remove(doubles.scene)
+
+
+def _everything() -> set[Any]:
+    """Of the kinds that copying and the exporters make."""
+    kinds = ("objects", "meshes", "armatures", "actions")
+    return {each for kind in kinds for each in getattr(bpy.data, kind)}
+
+
+def _unkeyed(scene: Any) -> list[Property]:
+    """What has been posed and not keyed yet, which Blender forgets when it shows another scene."""
+    keys = (obj.data.shape_keys for obj in scene.objects if has_keys(obj))
+    return [
+        found
+        for owner in (*scene.objects, *keys)
+        for place in places(owner)
+        for address, curve in place.curves().items()
+        if (found := Property.at(owner, *address))
+        and abs(found.value - curve.evaluate(scene.frame_current)) > 1e-6
+    ]
 
 
 def _with_carriers(objects: Iterable[Any]) -> list[Any]:
@@ -131,37 +159,3 @@ def _point(holder: Any, name: str, target: Any) -> None:
     setattr(holder, name, target)
     if inverse:
         holder.matrix_inverse = inverse
-
-
-def _rename(names: dict[Any, str]) -> None:
-    for original, name in names.items():
-        original.name = name
-
-
-@contextmanager
-def _cleared_away() -> Iterator[None]:
-    """Remove the data that is made meanwhile, by exporters too."""
-
-    def everything() -> set[Any]:
-        return {each for kind in _MADE for each in getattr(bpy.data, kind)}
-
-    before = everything()
-    try:
-        yield
-    finally:
-        bpy.data.batch_remove(list(everything() - before))
-
-
-@contextmanager
-def _current(scene: Any) -> Iterator[None]:
-    """The glTF exporter goes by the window's scene, and the FBX exporter by the context's."""
-    context: Any = bpy.context
-    window = context.window or context.window_manager.windows[0]
-    shown = window.scene, window.view_layer
-    with context.temp_override(window=window):
-        window.scene = scene
-        try:
-            with context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
-                yield
-        finally:
-            window.scene, window.view_layer = shown

@@ -1,11 +1,12 @@
 """Letting Blender write a file: quietly, and with one line if it fails."""
 
 import errno
+import io
 import os
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 
 import bpy
@@ -39,7 +40,7 @@ def writing(path: Path) -> Iterator[None]:
     path.touch()
     path.unlink()
     try:
-        with silenced(1, 2):
+        with silenced(1, 2), redirect_stderr(io.StringIO()):
             yield
     except RuntimeError as error:
         text = str(error).partition("\nLocation:")[0].strip()

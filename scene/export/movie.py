@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from .files import check_room, silenced, writing
+from .files import check_room, writing
 
 
 def write_mp4(scene: Any, path: Path) -> None:
@@ -30,7 +30,3 @@ def write_mp4(scene: Any, path: Path) -> None:
     with writing(path):
         bpy.ops.render.render(animation=True, scene=scene.name)
     check_room(path)
-
-
-def no_stdout() -> Any:
-    return silenced(1)

@@ -36,6 +36,7 @@ def ada(scene, sound):
     puppet, scene.frame_end = add_puppet("Ada"), 2
     api.speak_file(scene, puppet, sound, 7)
     key_shape(puppet, "jawOpen", {30: POLISHED})
+    scene.frame_set(1)
     return puppet
 
 

@@ -23,5 +23,4 @@ func _init():
 					values.append(clip.value_track_interpolate(track, float(frame) / FPS))
 				clips[name][clip.track_get_path(track).get_concatenated_subnames().get_file()] = values
 	print("PLAYED ", to_json(clips))
-	scene.free()
 	quit()
