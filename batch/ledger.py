@@ -1,6 +1,7 @@
 """What each output was made from, so that a rerun does only what is missing or changed."""
 
 import hashlib
+import tomllib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -38,7 +39,16 @@ def _maker() -> str:
     folders = [*(each for each in packages if each.name not in _NOT_AT_WORK), _ROOT / "weights"]
     files = [*_ROOT.glob("*.py"), *(path for each in folders for path in each.rglob("[!.]*.*"))]
     shipped = sorted(each for each in files if each.suffix not in (".pyc", ".md"))
-    return hashlib.sha256(" ".join(map(digest, shipped)).encode()).hexdigest()
+    return hashlib.sha256(" ".join([_release(), *map(digest, shipped)]).encode()).hexdigest()
+
+
+def _release() -> str:
+    """A release may differ only in the libraries that it brings."""
+    if (manifest := _ROOT / "blender_manifest.toml").is_file():
+        return str(tomllib.loads(manifest.read_text("utf-8"))["version"])
+    from importlib import metadata
+
+    return next((each.version for each in metadata.distributions(name="lipwright")), "")
 
 
 def _portable(settings: Settings) -> Settings:
