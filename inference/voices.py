@@ -15,7 +15,8 @@ _STEP_SAMPLES = SAMPLE_RATE // 50
 _PHRASE_STEPS = 40
 _AUDIBLE_SHARE = 1e-3
 """Of the loudest channel's power."""
-_LEAST_DIPS = 0.15
+_LEAST_DIPS, _LEAST_RISES = 0.15, 0.35
+"""Shares of the time. What is struck or plucked dips too, but it starts at once and then falls."""
 _SAME_VOICE = 0.7
 _CENTRE_SHARE = 0.03
 """A surround mix's centre holds the dialogue, given this much of the loudest channel's power."""
@@ -36,7 +37,7 @@ def voices(power: Floats) -> list[int]:
         return []
     levels, found = _levels(power), list[int]()
     for channel in np.argsort(-levels, kind="stable").tolist():
-        is_heard = levels[channel] > _AUDIBLE_SHARE * levels.max() and _dips(power[:, channel])
+        is_heard = levels[channel] > _AUDIBLE_SHARE * levels.max() and _is_speech(power[:, channel])
         if is_heard and not any(_together(power, channel, other) for other in found):
             found.append(channel)
     return found
@@ -76,10 +77,12 @@ def _phrases(power: Floats) -> Floats:
     return np.convolve(power, np.full(_PHRASE_STEPS, 1 / _PHRASE_STEPS, np.float32), "same")
 
 
-def _dips(power: Floats) -> bool:
+def _is_speech(power: Floats) -> bool:
     around = _phrases(power)
     sounding = around > 0.2 * _levels(around[:, None])
-    return bool(np.mean(power[sounding] < 0.1 * around[sounding]) > _LEAST_DIPS)
+    is_quiet = power < 0.1 * around
+    rises = np.diff(power, prepend=0)[sounding & ~is_quiet] > 0
+    return bool(is_quiet[sounding].mean() > _LEAST_DIPS and rises.mean() > _LEAST_RISES)
 
 
 def _together(power: Floats, first: int, second: int) -> bool:

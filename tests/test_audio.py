@@ -128,11 +128,15 @@ def test_two_who_take_turns_on_their_own_channels_are_both_heard(line, tmp_path)
     assert "channels 1 and 2" in notice
 
 
-@pytest.mark.parametrize("beside", ["a far microphone", "noise"])
+@pytest.mark.parametrize("beside", ["a far microphone", "noise", "drums"])
 def test_one_voice_on_several_channels_gets_no_notice(line, tmp_path, beside):
     said, noise = read_audio(line), np.random.default_rng(0).normal(0, 0.02, 10**6)
     room = np.convolve(said, noise[:1500] * np.exp(-np.arange(1500) / 400))[: len(said)]
-    other = noise[: len(said)] if beside == "noise" else 0.5 * np.roll(said, 90) + room
+    other = {
+        "a far microphone": 0.5 * np.roll(said, 90) + room,
+        "noise": noise[: len(said)],
+        "drums": 20 * noise[: len(said)] * np.exp(-(np.arange(len(said)) % 4000) / 600),
+    }[beside]
     assert not read_sound(write_floats(tmp_path / "a.wav", np.c_[said, other], SAMPLE_RATE)).notices
 
 
