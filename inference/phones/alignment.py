@@ -151,7 +151,7 @@ class Aligner:
         if not _SURE_LOSS < found.loss <= WORD_LOSS_LIMIT:
             return found.loss <= _SURE_LOSS
         wrong = self._force(found.reading.backwards())
-        return bool(wrong and found.loss <= _BACKWARDS_SHARE * wrong.loss)
+        return not wrong or found.loss <= _BACKWARDS_SHARE * wrong.loss
 
     def _force(self, reading: Reading) -> Alignment | None:
         if not 0 < len(reading.words) * STATES_PER_PHONE <= len(self.heard):
