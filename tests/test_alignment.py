@@ -35,7 +35,7 @@ CUES = (0.39, 1.6, FIRST), (2.0, 5.2, SECOND)
 FORMS = {
     "srt": subtitles(*CUES),
     "srt that is an hour late": subtitles(*CUES, late=3600),
-    "vtt": f"WEBVTT\n\n00:00.390 --> 00:01.600\n<v Ada>{FIRST}\n\n00:02.000 --> 00:05.200\n{SECOND}",
+    "vtt": f"WEBVTT\n\n00:00.390 --> 00:01.600\n<v Al>{FIRST}\n\n00:02.000 --> 00:05.200\n{SECOND}",
     "dialogue": f"ADA: (whispering) {FIRST} (laughs) {SECOND}",
     "screenplay": f"INT. HALL - DAY\n\nAda turns.\n\nADA\n(softly)\n{FIRST}\n\nBOB\n{SECOND}",
     "a name that is spoken": f"Ah: you found me! {SECOND}",
@@ -112,7 +112,7 @@ def test_a_speech_that_was_cut_is_named_and_the_rest_is_used(timed):
 @pytest.mark.parametrize(
     ("script", "language", "cause"),
     [
-        ("Сегодня в парке очень хорошая погода", "auto", "does not match"),  # noqa: RUF001
+        ("Сегодня в парке очень хорошая погода", "auto", "does not match"),
         ("山田さんは来月東京へ行くそうです", "auto", "does not match"),
         ("Je ne sais pas pourquoi tu es là", "fr", "in French"),
         ("ไว้เจอกันนะ", "auto", "cannot read"),
