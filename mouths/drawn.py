@@ -41,7 +41,7 @@ _JAW = columns("jawOpen")[0]
 
 def old_mouth(surface: Surface) -> Mask:
     """The vertices of small loose parts that lie between the marks, such as a stuck-on smile."""
-    low, high = surface.island_bounds()
+    low, high = surface.island_bounds
     is_within = (low > (-36, -32, -15)).all(axis=1) & (high < (36, 14, 20)).all(axis=1)
     return is_within & (low[:, 1] + high[:, 1] < 6) & (high[:, 1] > -8)
 

@@ -27,6 +27,8 @@ _LASHES = Finish("Lashes", "241613", 1.0)
 _MEETING = 0.25
 """The lids meet this far up the eye."""
 _FEWEST_LID_VERTICES = 10
+_WIDEST_MM = 48
+"""Anything wider is a pair of glasses."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +50,12 @@ class Eye:
     ) -> "Eye | None":
         """The left eye for 0 and the right for 1. `eyes` are their marks."""
         mm = float(np.linalg.norm(eyes[0] - eyes[1])) / APART_MM
-        frame = _facing_out(surface, Frame(eyes[n], face.axes, mm))
+        across = eyes[0] - eyes[1]
+        forward = np.cross(across, face.axes[1])
+        frame = _facing_out(surface, Frame.facing(eyes[n], forward, np.cross(forward, across), mm))
         surface = surface.moved(frame.local(surface.points))
         picture = look(surface, *_BOX, _STEP_MM)
-        low, high = surface.island_bounds()
+        low, high = surface.island_bounds
         sizes, shown = (high - low).max(axis=1), surface.triangles[picture.spots.triangles, 0]
         away = np.hypot(*picture.places)
         is_large = picture.is_hit & (sizes[shown] > 1.3 * APART_MM)
@@ -59,25 +63,20 @@ class Eye:
         if not len(around):
             return None
         is_skin = surface.islands == np.bincount(around).argmax()
-        is_ball = (low[:, :2] < 1).all(axis=1) & (high[:, :2] > -1).all(axis=1)
+        is_ball = (np.abs(low + high)[:, :2] < 0.7 * (high - low)[:, :2] + 2).all(axis=1)
         is_ball &= (high[:, 2] > -12) & (low[:, 2] < 6) & (sizes < 1.3 * APART_MM)
+        x, y = picture.places
         if is_ball.any():
             # Glints and pupils may be parts of their own.
             least, most = surface.points[is_ball].min(axis=0), surface.points[is_ball].max(axis=0)
             is_ball |= (low > least - 1).all(axis=1) & (high < np.add(most, (1, 1, 4))).all(axis=1)
             skin, ball = (look(surface, *_BOX, _STEP_MM, each) for each in (is_skin, is_ball))
-            region = ball.depth > skin.depth
+            region = connected(ball.depth > skin.depth, away < 3)
         else:
-            colours = paint(picture.spots)
-            region = unlike(colours, is_large & (away < 30), 0.15) & picture.is_hit
-            region = ~connected(~region, away > 33)
-        region = connected(region, away < 3)
-        if not region.any() or (not is_ball.any() and (region & (away > 30)).any()):
-            return None
-        x, y = picture.places
+            region = _painted(picture, paint(picture.spots), is_skin[shown] & picture.is_hit)
         has = region.any(axis=0)
         top, bottom = (s * np.where(region, s * y, -99).max(axis=0)[has] for s in (1, -1))
-        if has.sum() < 6:
+        if not 3 < has.sum() * _STEP_MM < _WIDEST_MM:
             return None
         outline = np.array([x[0, has], smooth(top, 1.5), smooth(bottom, 1.5)])
         return cls(("Left", "Right")[n], frame, surface, picture, is_skin, is_ball, outline)
@@ -92,10 +91,11 @@ class Eye:
         )
         away = np.linalg.norm((points[:, :2] - middle) / np.add(half, 2), axis=1)
         is_lid = self.is_skin & (away > 0.55) & (away < 1.35) & (np.abs(points[:, 2]) < 22)
-        if len(np.unique(self.surface.topology.welds[is_lid])) < _FEWEST_LID_VERTICES:
-            return "squash" if self.is_ball.any() else "cover"
+        has_lids = len(np.unique(self.surface.topology.welds[is_lid])) >= _FEWEST_LID_VERTICES
+        if not self.is_ball.any():
+            return "slide" if has_lids and half[1] < 9 else "cover"
         skin = look(self.surface, (-1, -1, -0.6 * min(half) - 2), (1, 1, 25), 1, self.is_skin)
-        return "squash" if self.is_ball.any() and skin.is_hit.all() else "slide"
+        return "slide" if has_lids and not skin.is_hit.all() else "squash"
 
     def shapes(self) -> dict[str, Points]:
         """How far each moves each vertex of the surface, in the world."""
@@ -140,7 +140,7 @@ class Eye:
 
     def _slide(self) -> Points:
         points, (across, top, bottom) = self.surface.points, self.outline
-        low, high = self.surface.island_bounds()
+        low, high = self.surface.island_bounds
         is_lash = ((high - low).max(axis=1) < APART_MM) & (low[:, 1] < top.max() + 2)
         is_near = (np.abs(points[:, :2]) < 45).all(axis=1) & (np.abs(points[:, 2]) < 30)
         near = np.flatnonzero(is_near & (self.is_skin | is_lash) & ~self.is_ball)
@@ -149,15 +149,15 @@ class Eye:
         top, bottom = (np.interp(x, across, each) for each in (top, bottom))
         fades = ramp(np.maximum(across[0] - x, x - across[-1]), 3, 0) * ramp(z, -30, -18)
         meeting = bottom + _MEETING * (top - bottom)
-        is_upper = y > (top + bottom) / 2
-        falls = (meeting - 0.04 * height - top) * ramp(y - top, 3 + 1.1 * height, -0.1 * height)
+        upper = ((y - bottom) / (top - bottom).clip(0.1)).clip(0, 1)
+        falls = (meeting - 0.04 * height - top) * ramp(y - top, 3 + 1.1 * height, 0)
         rises = (meeting - bottom) * ramp(bottom - y, 3 + 0.5 * height, 0)
         moves = np.zeros_like(points)
-        moves[near, 1] = np.where(is_upper, falls, rises) * fades
+        moves[near, 1] = (upper * falls + (1 - upper) * rises) * fades
         if self.is_ball.any():
             ball = look(self.surface, *_BOX, _STEP_MM, self.is_ball)
             before, after = (ball.depth[ball.pixel(p[near])] for p in (points, points + moves))
-            clear = after + 0.6 + 0.06 * height + 0.4 * is_upper
+            clear = after + 0.6 + 0.06 * height + 0.4 * upper
             moved = ramp(np.abs(moves[near, 1]), 0, 0.15 * height)
             moves[near, 2] = (clear - z).clip(0) * moved * (z > before - 2)
         return moves
@@ -168,7 +168,7 @@ class Eye:
         inward = x * (-1 if self.side == "Left" else 1)
         skin = ramp(y, 0, 13) * ramp(y, 65, 22) * ramp(z, -45, -20) * ramp(z, 45, 30)
         skin *= ramp(inward, -42, -20) * ramp(inward, 46, 17) * self.is_skin
-        low, high = (each - (0, top, 0) for each in self.surface.island_bounds())
+        low, high = (each - (0, top, 0) for each in self.surface.island_bounds)
         middle, size = (low + high) / 2, high - low
         is_brow = (np.abs(middle - (0, 14, 0)) < (22, 14, 25)).all(axis=1) & (low[:, 1] > -4)
         is_brow &= (size[:, 0] < APART_MM) & (size[:, 1] < 30) & ~self.is_ball
@@ -190,3 +190,19 @@ def _facing_out(surface: Surface, frame: Frame) -> Frame:
     turn = np.arctan2(normal[0], abs(normal[2])) * (abs(normal[0]) > 0.6)
     forward = np.array([np.sin(turn), 0, np.cos(turn)]) @ frame.axes
     return Frame.facing(frame.origin, forward, frame.axes[1], frame.mm)
+
+
+def _painted(picture: Picture, colours: Points, is_skin: Mask) -> Mask:
+    """The pixels of an eye that is no part of its own."""
+    x, y = picture.places
+    away = np.hypot(x, y)
+    if not (unlike(colours, is_skin, 0.15) & (away < 10)).any():
+        return np.hypot(x / 14, y / 5) < 1  # It is only carved, as a statue's is.
+    for least in (0.12, 0.2, 0.3):
+        region = unlike(colours, is_skin & (away > 20) & (y < 0), least) & is_skin
+        # A thin bridge to the brow or the hair is broken, and the white of the eye is filled in.
+        core = ~grow(connected(~region, away > 33), 2)
+        region = grow(connected(core, away < 4), 3)
+        if not (region & (away > 32)).any():
+            return region
+    return np.zeros_like(region)

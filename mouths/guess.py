@@ -12,7 +12,7 @@ from ..rigs.mouth import Indices, Points
 from .eyes import APART_MM
 from .marks import Frame, Marks, snap
 from .paint import Paint
-from .picture import Picture, blobs, blur, filled, look
+from .picture import Picture, blobs, blur, connected, filled, look
 from .snouts import guess_snout
 from .surface import Mask, Surface
 from .views import View
@@ -33,7 +33,7 @@ class _Line(NamedTuple):
 
 
 def guess_marks(view: View, on_head: Mask | None) -> Marks | None:
-    pairs = eye_pairs(view)
+    pairs = eye_pairs(view, on_head)
     if not pairs:
         return None if on_head is None else guess_snout(view, on_head)
     eyes, up = pairs[0], view.frame.axes[1]
@@ -45,8 +45,10 @@ def guess_marks(view: View, on_head: Mask | None) -> Marks | None:
     return guess_snout(view, on_head, eyes) or _under_eyes(view, eyes, on_head)
 
 
-def find_eyes(surface: Surface, paint: Paint, face: Frame) -> Points | None:
-    """Above a mouth that is known."""
+def find_eyes(surface: Surface, paint: Paint, face: Frame, uprights: Points) -> Points | None:
+    """Above a mouth that is known, and that may be lopsided."""
+    up = uprights[(uprights @ face.axes[1]).argmax()]
+    face = Frame.facing(face.origin, face.axes[2], up, face.mm)
     for reach_mm in (75, 150):
         frame = Frame(face.world(np.array([0, 0.85 * reach_mm, 0])), face.axes, reach_mm * face.mm)
         for eyes in eye_pairs(View(surface, paint, frame)):
@@ -72,23 +74,29 @@ def is_on_a_line(view: View, marks: Marks) -> bool:
     return bool(np.median(np.maximum(face.lines[pixels].max(axis=1), overhangs)) > 0.5)
 
 
-def eye_pairs(view: View) -> list[Points]:
+def eye_pairs(view: View, on_head: Mask | None = None) -> list[Points]:
     """Each (2, 3), in the world, with the left eye first and the likeliest pair first."""
     picture, surface = view.picture, view.local
     if not picture.is_hit.any():
         return []
     light = filled(view.colours.mean(axis=-1), picture.is_hit)
     is_dark = picture.is_hit & (light < np.minimum(0.7 * blur(light, 9) - 0.02, 0.4))
-    low, high = surface.island_bounds()
+    is_white = picture.is_hit & (
+        view.colours.min(axis=-1) > np.maximum(blur(light, 12) + 0.08, 0.7)
+    )
+    is_white = ~connected(~is_white, ~picture.is_hit) if is_white.any() else is_white
+    low, high = surface.island_bounds
     shown = surface.triangles[picture.spots.triangles, 0]
-    size = (high - low)[shown]
-    is_small = picture.is_hit & (size.max(axis=-1) < 0.9)
+    size, is_allowed = (high - low)[shown], True if on_head is None else on_head[shown]
+    is_dark, is_white = is_dark & is_allowed, is_white & is_allowed
+    is_small = picture.is_hit & is_allowed & (size.max(axis=-1) < 0.9)
     is_round = is_small & (size[..., :2].max(axis=-1) < 1.5 * size[..., :2].min(axis=-1))
     parts = np.where(is_small, surface.islands[shown], -1)
     spots = np.vstack(
         [
             _spots(picture, parts, is_dark, 0.6 * (is_round & view.is_grey) + 0.2),
             _spots(picture, blobs(is_dark), is_dark, 0 * light),
+            _spots(picture, blobs(is_white), is_dark, 0 * light + 0.6),
         ]
     )
     x, y, z, radius, worth = spots[np.argsort(-spots[:, 4] * spots[:, 3])[:80]].T
@@ -202,11 +210,15 @@ class _Face:
 
 def _under_eyes(view: View, eyes: Points, on_head: Mask | None) -> Marks | None:
     face = _Face(view, eyes, on_head)
-    end = face.bottom(-15, behind=-11)
+    if face.profile(-3) > 24:  # They are ears, or bunches of hair.
+        return None
+    end, nose = face.bottom(-15, behind=-11), face.bottom(-8)
+    if nose < end + 12 or face.profile(nose + 3) < face.profile(-3) + 3:
+        nose = 0
     lines = [
         each
         for each in face.traced()
-        if each.score > 0.5 * _LEAST_LINE_MM and each.height > end + 8
+        if each.score > 0.5 * _LEAST_LINE_MM and end + 8 < each.height < nose + 3
         # One under a nose is no mouth, nor one with no chin under it.
         if face.profile(each.height + 5) < face.profile(each.height - 5) + 7
         if face.bottom(each.height - 3) < each.height - 8
@@ -225,12 +237,11 @@ def _under_eyes(view: View, eyes: Points, on_head: Mask | None) -> Marks | None:
         width = corners[0, 0] - corners[1, 0]
         chin = max(face.bottom(best.height - 0.3 * width), best.height - 0.85 * max(width, 35))
     else:
-        nose = face.bottom(-8)
-        if not -90 < end < -25 or (
+        if not -115 < end < -25 or (
             on_head is None and face.frame.mm * APART_MM < 0.25 * view.frame.mm
         ):
             return None
-        height = min(0.58 * end, nose + 0.22 * (end - nose) if nose > end + 12 else 0)
+        height = min(0.58 * end, nose + 0.35 * (end - nose))
         corners, chin = np.array([(13, height), (-13, height)]), 0.95 * end
         if np.ptp(face.depth[face.picture.pixel(corners * [[[0, 1]], [[1.4, 1]]])]) > 9:
             return None

@@ -12,7 +12,7 @@ from .makehuman import read_human
 from .parts import POSE, Part, linear, sheet
 from .parts import Surface as Finish
 from .room import THROAT_MM
-from .seam import COLUMNS
+from .seam import COLUMNS, MIDDLE
 from .teeth import teeth_and_gums, tongue
 
 LINING = Finish("Mouth", "38100f", 0.9)
@@ -71,11 +71,10 @@ def teeth_and_tongue(lips: Lips) -> list[Part]:
     parts = [*teeth_and_gums(human), tongue(human)]
     parts[-1].poses[:, 0, 1:] -= 2.5
     parts[-1].poses[:, POSE["tongueUp"], 1:] *= 1.2
-    if np.ptp(seam.edges[:, len(COLUMNS) // 2]) > 5 and lips.parting.is_fused:
+    if seam.gap_mm > 5 and lips.parting.is_fused:
         del parts[:2]  # The upper teeth are modelled in the gap between the lips.
     rest = np.vstack([part.poses[:, 0] for part in parts])
-    middle = len(COLUMNS) // 2
-    lip = np.array([0, seam.heights[middle] - _LOWER_MM, seam.front[middle]])
+    lip = np.array([0, seam.heights[MIDDLE] - _LOWER_MM, seam.front[MIDDLE]])
     for size in (1, 0.9, 0.8, 0.7):
         scale = size * np.array([1, min(1, lips.height), min(1, room.depth_mm / THROAT_MM)])
         excess = _CLEAR_MM - room.behind(rest * scale + lip).min()
@@ -103,7 +102,7 @@ def snout_tongue(jaw: Jaw) -> Part:
     seam = jaw.parting.seam
     rim = seam.fan.level(seam.fan.roll(COLUMNS, seam.heights, seam.depths))
     rim = np.vstack([rim, rim[::-4][1:] * (1, 1, 0) - (0, 0, 2)])
-    middle = np.array([0, 0.4 * rim[len(COLUMNS) // 2, 1], 0.3 * rim[:, 2].max()])
+    middle = np.array([0, 0.4 * rim[MIDDLE, 1], 0.3 * rim[:, 2].max()])
     spread, height = np.array([(0.56, -0.5), (0.52, 1.6), (0.4, 3), (0.2, 3.4), (0, 3)]).T
     rings = middle + (rim - middle) * spread[:, None, None] + np.outer(height, (0, 1, 0))[:, None]
     part = sheet(

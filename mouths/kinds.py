@@ -5,29 +5,32 @@ import numpy as np
 from ..rigs.mouth import Indices, Points
 from .marks import CORNER_MM
 from .parting import BONY, HOLD, SIDE
-from .seam import COLUMNS, Seam
+from .seam import MIDDLE, Seam
 from .surface import Surface
 
 _CREASE_MM = 0.8
+_HOLLOW_MM = 6.0
+"""A drawn mouth cannot lie over a crease that is deeper."""
 _FEWEST_VERTICES = 36
 """Fewer than this round the mouth cannot make a round one."""
 
 
 def choose_kind(surface: Surface, seam: Seam) -> str:
-    if seam.is_snout:
+    if seam.is_snout or seam.is_gaping:
         return "jaw"
     is_near = seam.is_skin & (np.linalg.norm(surface.points / (32, 18, 25), axis=1) < 1)
     count = len(np.unique(surface.topology.welds[is_near]))
-    return "lips" if seam.crease_mm > _CREASE_MM and count >= _FEWEST_VERTICES else "drawn"
+    least_mm = _CREASE_MM if count >= _FEWEST_VERTICES else _HOLLOW_MM
+    return "lips" if seam.crease_mm > least_mm else "drawn"
 
 
 def lip_points(seam: Seam, points: Points, binding: Points) -> tuple[float, Indices]:
     """How ill they fit, and the upper lip's edge, the lower's, the left corner and the right."""
     _, up, out = seam.fan.unroll(points)
-    middle, misfits = len(COLUMNS) // 2, []
+    misfits = []
     other = 1000 * ((binding[:, HOLD] < 0.5) | (binding[:, BONY] > 0.5))
     for n, side in enumerate((1, -1)):
-        edge, front = seam.edges[n, middle], seam.fronts[n, middle]
+        edge, front = seam.edges[n, MIDDLE], seam.fronts[n, MIDDLE]
         # The vertex that reaches furthest towards the other lip, among those near the front.
         aside = (
             0.5 * np.abs(points[:, 0]) + (np.abs(out - front) - 3).clip(0) + 0.02 * (front - out)

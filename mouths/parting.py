@@ -7,17 +7,17 @@ import numpy as np
 
 from ..errors import LipwrightError
 from ..motion.sampling import ramp
-from ..rigs.mouth import Indices, Points
+from ..rigs.mouth import Indices, Points, nearest
 from .marks import CORNER_MM
 from .room import Room
 from .seam import COLUMNS, Seam
-from .surface import Mask, Surface
+from .surface import Mask, Surface, components
 
 SIDE, HOLD, BONY = range(3)
 """The columns of a binding. They are, for each vertex: 1 on the upper jaw and -1 on the lower; how
 much it moves with the face at all; and how much it follows the bone, as teeth do, not the lips."""
 
-_DEEP_MM = 15.0
+_DEEP_MM = 12.0
 """A mouth that goes in this far has an inside, and is not cut."""
 _HIDDEN_MM = 6.0
 _FURTHEST_MM = 260.0
@@ -47,7 +47,8 @@ class Parting:
     """On the edge of a hole between the lips, which has nothing behind it."""
     is_lining: Mask
     """On the skin inside the mouth, out of sight."""
-    has_teeth: bool
+    is_bare: bool
+    """Whether it needs teeth and a tongue."""
     ends: tuple[float, float]
     """How far across the seam opens, towards the right corner and the left."""
     is_near: Mask
@@ -66,7 +67,7 @@ class Parting:
 
     def _is_front(self, start: Points, end: Points, shares: Points) -> Mask:
         across, _, out = self.seam.fan.unroll(start + (end - start) * shares[:, None])
-        return out > np.interp(across, COLUMNS, self.seam.depths) - 2 * _DEEP_MM
+        return out > np.interp(across, COLUMNS, self.seam.depths) - 30
 
     def opening(self, points: Points) -> Points:
         """How freely the lips part at these places: 1 in the middle, and 0 from the corners on."""
@@ -77,64 +78,94 @@ class Parting:
 
 def part(surface: Surface, seam: Seam, chin: Points, on_head: Mask | None) -> Parting:
     """`on_head` is False for the vertices that an armature gives to the body."""
-    points, is_skin = surface.points, seam.is_skin
-    upper, lower = (surface.distances(seeds, _FURTHEST_MM) for seeds in seam.lips)
+    points, is_skin, room = surface.points, seam.is_skin, Room(surface, seam)
     across, _, out = seam.fan.unroll(points)
-    rise, along = seam.rise(points), np.minimum(upper, lower)
-    apart_mm, round_mm = _between(surface, seam.lips)
-    is_fused = round_mm - apart_mm < 2 * _DEEP_MM and not seam.is_hollow
-    levels = rise
-    if not is_fused or round_mm - max(seam.visible_mm, apart_mm) > _HIDDEN_MM:
-        nearer = (lower.clip(max=_FURTHEST_MM) - upper.clip(max=_FURTHEST_MM)) / 2
-        levels = np.where(np.isfinite(along), nearer, rise)
-    behind = np.interp(across, COLUMNS, seam.front) - 30 * (np.abs(across) - 1).clip(0) - out
-    is_near = is_skin & (along < 45 + apart_mm) & (np.abs(across) < 1.6)
-    ends = (-1.0, 1.0)
+    rise, ways = seam.rise(points), _ways(surface, seam)
+    along, nearer = np.minimum(ways.upper, ways.lower), (ways.lower - ways.upper) / 2
+    is_reached = along < _FURTHEST_MM
+    is_fused = ways.round_mm - ways.apart_mm < 2 * _DEEP_MM and not seam.is_hollow
+    hides = not is_fused or ways.round_mm - ways.apart_mm - seam.detour_mm > _HIDDEN_MM
+    is_near = is_skin & (along < 45 + ways.apart_mm) & (np.abs(across) < 1.6)
     if is_fused:
+        # Lips that overlap are told apart along the surface, as far in as where they join.
+        is_slit = (ways.upper + ways.lower < ways.round_mm + 4) & hides
         edges = surface.triangles[surface.touching(is_near)][:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
-        levels = _snapped(levels, surface.topology.welds, edges)
-        ends = _ends(seam, points, levels, is_near, edges)
-    sides = np.sign(levels) if is_fused else (levels / 3).clip(-1, 1)
-    room = Room(surface, seam)
-    is_inside = np.zeros(len(points), bool) if is_fused or seam.is_snout else room.lining(surface)
+        levels = _snapped(np.where(is_slit, nearer, rise), surface.topology.welds, edges)
+        ends, sides = _ends(seam, points, levels, is_near, edges), np.sign(levels)
+    else:
+        levels = np.where(is_reached, nearer, rise)
+        ends, sides = (-1.0, 1.0), (levels / 3).clip(-1, 1)
+    is_inside = room.lining(surface) if hides and not seam.is_snout else np.zeros_like(is_skin)
     bony = ramp(along, 14, 26) * is_inside
     # A hand or a chest may be near the chin, but not along the skin.
-    detour = along.clip(max=_FURTHEST_MM) - 1.5 * np.linalg.norm(points, axis=1)
-    holds = ramp(detour, 90, 45) * ramp(along.clip(max=_FURTHEST_MM), _FURTHEST_MM, 200)
-    holds = np.where(np.isfinite(along), np.maximum(holds, bony), is_skin & (rise > -10))
+    detour = along - 1.5 * np.linalg.norm(points, axis=1)
+    holds = np.maximum(ramp(detour, 90, 45) * ramp(along, _FURTHEST_MM, 200), bony)
+    holds[~np.isin(surface.islands, surface.islands[np.hstack(seam.lips)])] = 1
+    behind = np.interp(across, COLUMNS, seam.front) - 30 * (np.abs(across) - 1).clip(0) - out
     loose, is_tooth = _loose(surface, seam, chin, rise, behind)
-    binding = np.where(is_skin[:, None], np.column_stack([sides, holds, bony]), loose)
+    binding = np.column_stack([sides, holds, bony])
+    if seam.is_snout or seam.is_gaping:
+        loose = binding[_roots(surface, is_skin & (holds > 0))]
+        loose[:, HOLD] *= _is_small(surface)
     if on_head is not None:
-        binding[~is_skin & ~on_head, HOLD] = 0
+        loose[~on_head, HOLD] = 0
+    binding[~is_skin] = loose[~is_skin]
 
-    is_rim = np.zeros(len(points), bool)
-    is_rim[surface.topology.borders] = True
-    is_rim = is_rim[surface.topology.welds] & is_skin & (along < _DEEP_MM + 5)
-    is_rim &= (np.abs(across) < 1.2) & (np.abs(rise) < 20) & (not is_fused)
+    is_rim = _rim(surface, is_skin & (along < 20) & (not is_fused), across, sides)
     # Teeth that are joined to the gums stand far along the skin, yet right behind the lips.
     is_joined_tooth = (bony == 1) & (behind < 16) & (np.abs(rise) < 4) & (np.abs(across) < 0.5)
-    has_teeth = bool((is_tooth & ~is_skin).any() or is_joined_tooth.sum() > 8)
-    is_lining = is_inside & (along > 8)
-    return Parting(
-        seam, room, binding, levels, is_fused, is_rim, is_lining, has_teeth, ends, is_near
-    )
+    has_teeth = (is_tooth & ~is_skin).any() or is_joined_tooth.sum() > 8
+    # What shows of a mouth's inside at rest must stay as it is.
+    is_bare = not has_teeth and bool(is_fused or is_rim.any() or seam.gap_mm < 4)
+    is_lining = is_inside & (along > 6) & is_bare
+    return Parting(seam, room, binding, levels, is_fused, is_rim, is_lining, is_bare, ends, is_near)
 
 
-def _between(surface: Surface, lips: tuple[Indices, Indices]) -> tuple[float, float]:
-    """How far the middles of the lips are from each other: straight, and along the surface."""
-    if not all(map(len, lips)):
+class _Ways(NamedTuple):
+    upper: Points
+    """How far each vertex is from the upper lip along the surface, up to _FURTHEST_MM."""
+    lower: Points
+    apart_mm: float
+    """Between the middles of the lips."""
+    round_mm: float
+    """The same, along the surface."""
+
+
+def _ways(surface: Surface, seam: Seam) -> _Ways:
+    if not all(map(len, seam.lips)):
         raise LipwrightError("There is no face between the marks. Put them on the mouth's corners.")
     points = surface.points
-    upper, lower = (each[np.abs(points[each, 0]).argsort()[:3]] for each in lips)
-    apart = float(np.linalg.norm(points[upper, None] - points[lower], axis=2).min())
-    return apart, float(surface.distances(lower, apart + 3 * _DEEP_MM)[upper].min())
+    middles = [each[np.abs(points[each, 0]).argsort()[:3]] for each in seam.lips]
+    apart_mm = float(np.linalg.norm(points[middles[0], None] - points[middles[1]], axis=2).min())
+    from_middles = [surface.distances(each, apart_mm + 40) for each in middles]
+    round_mm = float(from_middles[1][middles[0]].min())
+    # Where the seam strays, a ray that was meant for one lip hits the other.
+    upper, lower = (
+        surface.distances(seeds[own[seeds] <= other[seeds] + 3], _FURTHEST_MM)
+        for seeds, own, other in zip(seam.lips, from_middles, from_middles[::-1], strict=True)
+    )
+    return _Ways(upper.clip(max=_FURTHEST_MM), lower.clip(max=_FURTHEST_MM), apart_mm, round_mm)
+
+
+def _rim(surface: Surface, is_near: Mask, across: Points, sides: Points) -> Mask:
+    """The border of a hole that runs along both lips, from corner to corner."""
+    borders = surface.topology.borders
+    borders = borders[is_near[borders].all(axis=1)]
+    loops, on = components(len(is_near), borders), np.unique(borders)
+    found = [
+        loop
+        for loop in np.unique(loops[on])
+        for own in [on[loops[on] == loop]]
+        if np.ptp(across[own]) > 1.2 and np.ptp(sides[own]) > 1.5
+    ]
+    return np.isin(loops, found)[surface.topology.welds]
 
 
 def _snapped(levels: Points, welds: Indices, edges: Indices) -> Points:
     """With the vertices that the seam all but touches put on it, which saves slivers."""
     ends = levels[edges]
     is_crossed = ends[:, 0] * ends[:, 1] < 0
-    limit = np.minimum(0.25 * np.abs(ends[:, :1] - ends[:, 1:]), 1.2)
+    limit = np.minimum(0.2 * np.abs(ends[:, :1] - ends[:, 1:]), 0.7)
     is_on = np.zeros(len(levels), bool)
     is_on[welds[edges[is_crossed[:, None] & (np.abs(ends) < limit)]]] = True
     return np.where(is_on[welds], 0, levels)
@@ -162,12 +193,27 @@ def _ends(
     return right, left
 
 
+def _is_small(surface: Surface) -> Mask:
+    low, high = surface.island_bounds
+    return (high - low).max(axis=1) < 6 * CORNER_MM
+
+
+def _roots(surface: Surface, is_skin: Mask) -> Indices:
+    """For each vertex, the vertex of skin that is nearest to the middle of its loose part."""
+    low, high = surface.island_bounds
+    parts, part_of = np.unique(surface.islands, return_inverse=True)
+    skin = np.flatnonzero(is_skin)
+    skin = skin[:: len(skin) // 4000 + 1]
+    middles = np.array_split((low + high)[parts] / 2, len(parts) // 1000 + 1)
+    return skin[np.hstack([nearest(each, surface.points[skin])[0] for each in middles])[part_of]]
+
+
 def _loose(
     surface: Surface, seam: Seam, chin: Points, rise: Points, behind: Points
 ) -> tuple[Points, Mask]:
     """The binding of the parts that are not joined to the skin, and which of them are teeth."""
     points, islands = surface.points, surface.islands
-    low, high = surface.island_bounds()
+    low, high = surface.island_bounds
     middles, sizes = (low + high) / 2, high - low
 
     def least(values: Points) -> Points:

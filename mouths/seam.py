@@ -14,6 +14,7 @@ from .surface import Mask, Surface
 
 COLUMNS = np.linspace(-1, 1, 33)
 """Where the seam is measured, from the right corner to the left."""
+MIDDLE = len(COLUMNS) // 2
 
 _SNOUT_MM = 26.0
 """A mouth that reaches further than this in front of its corners is a snout's or a beak's."""
@@ -87,8 +88,8 @@ class Seam:
     """How deep the crease is, on the whole."""
     lips: tuple[Indices, Indices]
     """Vertices along the outside of the upper and of the lower lip."""
-    visible_mm: float
-    """The way from one lip to the other in the middle, over what shows from the front."""
+    detour_mm: float
+    """How much longer than straight the way from lip to lip is, over what shows from the front."""
     is_skin: Mask
     """Which vertices are on the loose parts that the mouth is in."""
 
@@ -96,6 +97,16 @@ class Seam:
         """How far points are above it."""
         across, up, _ = self.fan.unroll(points)
         return up - np.interp(across, COLUMNS, self.heights)
+
+    @property
+    def gap_mm(self) -> float:
+        """Between the middles of the lips, at rest."""
+        return float(np.ptp(self.edges[:, MIDDLE]))
+
+    @property
+    def is_gaping(self) -> bool:
+        """Whether it is modelled so far open that only a hinge can shut it."""
+        return self.gap_mm > 14 and self.crease_mm > 5
 
     @property
     def front(self) -> Points:
@@ -119,11 +130,10 @@ def find_seam(surface: Surface, chin: Points, may_be_snout: bool = True) -> Seam
     # Rays that miss lips have gone between them. Those that miss a snout have gone past it.
     path = _path(_creases(out, is_hit | (pitch is None)), heights, pitch is not None)
     columns, spans = np.arange(len(COLUMNS)), _gaps(out, path)
-    middle = len(COLUMNS) // 2
-    sunk_mm = out[middle, spans[:, middle]].min() - out[middle, path[middle]]
+    sunk_mm = out[MIDDLE, spans[:, MIDDLE]].min() - out[MIDDLE, path[MIDDLE]]
     is_hollow = bool(sunk_mm > _HOLLOW_MM)
     line = smooth(heights[path], 0.6)
-    if not is_hollow and heights[spans[0, middle]] - heights[spans[1, middle]] > 5:
+    if not is_hollow and heights[spans[0, MIDDLE]] - heights[spans[1, MIDDLE]] > 5:
         if pitch is None:
             # What shows between parted lips is mostly the upper teeth.
             line = smooth(np.minimum(heights[spans[1]] + 1, heights[path]), 1.2)
@@ -134,7 +144,7 @@ def find_seam(surface: Surface, chin: Points, may_be_snout: bool = True) -> Seam
         _lip(surface, fan, hits, is_hit, (spans[n] + side * 10).clip(0, len(heights) - 1), side)
         for n, side in enumerate((1, -1))
     ]
-    profile = out[middle, max(spans[1, middle] - 10, 0) : spans[0, middle] + 11]
+    profile = out[MIDDLE, max(spans[1, MIDDLE] - 10, 0) : spans[0, MIDDLE] + 11]
     shoulders = [out[columns, (path + n).clip(0, len(heights) - 1)] for n in (-16, 16)]
     return Seam(
         fan,
@@ -146,7 +156,10 @@ def find_seam(surface: Surface, chin: Points, may_be_snout: bool = True) -> Seam
         out[columns, spans],
         float(np.median((np.mean(shoulders, axis=0) - out[columns, path])[4:-4])),
         (seeds[0], seeds[1]),
-        float(np.hypot(np.diff(profile), _STEP_MM).sum()),
+        float(
+            np.hypot(np.diff(profile), _STEP_MM).sum()
+            - np.hypot(profile[-1] - profile[0], _STEP_MM * (len(profile) - 1))
+        ),
         is_skin,
     )
 
@@ -160,7 +173,7 @@ def smooth(values: Points, columns: float) -> Points:
 
 
 def _skin(surface: Surface, chin: Points, reach: float) -> Mask:
-    low, high = surface.island_bounds()
+    low, high = surface.island_bounds
     sizes, chosen = (high - low).max(axis=1), []
     for mark in np.array([(CORNER_MM, 0, 0), (-CORNER_MM, 0, 0), chin]):
         spots, away = surface.closest(mark, CORNER_MM)
@@ -209,6 +222,10 @@ def _snout(
     beside, along = (np.einsum("rk,lek->rle", r, ends) for r in (rays[:, ::-1] * (1, -1), rays))
     far = _outermost(beside, along, reach)[0].clip(0)
     outline = rays * far[:, None]
+    jaws = np.minimum(np.maximum.accumulate(far), np.maximum.accumulate(far[::-1])[::-1])
+    gape = pitches[(far < 0.4 * jaws) & (jaws > _SNOUT_MM)]
+    if len(gape) and np.ptp(gape) > 0.15:
+        return float(gape.mean()), 24 + far.max() * np.sin(np.ptp(gape) / 2)
     # The nose does not count, nor a beard that hangs from the chin.
     is_mouth = (outline[:, 0] < 3) & (outline[:, 0] > 0.8 * chin[1] - 3)
     if outline[is_mouth, 1].max(initial=0) < _SNOUT_MM:
@@ -221,10 +238,6 @@ def _snout(
         length = np.linalg.norm(chord, axis=1).clip(1e-6)
         notch += (chord[:, 1] * inward[:, 0] - chord[:, 0] * inward[:, 1]).clip(0) / (length + 10)
     best = int((notch - 2 * (number / tip - 0.7) ** 2)[: tip + 1].argmax())
-    # Jaws that gape are parted in the middle of the gap.
-    hollow = np.flatnonzero(far[:tip] < 0.5 * min(far[0], far[tip]))
-    if len(hollow):
-        return float(pitches[hollow].mean()), 24 + far[tip] * np.sin(np.ptp(pitches[hollow]) / 2)
     return float(pitches[best]), 24.0
 
 

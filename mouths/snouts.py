@@ -4,7 +4,7 @@ import numpy as np
 
 from ..rigs.mouth import Points
 from .marks import Frame, Marks, snap
-from .picture import look
+from .picture import Picture, grow, look
 from .surface import Mask
 from .views import View
 
@@ -29,13 +29,15 @@ def guess_snout(view: View, on_head: Mask | None, eyes: Points | None = None) ->
     # From the head's left side, with its front to the right.
     side = Frame(head.origin, axes[::-1], head.mm)
     local = surface.moved(side.local(surface.points))
-    low, high = local.island_bounds()
+    low, high = local.island_bounds
     is_skin = (low[:, 2] < 0.01) & (high[:, 2] > -0.01) & (True if on_head is None else on_head)
     if eyes is None:
         mirrored = local.points[on_head] * (1, 1, -1)
         if np.isinf(snap(local, mirrored[:: len(mirrored) // 12 + 1], 0.04)[1]).mean() > 0.2:
             return None
     picture = look(local, (-1, -1.4, -0.01), (1.6, 0.6, 1.2), _STEP, is_skin)
+    if on_head is not None and (gape := _gape(picture)) is not None:
+        return Marks(side.world(gape), eyes)
     forward, up = picture.places
     half = picture.depth.clip(0)
     is_front = picture.is_hit & (forward > 0) & (up < 0.1)
@@ -91,3 +93,27 @@ def guess_snout(view: View, on_head: Mask | None, eyes: Points | None = None) ->
         return None
     chin = np.array([forward[is_on][heights.argmin()], up[is_on][heights.argmin()], 0])
     return Marks(side.world(np.array([corner, corner * (1, 1, -1), chin])), eyes)
+
+
+def _gape(picture: Picture) -> Points | None:
+    """The corners and the chin of jaws that stand open, which make a sharp notch in the outline."""
+    places, is_hit = np.stack(picture.places, axis=-1), picture.is_hit
+    turns = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+    ways = np.column_stack([np.cos(turns), np.sin(turns)])
+    beside = places[grow(is_hit, 3) & ~is_hit & (places[..., 0] > -0.3)]
+    rays = beside[:, None, None] + ways[:, None] * np.geomspace(2 * _STEP, 0.3, 12)[:, None]
+    is_free = ~is_hit[picture.pixel(rays)].any(axis=2)
+    out = is_free @ ways
+    is_notch = (is_free.sum(axis=1) <= 5) & (out[:, 0] > 0.3 * np.linalg.norm(out, axis=1))
+    is_notch &= out[:, 1] < 0.5 * out[:, 0]
+    if is_notch.sum() < 12:
+        return None
+    axis = out[is_notch].sum(axis=0) / np.linalg.norm(out[is_notch].sum(axis=0))
+    corner = beside[is_notch][(beside[is_notch] @ axis).argmin()]
+    along, above = (places - corner) @ axis, (places - corner) @ (-axis[1], axis[0])
+    is_lower = is_hit & (above < 0) & (above > -along)
+    if along[is_lower].max(initial=0) < 0.2:
+        return None
+    chin = places[is_lower][(along - 0.4 * above)[is_lower].argmax()]
+    half = picture.depth[np.hypot(along, above) < 0.07].max()
+    return np.array([(*corner, half), (*corner, -half), (*chin, 0)])

@@ -176,6 +176,7 @@ class Surface:
             front = np.unique(reached[better])
         return found[welds]
 
+    @cached_property
     def island_bounds(self) -> tuple[Points, Points]:
         """For each vertex, the lowest and the highest corner of the box round its loose part."""
         low, high = self.points.T.copy(), self.points.T.copy()

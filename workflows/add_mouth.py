@@ -48,6 +48,8 @@ def adding(
         )
     if eyes is not None:
         marks = replace(marks, eyes=kept_marks.unposed(meshes, _points(eyes, 2)))
+    elif marks.eyes is None and options.blinks:
+        marks = replace(marks, eyes=(yield from _eyes(meshes, marks)))
     return build(obj, marks, options)
 
 
@@ -131,7 +133,8 @@ def _build(meshes: list[Any], marks: Marks, options: MouthOptions, speaker: Any)
     wanted = ["eye"] * ("blink" in lacks) + ["brow"] * ("browInnerUp" not in sources)
     if options.blinks and wanted:
         if marks.eyes is None:
-            eyes = find_eyes(builder.body.surface, builder.body.paint, builder.frame)
+            body = builder.body
+            eyes = find_eyes(body.surface, body.paint, builder.frame, body.uprights)
             marks = replace(marks, eyes=eyes)
         if not builder.add_eyes(marks.eyes, wanted):
             notices.append("No eyes were found, so there are no blinks. Put a mark on each eye.")
@@ -161,6 +164,19 @@ def _speaker(obj: Any) -> characters.Character | None:
     with suppress(characters.NoMouthError):
         return characters.find_character(obj)
     return None
+
+
+def _eyes(meshes: list[Any], marks: Marks) -> Task[Points | None]:
+    """Above a mouth that is known. Only the tracker can find those of a bare scan."""
+    with at_rest(meshes):
+        body = Body(meshes)
+    frame = face_frame(body.surface, marks, body.uprights)
+    if (eyes := find_eyes(body.surface, body.paint, frame, body.uprights)) is not None:
+        return eyes
+    view = View(body.surface, body.paint, replace(frame, mm=150 * frame.mm))
+    found = yield from _tracked([view])
+    is_same = found and np.abs(frame.local(found.mouth[:2])[:, 1]).max() < 12
+    return found.eyes if found and is_same else None
 
 
 def _tracked(side: list[View]) -> Task[Marks | None]:

@@ -17,7 +17,7 @@ from ...mouths.lips import Lips
 from ...mouths.marks import Marks, face_frame, snap
 from ...mouths.parting import part
 from ...mouths.parts import POSE, unit
-from ...mouths.seam import Seam, find_seam
+from ...mouths.seam import MIDDLE, Seam, find_seam
 from ...mouths.surface import Surface
 from ...options.mouths import MouthOptions
 from ...rigs.mouth import Points
@@ -110,12 +110,11 @@ class Builder:
         body = self.body
         parting = part(self.surface, seam, self.chin, body.on_head)
         kind = shaper(parting, self.chin)
-        is_bare = not parting.has_teeth and isinstance(kind, Lips)
-        above = seam.fan.roll(np.zeros(1), seam.edges[0, 16:17] + 12, seam.front[16:17])
+        above = seam.fan.roll(np.zeros(1), seam.edges[0, [MIDDLE]] + 12, seam.front[[MIDDLE]])
         anchor = snap(self.surface, above, 200)[0]
-        if isinstance(kind, Lips) and is_bare:
+        if isinstance(kind, Lips) and parting.is_bare:
             add_solid("Teeth", body, self.frame, inside.teeth_and_tongue(kind), anchor)
-        elif isinstance(kind, Jaw) and parting.is_fused:
+        elif isinstance(kind, Jaw) and (parting.is_fused or parting.is_rim.any()):
             add_solid("Tongue", body, self.frame, [inside.snout_tongue(kind)], anchor)
         best: tuple[float, Any, Points, Points] | None = None
         for piece in body.pieces:
@@ -126,7 +125,7 @@ class Builder:
             if parting.is_fused and is_skin:
                 cut = parting.cut(points, read(obj.data.edges, "vertices", 2, np.int32), own.start)
                 cut = cut if len(cut.edges) + len(cut.vertices) else None
-            is_lining = parting.is_lining[own] & is_bare
+            is_lining = parting.is_lining[own]
             if cut or parting.is_rim[own].any() or is_lining.any():
                 matrix = to_mesh(obj, self.frame)
                 back = np.linalg.inv(matrix)
