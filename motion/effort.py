@@ -12,7 +12,7 @@ _OPENERS = columns("jawOpen", "mouthLowerDown", "mouthUpperUp")
 _AJAR_MM = 3.0
 """Only the opening beyond this is scaled, so that f, s and n stay as they are."""
 _WIDEST_MM = 34.0
-_SHUTTING_MM = np.array([0, 7, 9.5, 11.5, 16, 21, 27, 34], np.float32)
+_SHUTTING_MM = np.array([0, 6.5, 8.5, 10, 14.5, 20, 26, 34], np.float32)
 """How much wider the mouth may be than it is 0, 1, 2 and more samples later."""
 
 _SHOUT = pose({"browDown": 0.55, "noseSneer": 0.15, "eyeWide": 0.35, "cheekSquint": 0.25})
