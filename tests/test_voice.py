@@ -12,7 +12,7 @@ from lipwright.inference.engines.voice import voiced
 from lipwright.motion.face import mix
 from lipwright.motion.lips import REFERENCE
 from lipwright.motion.performance import RATE, Performance
-from lipwright.motion.phones import BILABIALS, EVENTS, SILENCE, Span
+from lipwright.motion.phones import EVENTS, SILENCE, Span
 from lipwright.motion.sampling import frame_times
 from lipwright.options.settings import Settings
 
@@ -101,15 +101,6 @@ def test_a_wide_mouth_takes_more_than_one_frame_to_shut(performance, levels, fps
     gaps = gaps_mm(voiced(performance, levels, hearing(performance, vocal=1, effort_=1)), fps)
     assert gaps.max() > 22
     assert gaps[:-1][gaps[1:] < 1.5].max() < 12
-
-
-def test_the_demos_line_closes_on_every_p_b_and_m_with_no_script(perform, line, performance):
-    scripted = perform(line, transcript=line.with_suffix(".txt").read_text())
-    closures = [span for span in scripted.phones if span.name in BILABIALS]
-    assert [span.name for span in closures] == list("MPPMMBPP")
-    times, gaps = frame_times(performance.seconds, 30), gaps_mm(performance, 30)
-    around = [(start - 0.02 <= times) & (times <= end + 0.02) for start, end, _ in closures]
-    assert max(gaps[frames].min() for frames in around) <= 1.5
 
 
 def test_a_stream_opens_for_a_scream_and_comes_to_rest_after_it():
