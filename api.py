@@ -1,43 +1,45 @@
 """What scripts and operators call. Call `lipwright.register()` first, unless it is an add-on.
 
 Nothing here depends on the selection or the mode. Whatever goes wrong raises LipwrightError and
-leaves the scene as it was. The functions that end in -ing are the same work in steps.
+leaves the scene as it was. An option can be given by its name, or in a `Settings` or a `Keying`,
+and only those that are given change. The functions that end in -ing are the same work in steps.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import bpy
 from numpy.typing import ArrayLike
 
 from .common.files import replacing
 from .errors import LipwrightError
-from .options.keying import Keying
+from .options import keying as _keying
+from .options import settings as _settings
+from .options.given import Keying, Settings, given_in
 from .options.mouths import MouthOptions
-from .options.settings import Settings
 from .runtime.task import finish
 from .scene.bake import keyer
-from .scene.characters import find_character, overrides
+from .scene.characters import check, find_character, overrides, root_of
+from .scene.characters.members import could_speak
 from .scene.export.files import save_blend
-from .scene.fcurves.edits import WritePolicy
 from .scene.properties import read_options, write_gaze
 from .scene.strips import sound
 from .scene.strips.sound import add_sound
-from .scene.takes import lines, takes
+from .scene.takes import following, lines, takes
 from .scene.takes.corrections import add_phone, correct, phones, revert
+from .scene.takes.events import add_event, correct_event, events, remove_event, revert_event
 from .scene.versions import Strip
 from .workflows.add_mouth import AddedMouth, adding
 from .workflows.add_mouth import remove as remove_mouth
 from .workflows.export import Exported, export
 from .workflows.generation import GenerateRequest, generating
+from .workflows.removal import remove, remove_line, revert_range
 from .workflows.requests import (
     generating_all,
     giving_range,
-    options_for,
     redoing_range,
-    script_of,
-    scripts_for,
+    speaking,
     speaking_file,
     taking_anew,
     updating,
@@ -52,12 +54,15 @@ __all__ = [
     "LipwrightError",
     "MouthOptions",
     "Settings",
+    "add_event",
     "add_mouth",
     "add_phone",
     "add_sound",
     "check_sync",
     "checking_sync",
     "correct",
+    "correct_event",
+    "events",
     "export",
     "flatten",
     "generate",
@@ -68,6 +73,7 @@ __all__ = [
     "giving_range",
     "look_at",
     "make_editable",
+    "mend",
     "new_take",
     "only_character",
     "phones",
@@ -75,12 +81,14 @@ __all__ = [
     "redoing_range",
     "rekey",
     "remove",
+    "remove_event",
     "remove_line",
     "remove_mouth",
     "revert",
+    "revert_event",
+    "revert_range",
     "save_scene",
-    "script_of",
-    "scripts_for",
+    "settle",
     "shift_mouth",
     "speak_file",
     "speaking_file",
@@ -95,11 +103,12 @@ def generate(
     scene: bpy.types.Scene,
     character: bpy.types.Object,
     strips: Sequence[Strip] = (),
-    settings: Settings | None = None,
-    keying: Keying | None = None,
+    settings: _settings.Settings | None = None,
+    keying: _keying.Keying | None = None,
     *,
     channel: int | None = None,
     replace_keys: bool = False,
+    **options: Any,
 ) -> list[str]:
     """Make a character speak these strips as well as those that it has. Returns the notices.
 
@@ -112,10 +121,8 @@ def generate(
         heard = lines.chosen_strips(edit, channel, "")
     elif not heard:
         raise LipwrightError("There is no sound strip to speak. Give one, or a channel.")
-    options = options_for(takes.choices(scene, character), settings, keying)
-    scripts = scripts_for(heard, options[0].transcript if settings else "")
-    request = GenerateRequest(scene, character, edit, scripts, channel, options, replace_keys)
-    return finish(generating(request))
+    given = given_in(settings, keying) | options
+    return finish(speaking(scene, character, heard, channel, given, replace_keys))
 
 
 def speak_file(
@@ -123,11 +130,12 @@ def speak_file(
     character: bpy.types.Object,
     path: Path,
     frame: int,
-    settings: Settings | None = None,
-    keying: Keying | None = None,
+    settings: _settings.Settings | None = None,
+    keying: _keying.Keying | None = None,
+    **options: Any,
 ) -> list[str]:
     """Add a sound file as a strip and generate for it. The scene grows to hold the line."""
-    return finish(speaking_file(scene, character, path, frame, settings, keying))
+    return finish(speaking_file(scene, character, path, frame, settings, keying, **options))
 
 
 def generate_all(scene: bpy.types.Scene) -> list[str]:
@@ -140,13 +148,13 @@ def staleness(scene: bpy.types.Scene, character: bpy.types.Object) -> str:
     return takes.staleness(takes.spoken_take(scene, character))
 
 
-def update(scene: bpy.types.Scene, character: bpy.types.Object) -> list[str]:
+def update(scene: bpy.types.Scene, character: bpy.types.Object, **options: Any) -> list[str]:
     """Follow the strips, the gaze target, and a new engine, style, seed or actor.
 
     The model is needed only for those four, and for sound that it has not heard. Others who speak
     the same strips are brought up to date too.
     """
-    return finish(updating(scene, character))
+    return finish(updating(scene, character, **options))
 
 
 def new_take(scene: bpy.types.Scene, character: bpy.types.Object) -> list[str]:
@@ -194,47 +202,39 @@ def redo_range(
     style_strength: float | None = None,
     replace_keys: bool = False,
 ) -> list[str]:
-    """Generate some frames again, from the sound as it is now, and blend them in."""
+    """Perform some frames again with the options as they are now, and blend them in."""
     return finish(redoing_range(scene, character, first, last, style_strength, replace_keys))
 
 
 def rekey(
     scene: bpy.types.Scene,
     character: bpy.types.Object,
-    settings: Settings | None = None,
-    keying: Keying | None = None,
+    settings: _settings.Settings | None = None,
+    keying: _keying.Keying | None = None,
+    **options: Any,
 ) -> list[str]:
     """Key the stored take again with no model, as a slider does. Without one, do nothing."""
-    if not (take := takes.take_of(scene, character)) or not take.lines:
+    if not (take := takes.adopted(scene, character)) or not take.lines:
         return []
-    keyer.rekey(take, options_for(take, settings, keying))
+    keyer.rekey(take, read_options(take.options).changed(**given_in(settings, keying) | options))
     return list(take.notices.splitlines())
 
 
 def flatten(scene: bpy.types.Scene, character: bpy.types.Object) -> list[str]:
     """Move the take from its NLA strips into the active action, with the edits made to it."""
-    keying = read_options(takes.spoken_take(scene, character).options)[1]
-    return rekey(scene, character, keying=replace(keying, output="action"))
+    return rekey(scene, takes.spoken_take(scene, character).character, output="action")
 
 
-def remove(
-    scene: bpy.types.Scene, character: bpy.types.Object, edits_too: bool = False
-) -> list[str]:
-    """Put back what was there before the take. Keys that were edited stay, unless `edits_too`."""
-    edits = keyer.clear(takes.spoken_take(scene, character), keep_edits=not edits_too)
-    return [f"Keys that you had edited are kept: {edits}."] if edits and not edits_too else []
+def settle(scene: bpy.types.Scene) -> None:
+    """Do now what waits for the scene's next update: keyed sliders, edits, and listening."""
+    following.follow(scene, thorough=True)
 
 
-def remove_line(scene: bpy.types.Scene, character: bpy.types.Object, strip_name: str) -> list[str]:
-    """Stop the character speaking one strip."""
-    take = takes.spoken_take(scene, character)
-    if not (rest := [line for line in lines.read_lines(take) if line.name != strip_name]):
-        return remove(scene, character)
-    speaker = takes.speaker(scene, character)
-    keyer.key(scene, speaker, rest, read_options(take.options), WritePolicy())
-    lines.store_lines(take, lines.edit_of(take), rest)
-    take.source, take.strip = "STRIPS", "" if take.strip == strip_name else take.strip
-    return list(take.notices.splitlines())
+def mend(scene: bpy.types.Scene, character: bpy.types.Object) -> list[str]:
+    """Undo the settings that keep the face still, such as a pinned shape key. Returns which."""
+    causes = check.mend(find_character(character))
+    rekey(scene, character)
+    return causes
 
 
 def make_editable(scene: bpy.types.Scene, character: bpy.types.Object) -> bpy.types.Object:
@@ -242,17 +242,21 @@ def make_editable(scene: bpy.types.Scene, character: bpy.types.Object) -> bpy.ty
 
     Returns the character, which is a new object if it was linked.
     """
-    problem = None
-    for obj in overrides.override(scene, character):
-        try:
-            found = find_character(obj)
-        except LipwrightError as error:
-            problem = error
-            continue
-        overrides.unlock(found.root, takes.others_speaking(scene, found.root))
-        takes.hand_over(scene, character, found.root)
-        return found.root
-    raise problem or LipwrightError(f'"{character.name}" is empty. Choose a character.')
+    made = overrides.override(scene, character)
+    faces = [each for each in made if could_speak(each)] or made
+    if not faces:
+        raise LipwrightError(f'"{character.name}" is empty. Choose a character.')
+    root = next(filter(None, map(_recognised_root, made)), None) or root_of(faces[0])
+    overrides.unlock(root, takes.others_speaking(scene, root))
+    takes.hand_over(scene, character, root)
+    return root
+
+
+def _recognised_root(obj: bpy.types.Object) -> bpy.types.Object | None:
+    try:
+        return find_character(obj).root
+    except LipwrightError:  # It may be one that needs Capture.
+        return None
 
 
 def only_character(scene: bpy.types.Scene, name: str | None) -> bpy.types.Object:

@@ -34,6 +34,9 @@ XS, YS, INTERPOLATION, HANDLES, TYPE = [0, 2, 4], [1, 3, 5], 6, [7, 8], 9
 CONSTANT, BEZIER, ALIGNED, AUTO_CLAMPED, KEYFRAME, GENERATED = 0, 2, 3, 4, 0, 5
 """Blender's numbers for interpolations, handles and types of key."""
 SAME_FRAME = 0.02
+_WAY_POINTS = 8
+_USUAL = np.array([ALIGNED, ALIGNED, GENERATED, 0, 1.70158, 0.8, 4.1, 0, 0, 0], np.float32)
+"""The other columns of a take's key. Those of easing have Blender's defaults."""
 
 
 class Plan(NamedTuple):
@@ -57,6 +60,8 @@ def within(frames: Values, spans: Values) -> Mask:
     """Spans may overlap, and be in any order."""
     if not len(spans) or not len(frames):
         return np.zeros(len(frames), np.bool_)
+    if len(spans) == 1:
+        return (spans[0, 0] < frames + SAME_FRAME) & (frames - SAME_FRAME <= spans[0, 1])
     begun = np.searchsorted(np.sort(spans[:, 0]), frames + SAME_FRAME)
     ended = np.searchsorted(np.sort(spans[:, 1]), frames - SAME_FRAME)
     return begun > ended
@@ -90,17 +95,52 @@ def plan(
     fixed = ends.copy()
     fixed[1:] |= ~free[:-1]
     fixed[:-1] |= ~free[1:]
-    fixed[0] = fixed[-1] = True
+    fixed[:1] = fixed[-1:] = True
     slope = np.where(ends, end_slope, slopes(frames, values))
     return Plan(frames, values, slope, free, fixed, tolerance)
 
 
+def cut(wanted: Plan, window: Values, ours: Values, theirs: Values, spans: Values) -> Plan:
+    """Only the frames in `window`, and the way to them from the take's key on each side.
+
+    The curve keeps its shape on that way. `theirs` are the frames of its other keys.
+    """
+    (first, last), x = window[0], ours[:, 0]
+    inside = Plan._make(each[within(wanted.frames, window)] for each in wanted)
+    tolerance = np.min(wanted.tolerance, initial=1.0)
+    step = np.diff(wanted.frames).min() if len(wanted.frames) > 1 else 1.0
+    parts = [inside]
+    for outer, side in ((x[x < first - SAME_FRAME][-1:], 0), (x[x > last + SAME_FRAME][:1], -1)):
+        edge = inside.frames[[side]] if len(inside.frames) else window[:, side]
+        way = np.sort(np.r_[outer, edge])[None]
+        is_open = len(outer) and not within(theirs, way).any()
+        if is_open and ((spans[:, 0] <= way[0, 0]) & (way[0, 1] <= spans[:, 1])).any():
+            steps = np.linspace(0, (edge[0] - outer[0]) / step, _WAY_POINTS, endpoint=False)
+            frames = np.unique(outer + np.trunc(steps) * step)
+        else:
+            frames = outer[: int(is_open)]
+            inside.fixed[side:][:1] = True
+        if len(frames):
+            free, near = np.ones(len(frames), np.bool_), np.full(len(frames), tolerance)
+            part = Plan(frames, *_played(ours, frames), free, frames == outer, near)
+            parts.insert(len(parts) * -side, part)
+    return Plan._make(map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _played(keys: Values, frames: Values) -> tuple[Values, Values]:
+    """The values and the slopes of a curve with keys as the take writes them."""
+    x, y = keys[:, :2].T
+    segment = (np.searchsorted(x, frames + SAME_FRAME) - 1).clip(0)
+    if keys[0, INTERPOLATION] == CONSTANT:
+        return y[segment], 0 * frames
+    rise, run = (keys[:, [5, 4]] - keys[:, [3, 2]]).T
+    return cubic(x, y, rise / run.clip(1e-9), segment, (frames - x[segment]).clip(0))
+
+
 def mend(wanted: Plan, former: Values, neighbours: Values) -> Values:
     """Sparse keys that play just as the `former` ones wherever those are near enough."""
-    frames, (x, y) = wanted.frames, former[:, :2].T
-    rise, run = (former[:, [5, 4]] - former[:, [3, 2]]).T
-    segment = (np.searchsorted(x, frames + SAME_FRAME) - 1).clip(0)
-    played, slope = cubic(x, y, rise / run.clip(1e-9), segment, (frames - x[segment]).clip(0))
+    frames, x = wanted.frames, former[:, 0]
+    played, slope = _played(former, frames)
     wrong = wanted.free & (np.abs(played - wanted.values) > 1.01 * wanted.tolerance)
     keyed = at(frames, x)
     are_allowed = np.sum(keyed & wanted.free) == len(x)
@@ -139,12 +179,15 @@ def make_keys(wanted: Plan, sparse: bool, held: bool, neighbours: Values) -> Val
     every = np.sort(np.r_[x, neighbours])
     gaps, place = np.diff(every, prepend=every[0] - 1, append=every[-1] + 1), every.searchsorted(x)
     left, right = gaps[place] / 3, gaps[place + 1] / 3
-    keys = np.zeros((len(x), WIDTH))
-    keys[:, XS] = np.column_stack([x, x - left, x + right])
-    keys[:, YS] = np.column_stack([y, y - left * slope, y + right * slope])
-    keys[:, INTERPOLATION], keys[:, HANDLES] = CONSTANT if held else BEZIER, ALIGNED
-    keys[:, TYPE] = GENERATED
-    keys[:, 11:14] = 1.70158, 0.8, 4.1  # Blender's defaults, for when easing is switched on.
+    kind = np.full_like(x, CONSTANT if held else BEZIER)
+    shapes = [x, y, x - left, y - left * slope, x + right, y + right * slope, kind]
+    return generated(np.array(shapes).T)
+
+
+def generated(shapes: Values) -> Values:
+    """Whole keys of a take, from their first columns."""
+    keys = np.empty((len(shapes), WIDTH))
+    keys[:, :SHAPE_WIDTH], keys[:, SHAPE_WIDTH:] = shapes, _USUAL
     return keys
 
 

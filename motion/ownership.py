@@ -34,6 +34,7 @@ from .keys import (
     within,
 )
 from .reduction import Mask, Values
+from .spans import minus, overlap
 
 Rows = NDArray[np.intp]
 
@@ -63,6 +64,13 @@ class Record:
     new_keys: str = "polish"
     """What a key that is seen for the first time is: "polish", "acting", or "automatic", which is
     acting unless a run of the take's keys was only changed."""
+    tolerance: float = 0.005
+    is_plain: bool = False
+    """The curve was left with the `written` keys, and with nothing of the animator's."""
+    has_gaps: bool = False
+    """It was left without keys that the animator had deleted."""
+    was_cyclic: bool = False
+    """Its Cycles modifier is muted while the take has keys in it, which play the cycle instead."""
     written: Values = field(default_factory=lambda: none(SHAPE_WIDTH))
     spans: Values = field(default_factory=lambda: none(2))
     """Where the take plays."""
@@ -75,6 +83,12 @@ class Record:
     """For each of those, the frame of the take's key that shows the sum, or NaN."""
     replaced: Values = field(default_factory=lambda: none(WIDTH))
     """Keys that the animator asked to have replaced. Removing the take restores them."""
+    held: Values = field(default_factory=lambda: none(2))
+    """The frame of each acting key that was set with speech showing, and the usual speech there."""
+
+    @property
+    def rest(self) -> float:
+        return self.static - self.pose
 
     @property
     def is_acted(self) -> bool:
@@ -98,6 +112,47 @@ class Polish:
     def edits(self) -> Values:
         return self.keys[self.is_edit]
 
+    @classmethod
+    def joined(cls, parts: Sequence["Polish"]) -> "Polish":
+        """Where two have a key on one frame, an edit is kept before a key of the take's."""
+        if len(parts) < 2:
+            return parts[0] if parts else cls()
+        keys, written = none(WIDTH), none(SHAPE_WIDTH)
+        for each in parts:
+            keys = around(keys, each.edits)
+        for each in parts:
+            is_lost = at(each.written[:, 0], keys[:, 0]) & ~at(each.written[:, 0], each.edits[:, 0])
+            keys, written = around(keys, each.keys), around(written, each.written[~is_lost])
+        return cls(keys, np.concatenate([each.spans for each in parts]), written)
+
+    def inside(self, spans: Values) -> "Polish":
+        return self._with(overlap(self.spans, spans), spans, True)
+
+    def outside(self, spans: Values) -> "Polish":
+        return self._with(minus(self.spans, spans), spans, False)
+
+    def _with(self, own: Values, spans: Values, is_inside: bool) -> "Polish":
+        keys, written = (e[within(e[:, 0], spans) == is_inside] for e in (self.keys, self.written))
+        return Polish(keys, own, written)
+
+    def pruned(self, refill: bool) -> "Polish":
+        """Without the spans that hold no edit. Unless to `refill`, a deleted key is one."""
+        gone = self.written[~at(self.written[:, 0], self.keys[:, 0]) & (not refill), 0]
+        marks = np.sort(np.r_[self.edits[:, 0], gone])
+        first, end = marks.searchsorted(np.add(self.spans, [-SAME_FRAME, SAME_FRAME])).T
+        return self._with(self.spans[first < end], self.spans[first < end], True)
+
+    def moved(self, move: Move) -> "Polish":
+        """By whole frames, unless that would put two keys on one."""
+        if not move.by.any():
+            return self
+        frames = np.unique(np.r_[self.keys[:, 0], self.written[:, 0]])
+        by = np.interp(frames, move.frames, move.by)
+        is_tight = np.diff(frames + np.floor(by + 0.5)) < np.minimum(np.diff(frames), 0.5) - 1e-6
+        moves, whole = [move._replace(first=-np.inf, last=np.inf)], not is_tight.any()
+        keys, written = (_moved(each, moves, whole) for each in (self.keys, self.written))
+        return Polish(keys, _moved_spans(self.spans, moves, whole), written)
+
 
 class Sorted(NamedTuple):
     acting: Values
@@ -108,25 +163,22 @@ class Sorted(NamedTuple):
     """The take's keys outside the polish."""
 
 
-def sort_out(
-    keys: Values,
-    record: Record,
-    moves: Sequence[Move],
-    overwrite: Values,
-    refill: bool,
-) -> Sorted:
-    """Polish follows `moves`, and is given up in the spans `overwrite`.
+def is_as_written(keys: Values, written: Values) -> bool:
+    if not np.array_equal(keys[:, :2], written[:, :2]):
+        return False
+    is_same = np.abs(keys[:, :SHAPE_WIDTH] - written).max(initial=0) < 1e-5
+    return bool(is_same or (_match(keys, written) >= 0).all())
+
+
+def sort_out(keys: Values, record: Record, overwrite: Values, refill: bool) -> Sorted:
+    """Polish is given up in the spans `overwrite`.
 
     A key that was deleted is polish too, unless the take is to `refill`.
     """
     if not len(record.written) and not len(record.spans):
         return Sorted(keys, np.zeros(len(keys), np.bool_), Polish(), none(WIDTH))
-    if np.array_equal(keys[:, :2], record.written[:, :2]) and (
-        np.abs(keys[:, :SHAPE_WIDTH] - record.written).max(initial=0) < 1e-5
-    ):  # Most curves are untouched, and a slider has to be quick.
+    if is_as_written(keys, record.written):  # Most are, and a slider has to be quick.
         return Sorted(record.covered, np.zeros(len(record.covered), np.bool_), Polish(), keys)
-    if moves:
-        record, moves = _as_dragged(keys, record, moves)
     keys, frames, match = keys.copy(), keys[:, 0], _match(keys, record.written)
     covered, carried, dropped = _covered(keys, match >= 0, record)
     theirs = (match < 0) & ~carried
@@ -137,17 +189,15 @@ def sort_out(
     if not refill:
         gone = np.delete(record.written[:, 0], match[match >= 0])
         marks = np.r_[marks, gone[~at(gone, np.r_[frames[acts | ours | carried], dropped])]]
-    marks = marks[~within(marks + _offsets(marks, moves), overwrite)]
+    marks = marks[~within(marks, overwrite)]
     polish = Polish()
     if len(marks):
         spans = _fenced(marks, frames[ours], record.spans)
         inside = within(frames, spans)
-        kept = _moved(keys[~acts & ~carried & inside], moves)
-        kept[at(kept[:, 0], frames[acts]), :6:2] += 3 * SAME_FRAME  # Blender would merge the two.
         written = record.written[within(record.written[:, 0], spans)]
         written = written[~at(written[:, 0], frames[jostled])]
-        written = _moved(merged(written, keys[jostled & inside, :SHAPE_WIDTH]), moves)
-        polish = Polish(merged(kept), _moved_spans(spans, moves), written)
+        written = merged(written, keys[jostled & inside, :SHAPE_WIDTH])
+        polish = Polish(keys[~acts & ~carried & inside], spans, written)
         ours &= ~inside
     acting = merged(keys[acts], covered[~at(covered[:, 0], frames[acts])])
     is_posed = at(acting[:, 0], frames[acts]) & within(acting[:, 0], record.spans)
@@ -236,10 +286,10 @@ def _match(keys: Values, written: Values, width: int = SHAPE_WIDTH) -> Rows:
     return np.where(same, index, -1)
 
 
-def _as_dragged(
-    keys: Values, record: Record, moves: Sequence[Move]
-) -> tuple[Record, Sequence[Move]]:
-    """The animator may have moved the keys with the strip already. Returns the moves still due."""
+def as_dragged(keys: Values, record: Record, moves: Sequence[Move]) -> tuple[Record, bool]:
+    """The animator may have moved the keys with their strips already. Returns whether they have."""
+    if not moves or is_as_written(keys, record.written):
+        return record, False
     slides = sorted({move.by[0] for move in moves if move.by[0] and not np.ptp(move.by)})
     slid = [_followed(record, [everything_by(frames)]) for frames in slides]
     best = max([record, _followed(record, moves), *slid], key=partial(count_intact, keys))
@@ -249,7 +299,7 @@ def _as_dragged(
         taken = keys[(_match(keys, written) < 0) & (_match(keys, each.written) >= 0)]
         left = at(written[:, 0], taken[:, 0] - frames) & ~at(written[:, 0], keys[:, 0])
         written = around(taken[:, :SHAPE_WIDTH], written[~left])
-    return replace(best, written=written), moves if best is record else ()
+    return replace(best, written=written), best is not record
 
 
 def _followed(record: Record, moves: Sequence[Move]) -> Record:
@@ -270,29 +320,26 @@ def _followed(record: Record, moves: Sequence[Move]) -> Record:
     )
 
 
-def _offsets(frames: Values, moves: Sequence[Move], holders: Values | None = None) -> Values:
+def _offsets(
+    frames: Values, moves: Sequence[Move], holders: Values | None = None, whole: bool = True
+) -> Values:
     """How far each frame goes, with the strip that it was in, or that its holder was."""
     offsets, holders = np.zeros_like(frames), frames if holders is None else holders
     for move in reversed(moves):  # The first that holds a frame wins.
         held = (holders >= move.first) & (holders <= move.last)
         by = np.interp(frames[held], move.frames, move.by)
-        # Keys stay on whole frames, unless that could put two on one.
-        is_squeezed = (np.diff(move.by) < -1e-3 * np.diff(move.frames)).any()
-        offsets[held] = by if is_squeezed else np.floor(by + 0.5)
+        offsets[held] = np.floor(by + 0.5) if whole else by
     return offsets
 
 
-def _moved(keys: Values, moves: Sequence[Move]) -> Values:
-    if not moves:
-        return keys.copy()
-    keys, frames = keys.copy(), keys[:, 0]
-    before, after = (_offsets(frames + side, moves, frames) for side in (-4, 4))
+def _moved(keys: Values, moves: Sequence[Move], whole: bool = True) -> Values:
+    keys, frames = keys.astype(np.float64), keys[:, 0].astype(np.float64)
+    before, now, after = (_offsets(frames + side, moves, frames, whole) for side in (-4, 0, 4))
     stretch = (1 + (after - before) / 8)[:, None]
-    keys[:, XS] = (frames + _offsets(frames, moves))[:, None] + stretch * (
-        keys[:, XS] - frames[:, None]
-    )
+    keys[:, XS] = (frames + now)[:, None] + stretch * (keys[:, XS] - frames[:, None])
     return merged(keys)
 
 
-def _moved_spans(spans: Values, moves: Sequence[Move]) -> Values:
-    return spans + np.column_stack([_offsets(end, moves, spans.mean(axis=1)) for end in spans.T])
+def _moved_spans(spans: Values, moves: Sequence[Move], whole: bool = True) -> Values:
+    middles = spans.mean(axis=1)
+    return spans + np.column_stack([_offsets(end, moves, middles, whole) for end in spans.T])

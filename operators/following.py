@@ -1,26 +1,41 @@
-"""The handlers that keep takes in step with keyed sliders, gaze targets and each other."""
+"""The handlers that keep takes in step with their options, gaze targets and each other."""
 
-from collections import deque
+import time
 from typing import Any
 
 import bpy
 
+from ..scene.properties import Take, callbacks
+from ..scene.session import SESSION
 from ._running import is_dragging
 
 _WAIT_SECONDS = 0.05
-_frames = deque([0, 0, 0], maxlen=3)
+
+
+def _on_options(take: Take) -> None:
+    from ..scene.takes import following
+
+    following.follow_option(take)
+    _follow_soon()
+
+
+def _on_character(scene: Any) -> None:
+    from ..scene.takes import takes
+
+    takes.choose(scene, scene.lipwright.character)
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
-def _on_update(scene: Any, _graph: object = None) -> None:
+def _on_update(scene: Any, graph: Any) -> None:
     if not scene.lipwright.takes:
         return
-    from ..scene.takes import following
-
+    if graph.id_type_updated("ACTION"):
+        SESSION.has_edits |= not (SESSION.has_keyed or SESSION.is_keying)
+        SESSION.has_keyed = False
     if bpy.app.background:  # No timer runs there.
-        following.follow(scene)
-    elif not bpy.app.timers.is_registered(_follow_windows):
-        bpy.app.timers.register(_follow_windows, first_interval=_WAIT_SECONDS)
+        _follow(scene, is_updating=True)
+    else:
+        _follow_soon()
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
@@ -28,25 +43,20 @@ def _before_frame(scene: Any, _graph: object = None) -> None:
     """A script may have reordered the takes, and their keys are about to be played."""
     if not _may_have_takes(scene):
         return
-    from ..scene.bake import keyer
     from ..scene.takes import following, sliders
 
     if bpy.app.background:
         # A bake or a render steps evenly, and must not read every key of the take on each frame.
-        _frames.append(scene.frame_current)
-        following.follow(
-            scene, curves_too=not 0 < _frames[2] - _frames[1] == _frames[1] - _frames[0]
-        )
-    elif scene.animation_data and scene.is_editable and not keyer.is_keying():
+        first, second, third = SESSION.last_frames = (*SESSION.last_frames[1:], scene.frame_current)
+        following.follow(scene, curves_too=not 0 < third - second == second - first)
+    elif scene.animation_data and scene.is_editable and not SESSION.is_keying:
         sliders.readdress(scene)
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def _before_saving(*_: object) -> None:
     if _may_have_takes(bpy.context.scene):
-        from ..scene.takes import following
-
-        following.follow(bpy.context.scene)
+        _follow(bpy.context.scene)
 
 
 def _may_have_takes(scene: Any) -> bool:
@@ -54,16 +64,28 @@ def _may_have_takes(scene: Any) -> bool:
     return bool(scene.lipwright.takes or scene.animation_data)
 
 
-def _follow_windows() -> float | None:
+def _follow(scene: Any, is_updating: bool = False) -> None:
     from ..scene.takes import following
 
+    if not SESSION.is_keying:
+        thorough, SESSION.has_edits = SESSION.has_edits, False
+        following.follow(scene, thorough=thorough, is_updating=is_updating)
+
+
+def _follow_soon() -> None:
+    if not (bpy.app.background or bpy.app.timers.is_registered(_follow_windows)):
+        bpy.app.timers.register(_follow_windows, first_interval=_WAIT_SECONDS)
+
+
+def _follow_windows() -> float | None:
     manager = bpy.context.window_manager
     windows = manager.windows if manager else ()
-    if bpy.app.is_job_running("RENDER") or any(map(is_dragging, windows)):
+    is_busy = bpy.app.is_job_running("RENDER") or time.monotonic() < SESSION.dragged_until
+    if is_busy or any(map(is_dragging, windows)):
         return _WAIT_SECONDS
     for window in windows:
         with bpy.context.temp_override(window=window):
-            following.follow(window.scene)
+            _follow(window.scene)
     return None
 
 
@@ -75,6 +97,7 @@ _HANDLERS = {
 
 
 def register() -> None:
+    callbacks.update(options=_on_options, character=_on_character)
     for event, handler in _HANDLERS.items():
         getattr(bpy.app.handlers, event).append(handler)
 

@@ -1,18 +1,16 @@
 """Generate Lip Sync, and the other buttons that may need the model."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 
+from ..options.keying import KEYING_OPTIONS
+from ..options.settings import OPTIONS
 from ..runtime.task import Task
-from ..scene.properties import option_properties, read_options
+from ..scene.properties import option_properties
 from ._running import Dialog, Outcome, Running, Working, character_of
-
-if TYPE_CHECKING:
-    pass
 
 _ARGUMENT: Any = {"HIDDEN", "SKIP_SAVE"}
 
@@ -56,42 +54,23 @@ class LIPWRIGHT_OT_generate(Working, bpy.types.Operator):
         return str(cls.__doc__)
 
     def task(self, context: Any) -> Task[list[str]]:
-        from .. import api
         from ..scene.strips import sound
         from ..scene.takes import lines, takes
+        from ..workflows import requests
 
         scene, character = context.scene, character_of(context, self.object)
         take, edit = takes.choices(scene, character), sound.sound_scene(context)
-        settings, keying = (self._given(each) for each in read_options(take.options))
-        script = settings.transcript if self._has("transcript") else api.script_of(take)
+        given = {name: getattr(self, name) for name in OPTIONS | KEYING_OPTIONS if self._has(name)}
         if self.filepath:
             start = self.start_frame if self._has("start_frame") else scene.frame_start
-            settings = replace(settings, transcript=script)
             path = Path(bpy.path.abspath(self.filepath))
-            return api.speaking_file(scene, character, path, start, settings, keying)
+            return requests.speaking_file(scene, character, path, start, in_panel=True, **given)
         channel = self.channel or (None if self.strip else lines.channel_of(take))
         heard = lines.chosen_strips(edit, channel, self.strip or take.strip)
-        # Sliders that are dragged while it runs still count, unless a script has given options.
-        is_given = (settings, keying) != read_options(take.options)
-        return api.generating(
-            api.GenerateRequest(
-                scene,
-                character,
-                edit,
-                api.scripts_for(heard, script),
-                channel,
-                (settings, keying) if is_given else None,
-                self.replace_keys,
-            )
-        )
+        return requests.speaking(scene, character, heard, channel, given, self.replace_keys, True)
 
     def _has(self, name: str) -> bool:
         return self.properties.is_property_set(name)
-
-    def _given(self, options: Any) -> Any:
-        """With the arguments that the caller gave in place of the panel's."""
-        given = {name: getattr(self, name) for name in vars(options) if self._has(name)}
-        return replace(options, **given)
 
 
 class LIPWRIGHT_OT_generate_all(Working, bpy.types.Operator):
@@ -178,7 +157,7 @@ class LIPWRIGHT_OT_give_range(Dialog, bpy.types.Operator):
 
 
 class LIPWRIGHT_OT_redo_range(Dialog, bpy.types.Operator):
-    """Generate some frames again, from the sound as it is now, and blend them in at both ends"""
+    """Perform some frames again with the current Take and Style, and blend them in"""
 
     bl_idname = "lipwright.redo_range"
     bl_label = "Redo Range"
@@ -195,18 +174,23 @@ class LIPWRIGHT_OT_redo_range(Dialog, bpy.types.Operator):
         options={"SKIP_SAVE"},
     )
     replace_keys: _replace_keys({"SKIP_SAVE"})
+    revert: BoolProperty(
+        name="Revert",
+        description="Take back the ranges that were redone on these frames, and redo nothing",
+        options={"SKIP_SAVE"},
+    )
 
     def task(self, context: Any) -> Task[list[str]]:
         from .. import api
 
+        scene, character = context.scene, character_of(context, self.object)
+        if self.revert:
+            return api.revert_range(scene, character, self.first, self.last)
         has_strength = self.properties.is_property_set("style_strength")
-        return api.redoing_range(
-            context.scene,
-            character_of(context, self.object),
-            self.first,
-            self.last,
-            self.style_strength if has_strength else None,
-            self.replace_keys,
+        strength = self.style_strength if has_strength else None
+        range_ = self.first, self.last
+        return (
+            yield from api.redoing_range(scene, character, *range_, strength, self.replace_keys)
         )
 
     def invoke(self, context: Any, event: bpy.types.Event) -> Outcome:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import FloatProperty, IntProperty, StringProperty
 
-from ..errors import LipwrightError
 from ..runtime.task import Task
 from ..scene.properties import read_options, write_options
 from ._browsing import Browsing
@@ -49,16 +48,12 @@ class _Styling(Dialog):
         is_named = self.object or takes.chosen_character(context)
         character = character_of(context, self.object) if is_named else None
         style = yield from self.styling(context)
-        before = read_options(takes.choices(scene, character).options)
-        settings = replace(before[0], style=style, engine="expressive")
-        write_options(takes.choices(scene, character).options, settings, before[1])
-        if not (character and takes.choices(scene, character).lines):
-            return []
-        try:
-            return (yield from api.updating(scene, character))
-        except LipwrightError:
-            write_options(takes.choices(scene, character).options, *before)
-            raise
+        given = {"style": style, "engine": "expressive"}
+        if character and takes.choices(scene, character).lines:
+            return (yield from api.updating(scene, character, **given))
+        group = takes.choices(scene, character).options
+        write_options(group, *read_options(group).changed(**given))
+        return []
 
     def measured(self, context: Any, style: str) -> "Task[styles.Style]":
         from ..motion import styles

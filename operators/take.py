@@ -105,7 +105,7 @@ class LIPWRIGHT_OT_remove(Reporting, bpy.types.Operator):
     object: character_argument()
     edits_too: BoolProperty(
         name="Remove My Edits Too",
-        description="Also remove the lip sync keys that you changed, and those you added to them",
+        description="Forget the keys that you polished, which otherwise return with their sound",
         options={"SKIP_SAVE"},
     )
 

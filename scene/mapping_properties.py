@@ -1,7 +1,8 @@
 """What an object stores: the rows of its mapping. `characters/stored.py` reads and writes them."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from operator import attrgetter
 from typing import Any
 
 import bpy
@@ -12,6 +13,8 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
+
+from .session import SESSION
 
 _OVERRIDABLE: Any = {"LIBRARY_OVERRIDABLE"}
 
@@ -25,28 +28,19 @@ def _sources(row: Any, _context: Any, _text: str) -> tuple[str, ...]:
     return mappings.sources_of(row.id_data.lipwright_mapping.cue_set)
 
 
-@contextmanager
-def unheard() -> Iterator[None]:
+def unheard() -> AbstractContextManager[None]:
     """Set rows without each change counting as an edit."""
-    told = listeners.copy()
-    listeners.clear()
-    try:
-        yield
-    finally:
-        listeners.extend(told)
+    return SESSION.during("is_quiet")
 
 
 def _edited(row: Any, context: Any) -> None:
-    from .characters import stored
-
-    if listeners:
-        with unheard():
-            for other in row.id_data.lipwright_mapping.rows:
-                if (
-                    stored.control_of(other) == stored.control_of(row)
-                    and other.offset != row.offset
-                ):
-                    other.offset = row.offset
+    if SESSION.is_quiet:
+        return
+    control = attrgetter("object", "path", "item")
+    with unheard():
+        for other in row.id_data.lipwright_mapping.rows:
+            if control(other) == control(row) and other.offset != row.offset:
+                other.offset = row.offset
     for listener in listeners:
         listener(context, row.id_data)
 

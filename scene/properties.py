@@ -1,9 +1,8 @@
 """What a scene stores: a take for each character, with its options and its lines."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Protocol, TypeVar, overload
 
 import bpy
 from bpy.props import (
@@ -16,17 +15,94 @@ from bpy.props import (
     StringProperty,
 )
 
+from ..options.given import Options
 from ..options.keying import KEYING_OPTIONS, Keying
 from ..options.languages import LANGUAGES
 from ..options.settings import OPTIONS, Option, Settings
-
-Take = Any
-"""A `LipwrightTake`. Its `id_data` is its scene."""
+from .session import SESSION
 
 _ALL_OPTIONS = OPTIONS | KEYING_OPTIONS
 _DEFAULTS = asdict(Settings()) | asdict(Keying())
 _ACRONYMS = ("cpu", "cuda", "mps", "nla")
-_live = True
+
+_Item = TypeVar("_Item", covariant=True)
+
+callbacks: dict[str, Callable[[Any], None]] = {}
+"""Handed in by the layer above: "options" gets an edited take, and "character" its scene."""
+
+
+class Group(Protocol):
+    """A property group. Besides its declared properties, it holds any others by name."""
+
+    @property
+    def id_data(self) -> Any: ...
+    def __getitem__(self, name: str) -> Any: ...
+    def __setitem__(self, name: str, value: Any) -> None: ...
+    def get(self, name: str, default: Any = None) -> Any: ...
+    def pop(self, name: str, default: Any) -> Any: ...
+    def path_from_id(self, name: str = "") -> str: ...
+    def property_unset(self, name: str) -> None: ...
+
+
+class Collection(Protocol[_Item]):
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[_Item]: ...
+    @overload
+    def __getitem__(self, index: int) -> _Item: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Any]: ...
+    def add(self) -> _Item: ...
+    def remove(self, index: int) -> None: ...
+    def clear(self) -> None: ...
+
+
+class StoredLine(Group, Protocol):
+    """A `LipwrightLine`."""
+
+    name: str
+    tag: str
+    sound: str
+    placement: str
+    start_seconds: float
+    script: str
+
+
+class Owner(Protocol):
+    """A `LipwrightOwner`."""
+
+    holder: Any
+    path: str
+    place: str
+
+
+class Take(Group, Protocol):
+    """A `LipwrightTake`. Its `id_data` is its scene."""
+
+    version: int
+    character: Any
+    """An object, which only the draft lacks."""
+    source: str
+    strip: str
+    channel: int
+    script_text: bpy.types.Text | None
+    use_text_strips: bool
+    script_seen: str
+    options: Any
+    """A property for each option, which `read_options` gives as one value."""
+    gaze: bpy.types.Object | None
+    aimed_at: str
+    number: int
+    slot: int
+    manner: str
+    surroundings: str
+    basis: str
+    left_alone: str
+    sound_scene: bpy.types.Scene | None
+    lines: Collection[StoredLine]
+    shelf: Collection[StoredLine]
+    owners: Collection[Owner]
+    markers: str
+    notices: str
 
 
 def option_properties(flags: set[str], **mix_extras: Any) -> dict[str, Any]:
@@ -60,43 +136,31 @@ def _property(option: Option, default: Any, flags: set[str], extras: dict[str, A
     return kinds[type(default)](**common)
 
 
-def read_options(group: Any) -> tuple[Settings, Keying]:
+def read_options(group: Any) -> Options:
     def read(options: dict[str, Option]) -> dict[str, Any]:
         values = {name: getattr(group, name) for name in options}
         # Single precision would put 0.1 a hair outside a limit of 0.1.
         return {n: round(v, 6) if isinstance(v, float) else v for n, v in values.items()}
 
-    return Settings(**read(OPTIONS)), Keying(**read(KEYING_OPTIONS))
+    return Options(Settings(**read(OPTIONS)), Keying(**read(KEYING_OPTIONS)))
 
 
 def write_options(group: Any, settings: Settings, keying: Keying) -> None:
-    with _quietly():
-        for name, value in (asdict(settings) | asdict(keying)).items():
-            if getattr(group, name) != value:
+    with SESSION.during("is_quiet"):
+        for name, value in Options(settings, keying).by_name.items():
+            if name in _ALL_OPTIONS and getattr(group, name) != value:
                 setattr(group, name, value)
 
 
-def write_gaze(take: Any, target: bpy.types.Object | None) -> None:
-    with _quietly():
+def write_gaze(take: Take, target: bpy.types.Object | None) -> None:
+    with SESSION.during("is_quiet"):
         take.gaze = target
 
 
-@contextmanager
-def _quietly() -> Iterator[None]:
-    global _live
-    was, _live = _live, False
-    try:
-        yield
-    finally:
-        _live = was
-
-
 def _on_option(options: Any, _context: bpy.types.Context) -> None:
-    from .takes import following
-
-    for take in options.id_data.lipwright.takes if _live else ():
+    for take in () if SESSION.is_quiet else options.id_data.lipwright.takes:
         if take.options == options and take.lines:
-            following.refresh(take)
+            callbacks["options"](take)
 
 
 def _on_gaze(take: Any, context: bpy.types.Context) -> None:
@@ -105,11 +169,9 @@ def _on_gaze(take: Any, context: bpy.types.Context) -> None:
 
 
 def _on_character(lipwright: Any, _context: bpy.types.Context) -> None:
-    from .takes import takes
-
-    if lipwright.character and _live:
-        with _quietly():
-            takes.choose(lipwright.id_data, lipwright.character)
+    if lipwright.character and not SESSION.is_quiet:
+        with SESSION.during("is_quiet"):
+            callbacks["character"](lipwright.id_data)
 
 
 def _in_scene(lipwright: Any, obj: bpy.types.Object) -> bool:
@@ -121,9 +183,9 @@ class LipwrightOptions(bpy.types.PropertyGroup):
 
 
 class LipwrightLine(bpy.types.PropertyGroup):
-    """Its `name` is its strip's. It also holds the bytes `performance` and `clock`."""
+    """Its `name` is its strip's. `takes/fields.py` has what else it holds."""
 
-    tag: StringProperty(description="Marks the strip, and those cut or copied from it")
+    tag: StringProperty(description="The line's id, which its strip carries too")
     sound: StringProperty(description="The fingerprint of the sound that was heard")
     placement: StringProperty(description="Where the strip was")
     start_seconds: FloatProperty(description="Where in the sound the performance starts")
@@ -135,6 +197,7 @@ class LipwrightOwner(bpy.types.PropertyGroup):
 
     holder: PointerProperty(type=bpy.types.ID)
     path: StringProperty()
+    place: StringProperty(description="Marks the action that has the keys")
 
 
 class LipwrightTake(bpy.types.PropertyGroup):
@@ -165,6 +228,12 @@ class LipwrightTake(bpy.types.PropertyGroup):
         name="Script Text",
         description="A text block to use as the script. For several strips, give a line to each",
     )
+    use_text_strips: BoolProperty(
+        name="Text Strips",
+        description="With no script, take the words from the text strips over the sound",
+        options=set(),
+    )
+    script_seen: StringProperty(description="The script as it was last used, and for which lines")
     options: PointerProperty(type=LipwrightOptions)
     gaze: PointerProperty(
         type=bpy.types.Object,
@@ -178,11 +247,15 @@ class LipwrightTake(bpy.types.PropertyGroup):
     )
     number: IntProperty(description="Tells the blinks of one character from another's")
     slot: IntProperty(default=-1, description="The place in the list that its sliders' keys name")
-    manner: StringProperty(description="The engine's options that it was heard with, as JSON")
+    manner: StringProperty(description="What 0.1.0 heard all its lines with, as JSON")
     surroundings: StringProperty(description="What else its keys were made from")
+    basis: StringProperty(description="What must stay the same for only some keys to be rewritten")
     left_alone: StringProperty(description="The switches of layers that the animator has keyed")
     sound_scene: PointerProperty(type=bpy.types.Scene, description="If not the take's own")
     lines: CollectionProperty(type=LipwrightLine)
+    shelf: CollectionProperty(
+        type=LipwrightLine, description="Work on sounds that it does not speak now"
+    )
     owners: CollectionProperty(type=LipwrightOwner)
     markers: StringProperty(default="[]", description="The word markers that it made, as JSON")
     notices: StringProperty(description="What the last writing had to tell, one to a line")
@@ -203,9 +276,17 @@ class LipwrightScene(bpy.types.PropertyGroup):
 CLASSES = (LipwrightOptions, LipwrightLine, LipwrightOwner, LipwrightTake, LipwrightScene)
 
 
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def _on_load(*_: object) -> None:
+    SESSION.reset()
+
+
 def register() -> None:
+    bpy.app.handlers.load_pre.append(_on_load)
     bpy.types.Scene.lipwright = PointerProperty(type=LipwrightScene)  # type: ignore[attr-defined]
 
 
 def unregister() -> None:
+    bpy.app.handlers.load_pre.remove(_on_load)
+    SESSION.reset()
     del bpy.types.Scene.lipwright  # type: ignore[attr-defined]

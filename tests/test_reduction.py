@@ -49,9 +49,7 @@ def test_a_peak_gets_a_key_and_a_hold_gets_none():
 @given(curves, st.integers(-1000, 100_000))
 def test_keys_that_blender_has_rounded_are_still_the_takes(values, start):
     keys, record = written(values, start)
-    own, _, polish, _ = sort_out(
-        keys.astype(np.float32).astype(float), record, (), NOWHERE, refill=False
-    )
+    own, _, polish, _ = sort_out(keys.astype(np.float32).astype(float), record, NOWHERE, False)
     assert len(own) == len(polish.keys) == 0
 
 
@@ -61,10 +59,9 @@ def test_every_edit_is_kept_and_follows_its_strip(values, data, by):
     edited = sorted(data.draw(st.sets(st.integers(0, len(keys) - 1), min_size=1)))
     keys[edited, 1] += 2
     move = Move(0, 100, np.array([0, 100]), np.full(2, by))
-    own, _, polish, _ = sort_out(keys, record, [move], NOWHERE, refill=True)
+    own, _, polish, _ = sort_out(keys, record, NOWHERE, refill=True)
     assert len(own) == 0
-    kept = polish.edits[:, :2]
-    assert kept.tolist() in [(keys[edited, :2] + np.array([each, 0])).tolist() for each in (by, 0)]
+    assert polish.moved(move).edits[:, :2].tolist() == np.add(keys[edited, :2], [by, 0]).tolist()
 
 
 @given(curves, st.data())
@@ -88,7 +85,7 @@ def test_no_edit_is_lost_or_merged_when_its_strip_is_stretched(values, data, sca
     edited = sorted(data.draw(st.sets(st.integers(0, len(keys) - 1), min_size=1)))
     keys[edited, 1] += 2
     move = Move(0, 100, np.array([0, 100]), np.array([0, 100 * scale - 100]))
-    edits = sort_out(keys, record, [move], NOWHERE, refill=True).polish.edits
+    edits = sort_out(keys, record, NOWHERE, refill=True).polish.moved(move).edits
     assert edits[:, 1].tolist() == keys[edited, 1].tolist()
     assert np.abs(edits[:, 0] - scale * keys[edited, 0]).max() <= 0.5 + 1e-9
     assert (np.diff(edits[:, 0]) > 0.1).all()

@@ -1,20 +1,42 @@
 """What each button asks to have generated, as a task in short steps that a window can poll."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import bpy
 
 from ..errors import LipwrightError
+from ..options.given import Given, given_in
 from ..options.keying import Keying
 from ..options.settings import OPTIONS, Settings
 from ..runtime.task import Task
-from ..scene.properties import read_options
+from ..scene.properties import Take, read_options
 from ..scene.strips import sound
-from ..scene.takes import dialogue, hearing, lines, takes
-from ..scene.takes.lines import Take
-from . import generation
-from .generation import GenerateRequest, generating
+from ..scene.strips.sound import SoundStrip
+from ..scene.takes import dialogue, lines, scripts, takes
+from ..scene.takes.dialogue import Casting, Handover, Turn
+from ..scene.takes.line import ALWAYS
+from .generation import generating, standing_request
+from .listening import GenerateRequest, RedoRange
+
+
+def speaking(
+    scene: bpy.types.Scene,
+    character: bpy.types.Object,
+    heard: Sequence[SoundStrip],
+    channel: int | None,
+    given: Given,
+    replace_keys: bool = False,
+    in_panel: bool = False,
+) -> Task[list[str]]:
+    """`in_panel` says that the user sees the panel's script, and so means it to be used."""
+    take = takes.adopted(scene, character) or takes.choices(scene, character)
+    chosen = scripts.chosen_scripts(take, heard, given.get("transcript"), in_panel)
+    edit = heard[0].strip.id_data
+    return generating(GenerateRequest(scene, character, edit, chosen, channel, given, replace_keys))
 
 
 def speaking_file(
@@ -22,16 +44,17 @@ def speaking_file(
     character: bpy.types.Object,
     path: Path,
     frame: int,
-    settings: Settings | None,
-    keying: Keying | None,
+    settings: Settings | None = None,
+    keying: Keying | None = None,
+    *,
+    in_panel: bool = False,
+    **options: Any,
 ) -> Task[list[str]]:
     takes.speaker(scene, character)
-    options = options_for(takes.choices(scene, character), settings, keying)
+    given = given_in(settings, keying) | options
     with sound.sound_on_trial(scene, path, frame) as name:
-        scripts = {name: settings.transcript if settings else ""}
-        notices = yield from generating(
-            GenerateRequest(scene, character, scene, scripts, None, options)
-        )
+        heard = sound.named(scene, name)
+        notices = yield from speaking(scene, character, heard, None, given, in_panel=in_panel)
     scene.frame_end = max(scene.frame_end, sound.named(scene, name)[0].end - 1)
     return notices
 
@@ -40,35 +63,30 @@ def generating_all(scene: bpy.types.Scene, edit: bpy.types.Scene) -> Task[list[s
     """`edit` holds the strips of those who have no lines yet."""
     requests = []
     for take in takes.cast(scene):
-        takes.speaker(scene, take.character)
         own_edit, channel = lines.edit_of(take) if take.lines else edit, lines.channel_of(take)
-        scripts = {line.name: line.script for line in take.lines}
-        heard = [each for each, _ in lines.spoken_strips(take, channel)] if take.lines else []
+        names: scripts.Scripts = {each.strip.name: None for each in lines.spoken_strips(take)}
         if channel or take.strip:
-            chosen = lines.chosen_strips(own_edit, channel, take.strip)
-            scripts |= scripts_for(chosen, script_of(take)) if script_of(take) else {}
-            heard += chosen
-        names = {each.strip.name: scripts.get(each.strip.name, "") for each in heard}
+            chosen = _chosen(take, own_edit)
+            names |= scripts.chosen_scripts(take, chosen, None, True) if chosen else {}
         requests.append(GenerateRequest(scene, take.character, own_edit, names, channel))
     if not requests:
         raise LipwrightError("No character has been given sound. Choose a strip for each.")
-    return (yield from _together(requests))
+    return generating(*requests)
 
 
-def updating(scene: bpy.types.Scene, character: bpy.types.Object) -> Task[list[str]]:
-    take = takes.spoken_take(scene, character)
-    others = dialogue.sharing(takes.cast(scene), lines.edit_of(take), dialogue.strips_of(take))
-    requests = [_standing_request(scene, each.character) for each in others if each != take]
-    own = replace(_standing_request(scene, character), afresh=bool(hearing.change(take)))
-    return _together([own, *requests]) if requests else generating(own)
+def updating(
+    scene: bpy.types.Scene, character: bpy.types.Object, **options: Any
+) -> Task[list[str]]:
+    take, script = takes.spoken_take(scene, character), options.get("transcript")
+    heard = scripts.rewritten(take) if script is None else lines.spoken_strips(take)
+    chosen = scripts.chosen_scripts(take, heard, script, True) if heard else {}
+    return generating(replace(standing_request(take), scripts=chosen, given=options, restyles=True))
 
 
 def taking_anew(scene: bpy.types.Scene, character: bpy.types.Object) -> Task[list[str]]:
-    settings, keying = read_options(takes.spoken_take(scene, character).options)
-    limits = OPTIONS["seed"].limits
-    assert limits is not None
-    options = replace(settings, seed=(settings.seed + 1) % int(limits[1] + 1)), keying
-    return generating(replace(_standing_request(scene, character), options=options, afresh=True))
+    seed = read_options(takes.spoken_take(scene, character).options).settings.seed
+    _, most = OPTIONS["seed"].limits or (0, 0)
+    return updating(scene, character, seed=(seed + 1) % int(most + 1))
 
 
 def giving_range(
@@ -79,22 +97,35 @@ def giving_range(
     edit: bpy.types.Scene,
     strip_name: str,
 ) -> Task[list[str]]:
-    if first > last:
-        raise LipwrightError(f"The first frame, {first}, is after the last, {last}. Swap them.")
-    cast, root = takes.cast(scene), takes.speaker(scene, character).root
-    name = strip_name or dialogue.strip_at(cast, edit, first, last)
-    if len(heard := lines.chosen_strips(edit, None, name)) > 1:
-        raise LipwrightError(f'"{name}" holds several sounds. Choose one of them.')
-    name = heard[0].strip.name
-    sharing, take = dialogue.sharing(cast, edit, {name}), takes.choices(scene, root)
-    scripts = (line.script for each in sharing for line in each.lines if line.name == name)
-    channel = lines.channel_of(take) if take in sharing else None
-    unheard = {} if take in sharing else {name: next(scripts, "")}
-    given = dialogue.Handover(name, first, last, speaks=True)
-    taken = given._replace(speaks=False)
-    others = [_standing_request(scene, each.character) for each in sharing if each != take]
-    own = GenerateRequest(scene, root, edit, unheard, channel, handover=given)
-    return _together([own, *(replace(request, handover=taken) for request in others)])
+    _check_range(first, last)
+    name = strip_name or dialogue.strip_at(takes.cast(scene), edit, first, last)
+    name, root = _one_sound(edit, name), takes.speaker(scene, character).root
+    turns: dict[Any, Handover | Casting] = {root: Handover(name, first, last, speaks=True)}
+    for take in _speakers(scene, edit, name):
+        turns.setdefault(take.character, Handover(name, first, last, speaks=False))
+    return _sharing_out(scene, edit, name, turns, None)
+
+
+def giving_turns(
+    scene: bpy.types.Scene,
+    edit: bpy.types.Scene,
+    strip_name: str,
+    turns: Sequence[Turn],
+    script: str | None = None,
+) -> Task[list[str]]:
+    """Replace who speaks when in a strip. The first and the last turn reach beyond its sound."""
+    name, ordered = _one_sound(edit, strip_name), sorted(turns, key=lambda turn: turn[0])
+    speakers = _speakers(scene, edit, name)
+    own: dict[Any, list[tuple[float, float]]] = {take.character: [] for take in speakers}
+    for index, (start, end, who) in enumerate(ordered):
+        start, end = start if index else ALWAYS[0], end if index + 1 < len(ordered) else ALWAYS[1]
+        if who:
+            own.setdefault(takes.speaker(scene, who).root, []).append((start, end))
+    if not own:
+        raise LipwrightError(f'Nobody is given a turn of "{name}". Choose a character for one.')
+    host = next(iter(own))
+    cast = {root: Casting(name, tuple(each), root == host) for root, each in own.items()}
+    return _sharing_out(scene, edit, name, cast, script)
 
 
 def redoing_range(
@@ -105,42 +136,67 @@ def redoing_range(
     style_strength: float | None,
     replace_keys: bool,
 ) -> Task[list[str]]:
-    request = replace(_standing_request(scene, character), replace_keys=replace_keys)
-    return generation.redoing(request, first, last, style_strength)
+    _check_range(first, last)
+    if style_strength is not None:
+        Settings(style_strength=style_strength)  # It checks the limits.
+    request = standing_request(takes.spoken_take(scene, character))
+    redo = RedoRange(first, last, style_strength)
+    return generating(replace(request, replace_keys=replace_keys, redo=redo))
 
 
-def script_of(take: Take) -> str:
-    return str(take.script_text.as_string() if take.script_text else take.options.transcript)
+def _check_range(first: float, last: float) -> None:
+    if not math.isfinite(first + last):
+        raise LipwrightError(f"{first} to {last} is no range of frames. Give two numbers.")
+    if first > last:
+        raise LipwrightError(f"The first frame, {first}, is after the last, {last}. Swap them.")
 
 
-def scripts_for(heard: list[sound.SoundStrip], script: str) -> dict[str, str]:
-    """One strip has the whole script, and several have a line of it each."""
-    names = [each.strip.name for each in heard]
-    parts = [script] if len(names) == 1 else list(filter(str.strip, script.splitlines()))
-    if parts and len(parts) != len(names):
-        raise LipwrightError(
-            f"There are {len(names)} strips and {len(parts)} lines of script. Give a text block "
-            "with a line for each strip, or clear the script."
-        )
-    return dict(zip(names, parts or [""] * len(names), strict=True))
+def _chosen(take: Take, edit: bpy.types.Scene) -> list[SoundStrip]:
+    """The panel's strips, but for those whose lines are parked: that takes a click of their own."""
+    found = lines.matches(take, lines.channel_of(take))
+    parked = {each.heard.strip for each in found if each.heard and each.parked}
+    try:
+        chosen = lines.chosen_strips(edit, lines.channel_of(take), take.strip)
+    except LipwrightError:
+        if not take.lines:
+            raise
+        return []
+    return [each for each in chosen if each.strip not in parked]
 
 
-def options_for(
-    take: Take, settings: Settings | None, keying: Keying | None
-) -> tuple[Settings, Keying]:
-    own = read_options(take.options)
-    return settings or own[0], keying or own[1]
+def _one_sound(edit: bpy.types.Scene, name: str) -> str:
+    if len(heard := lines.chosen_strips(edit, None, name)) > 1:
+        raise LipwrightError(f'"{name}" holds several sounds. Choose one of them.')
+    return str(heard[0].strip.name)
 
 
-def _together(requests: list[GenerateRequest]) -> Task[list[str]]:
-    told = yield from generation.generating_together(requests)
-    return [
-        f"{request.character.name}: {notice}"
-        for request, notices in zip(requests, told, strict=True)
-        for notice in notices
-    ]
+def _speakers(scene: bpy.types.Scene, edit: bpy.types.Scene, name: str) -> list[Take]:
+    """Those who have a line of the strip, and first the one who spoke it before the others."""
+    tag = lines.tag_of(sound.still_there(edit, name))
+    found = dialogue.sharing(takes.cast(scene), edit, {tag})
+    return sorted(found, key=lambda t: any(e.is_guest for e in lines.read_lines(t) if e.id == tag))
 
 
-def _standing_request(scene: bpy.types.Scene, character: bpy.types.Object) -> GenerateRequest:
-    take = takes.spoken_take(scene, character)
-    return GenerateRequest(scene, character, lines.edit_of(take), {}, lines.channel_of(take))
+def _sharing_out(
+    scene: bpy.types.Scene,
+    edit: bpy.types.Scene,
+    name: str,
+    turns: dict[Any, Any],
+    script: str | None,
+) -> Task[list[str]]:
+    """One who is new to the strip takes the script of those who speak it."""
+    tag, speakers = lines.tag_of(sound.still_there(edit, name)), _speakers(scene, edit, name)
+    known = {take.character: e for take in speakers for e in lines.read_lines(take) if e.id == tag}
+    first, requests = next(iter(known.values()), None), []
+    for root, own in turns.items():
+        request = GenerateRequest(scene, root, edit, {}, None, turns=own)
+        if root in known:
+            request = replace(request, channel=lines.channel_of(takes.choices(scene, root)))
+        elif first:
+            request = replace(request, given={"language": first.language})
+        if root not in known or script not in (None, known[root].script):
+            request = replace(
+                request, scripts={name: first and first.script if script is None else script}
+            )
+        requests.append(request)
+    return generating(*requests)

@@ -52,17 +52,18 @@ def checking_sync(
     characters.forget()
     root, fps = characters.find_character(character).root, sound.fps(scene)
     take = takes.choices(scene, root)
-    spoken = {line.name: line for line in lines.read_lines(take)}
+    spoken = {line.id: line for line in lines.read_lines(take)}
     if not heard and spoken:
-        heard = [each for each, _ in lines.spoken_strips(take, lines.channel_of(take))]
+        heard = lines.spoken_strips(take)
     heard = heard or lines.chosen_strips(edit, lines.channel_of(take), take.strip)
     edit, names = heard[0].strip.id_data, [each.strip.name for each in heard]
+    tags = {each.strip.name: lines.tag_of(each) for each in heard}
     settings = Settings(device=take.options.device)
     with tempfile.TemporaryDirectory(prefix="lipwright-") as folder:
         files = [sound.sound_file(each.strip, Path(folder)) for each in heard]
         parts = yield from in_turn(
             [
-                _weighing(scene, root, edit, name, file, spoken.get(name), settings)
+                _weighing(scene, root, edit, name, file, spoken.get(tags[name]), settings)
                 for name, file in zip(names, files, strict=True)
             ]
         )
@@ -144,9 +145,9 @@ def shift_mouth(
     found, margin = characters.find_character(character), _MARGIN_SECONDS * sound.fps(scene)
     start, end = -math.inf if first is None else first, math.inf if last is None else last
     take = takes.take_of(scene, found.root)
-    spans = [line.clock.frames[[0, -1]] for line in lines.read_lines(take)] if take else []
+    spans = [line.clock.frames[[0, -1]] for line in lines.played_lines(take)] if take else []
     inside = [start < span.mean() < end for span in spans]
-    if not any(inside):
+    if not (take and any(inside)):
         shifting.shift_keys(found, frames, start - margin, end + margin)
     elif all(inside):
         shifting.shift_take(take, frames)

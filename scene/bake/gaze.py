@@ -22,7 +22,7 @@ from ..characters.measure import coordinates
 from ..characters.members import could_speak
 from ..fcurves.actions import places
 from ..fcurves.curves import read_keys
-from ..takes.lines import Take
+from ..properties import Take
 
 _EVERY = 2
 """Frames from one measurement to the next."""
@@ -135,7 +135,7 @@ def _family(obj: Any) -> Iterator[Any]:
 def _own_keys(obj: Any) -> Iterator[tuple[str, Values]]:
     """Each curve of the animator's, with its keys, though a take may have added to them."""
     for place in places(obj):
-        records = place.records()
+        records = place.records(written=False)
         for address, curve in place.curves().items():
             if not (record := records.get(address)):
                 yield address[0], read_keys(curve)[:, :SHAPE_WIDTH]

@@ -2,33 +2,70 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...motion.events import played
 from ...motion.life import Part, bridged
 from ...motion.performance import Floats, Times
 from ...motion.phones import SILENCE, index_at
 from ...motion.reduction import Mask, Values
 from ...motion.sampling import ramp
 from ...motion.sliders import offset_times
-from ...options.keying import Keying
-from ...options.settings import EMOTIONS, Settings
-from ..takes.lines import Line, ease_frames
+from ...motion.spans import spans_of, united
+from ...options.settings import Settings
+from ..takes.line import Line
 
 Rows = NDArray[np.intp]
 Stretch = tuple[float, float]
 """A first and a last frame."""
 
 _HAIR = 1e-3
+_EASE_SECONDS = 0.08
 _MOST_OFFSET_SECONDS = 0.5
 _FADE_SECONDS = 0.4
 """An expression takes this long to come before the first line, and to go after the last."""
 _LONGEST_LULL_SECONDS = 30.0
 """Lines that are further apart belong to different conversations."""
+
+
+class Pace(NamedTuple):
+    """All that decides which frames are keyed, besides the lines."""
+
+    fps: float
+    step: int
+    idles: bool
+    feels: bool
+    """Whether there may be an expression outside the speech."""
+    time_offset: float
+
+    @property
+    def ease(self) -> int:
+        """In steps, as the next two are."""
+        return math.ceil(ease_frames(self.fps) / self.step)
+
+    @property
+    def fade(self) -> int:
+        return max(self.ease, math.ceil(_FADE_SECONDS * self.fps / self.step))
+
+    @property
+    def margin(self) -> int:
+        return math.ceil(_MOST_OFFSET_SECONDS * self.fps / self.step) + self.fade + 1
+
+    @property
+    def lull(self) -> float:
+        """The most frames between two lines of one run."""
+        return _LONGEST_LULL_SECONDS * self.fps if self.idles else 2 * (self.margin + 1) * self.step
+
+    def joined(self, own: Sequence[Stretch], around: Sequence[Stretch]) -> list[Stretch]:
+        """Those of `own`, joined across lulls to each other and to those `around` them."""
+        joined = united(spans_of(own), spans_of(around), gap=self.lull)
+        rows = np.unique(joined[:, 0].searchsorted([first for first, _ in own], "right") - 1)
+        return [(first, last) for first, last in joined[rows].tolist()]
 
 
 class Showing(NamedTuple):
@@ -62,17 +99,29 @@ class Schedule:
     alive: Mask
     """As `spoken`, for those."""
     feels: bool
-    """Whether there may be an expression outside the speech."""
+
+    def part(self, rows: slice, lines: Sequence[Line]) -> "Schedule":
+        """Only these frames, with the lines as they are now. It has no `runs`."""
+        now, edges, showings = {line.id: line for line in lines}, (rows.start, rows.stop), []
+        for line, own, times, wins, nearest in self.showings:
+            (first, end), won = own.searchsorted(edges), slice(*wins.searchsorted(edges))
+            if first < end and won.start < won.stop:
+                nearest = (nearest[won] - first).clip(0, end - first - 1)
+                own, wins = own[first:end] - rows.start, wins[won] - rows.start
+                showings.append(Showing(now[line.id], own, times[first:end], wins, nearest))
+        names = ("frames", "presence", "spoken", "liveness", "alive")
+        layers = {name: getattr(self, name)[rows] for name in names}
+        return replace(self, showings=showings, runs=[], **layers)
 
     def parts(self, run: slice) -> list[Part]:
-        """Each unbroken turn of speech in a run, as the model heard it."""
+        """Each unbroken turn of speech in a run, without its phones' corrections."""
         parts = []
         for line, _, times, wins, nearest in self.showings:
             own = (self.presence[wins] == 1) & (wins >= run.start) & (wins < run.stop)
             rows, at = wins[own] - run.start, times[nearest[own]]
             breaks = 1 + np.flatnonzero(np.diff(rows) > 1)
             turns = zip(np.split(rows, breaks), np.split(at, breaks), strict=True)
-            parts += [Part(line.heard, *turn) for turn in turns if own.any()]
+            parts += [Part(line.eventful, *turn) for turn in turns if own.any()]
         return sorted(parts, key=lambda part: part.rows[0])
 
     def bridged(self, values: Values) -> Values:
@@ -89,42 +138,25 @@ class Schedule:
         return list(1 + np.flatnonzero((np.diff(lines) != 0) & is_inside))
 
 
-def stretch_of(line: Line) -> Stretch:
-    first, last = line.frames_at([0, line.heard.seconds]).tolist()
-    return first, last
-
-
-def stretches(own: Sequence[Stretch], around: Sequence[Stretch], lull: float) -> list[Stretch]:
-    """Those of `own`, joined across lulls to each other and to those `around` them."""
-    joined: list[Stretch] = []
-    for first, last in sorted([*own, *around]):
-        if joined and first - joined[-1][1] <= lull:
-            joined[-1] = joined[-1][0], max(joined[-1][1], last)
-        else:
-            joined.append((first, last))
-    return [(a, b) for a, b in joined if any(a <= first <= b for first, _ in own)]
+def ease_frames(fps: float) -> int:
+    """Outside a strip, the face takes this long to leave rest and to return to it."""
+    return max(2, round(_EASE_SECONDS * fps))
 
 
 def schedule(
     lines: Sequence[Line],
     around: Sequence[Stretch],
-    options: tuple[Settings, Keying],
+    pace: Pace,
     keyed_on: Callable[[Values], dict[str, Floats]],
-    fps: float,
 ) -> Schedule:
     """Where strips overlap, one in which there is speech is followed."""
-    settings, keying = options
-    step = 2 if keying.keys == "on-twos" else 1
-    ease = math.ceil(ease_frames(fps) / step)
-    fade = max(ease, math.ceil(_FADE_SECONDS * fps / step))
-    margin = math.ceil(_MOST_OFFSET_SECONDS * fps / step) + fade + 1
-    own = [stretch_of(line) for line in lines]
-    lull = 2 * (margin + 1) * step if keying.idle == "off" else _LONGEST_LULL_SECONDS * fps
-    joined = stretches(own, around, lull)
+    fps, step, idles, feels, time_offset = pace
+    ease, margin, lull, own = pace.ease, pace.margin, pace.lull, [line.extent for line in lines]
+    joined, is_crowded = pace.joined(own, around), len(united(spans_of(own), gap=-1)) < len(own)
     grids = [np.arange((a - 1) // step - margin, (b - 1) // step + margin + 1) for a, b in joined]
     frames = 1.0 + step * np.concatenate([np.zeros(0), *grids])
     keyed = keyed_on(frames)
-    heard = offset_times(frames / fps, settings, keyed) * fps
+    heard = offset_times(frames / fps, Settings(time_offset=time_offset), keyed) * fps
     presence, claim, winner = np.zeros(len(frames)), np.zeros(len(frames)), np.full(len(frames), -1)
     living, found = np.zeros(len(frames), np.bool_), []
     for number, (line, stretch) in enumerate(zip(lines, own, strict=True)):
@@ -132,29 +164,26 @@ def schedule(
         # A pose that is held is taken from the middle of its hold.
         times = line.clock.seconds_at(heard[rows] + (step - 1) / 2) - line.start_seconds
         speaks = np.flatnonzero(~line.listens_at(times))
-        living[rows if keying.idle != "off" else rows[speaks]] = True
+        living[rows if idles else rows[speaks]] = True
         if not len(speaks):
             continue
         near, nearest, share = _easing(rows[speaks], ease)
-        phones = line.performance.phones
+        phones = played(line.eventful).phones if is_crowded else ()
         speech = np.array([span.name != SILENCE for span in phones] + [False])
         own_claim = share * (1 + speech[index_at(phones, times[speaks[nearest]])] * (share == 1))
         wins = own_claim >= claim[near]
         claim[near[wins]], presence[near[wins]] = own_claim[wins], share[wins]
         winner[near[wins]] = number
         found.append((number, Showing(line, rows, times, near, speaks[nearest])))
-    for first, last in joined if keying.idle != "off" else ():
+    for first, last in joined if idles else ():
         # A time offset moves the character's own lines, but not what is around them.
         inside = np.flatnonzero(living & (frames > first - lull / 2) & (frames < last + lull / 2))
         ends = [_rows(frames, each)[[0, -1]] for each in around if first <= each[0] <= last]
         rows = np.concatenate([inside, *ends])
         living[rows.min() : rows.max() + 1] = True
     liveness, alive = np.zeros(len(frames)), np.zeros(len(frames), np.bool_)
-    feels = settings.emotion != "neutral" or any(
-        n in keyed or getattr(settings, n) for n in EMOTIONS
-    )
     if living.any():
-        near, _, share = _easing(np.flatnonzero(living), fade if feels else ease)
+        near, _, share = _easing(np.flatnonzero(living), pace.fade if feels else ease)
         alive[near], liveness[near] = True, share
     edges = np.flatnonzero(np.diff(living, prepend=False, append=False)).reshape(-1, 2)
     showings = [

@@ -54,7 +54,7 @@ def _animators(owner: object) -> dict[str, bool]:
     """Each data path with keys of the animator's, and whether the take has left it alone."""
     found: dict[str, bool] = {}
     for place in places(owner):
-        records = place.records()
+        records = place.records(written=False)
         taken = {path for path, _ in records}
         for address, curve in place.curves().items():
             record = records.get(address)

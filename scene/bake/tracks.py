@@ -11,8 +11,7 @@ from ...motion.performance import Floats, Performance, Times
 from ...motion.reduction import Mask, Values
 from ...motion.sampling import sample_peaks
 from ...motion.sliders import Keyed
-from ...options.keying import Keying
-from ...options.settings import Settings
+from ...options.given import Options
 from ..characters import Character
 from ..fcurves.channel import Channel, Name
 from .schedule import Rows, Schedule
@@ -20,6 +19,7 @@ from .schedule import Rows, Schedule
 _LIVING_GROUPS = ("Head", "Eyes")
 """These come from the Life, which is one piece across the lines."""
 _BRIDGED_GROUPS = ("Brows", "Cheeks")
+_CARRIED_GROUPS = _LIVING_GROUPS + _BRIDGED_GROUPS
 _REST = np.zeros((1, len(SHAPES)), np.float32)
 NOTHING = Performance(0.0, _REST, _REST, closure=_REST[:, 0], head=_REST[:, :3], eyes=_REST[:, :2])
 
@@ -39,14 +39,25 @@ class Tracks:
     liveness: Values | None = None
     carried: frozenset[Name] = frozenset()
     """The channels that carry on between lines. Their presence is the `liveness`."""
+    window: Values | None = None
+    """The span that is to be keyed, if not all. The frames then reach a little beyond it."""
+    step: int = 1
+    scene_frames: tuple[float, float] = (0, 0)
 
     @property
+    def through_scene(self) -> Values:
+        """Every step from the scene's first frame or the take's, to the last of either."""
+        edges = np.r_[self.frames[[0, -1]], self.scene_frames]
+        return 1.0 + self.step * np.arange((edges.min() - 1) // self.step, edges.max() / self.step)
+
+    @cached_property
     def spans(self) -> Values:
         return self.frames[self.ends].reshape(-1, 2)
 
     def of(self, channel: Channel) -> tuple["Tracks", Rows]:
         """The frames on which a channel is keyed, and where they are among these."""
-        return self._carrying if channel.name in self.carried else self._speaking
+        is_carried = channel.name in self.carried or channel.group in _CARRIED_GROUPS
+        return self._carrying if is_carried else self._speaking
 
     @cached_property
     def _carrying(self) -> tuple["Tracks", Rows]:
@@ -76,9 +87,9 @@ def live(plan: Schedule, seed: int) -> Life:
 
 
 def lay_out(
-    character: Character, plan: Schedule, life: Life, options: tuple[Settings, Keying]
+    character: Character, plan: Schedule, life: Life, options: Options, window: Values | None
 ) -> Tracks:
-    settings, keying = replace(options[0], time_offset=0), options[1]
+    settings, keying = replace(options.settings, time_offset=0), options.keying
     count, presence = len(plan.frames), plan.presence
 
     def channels(performance: Performance, rows: Rows, times: Times) -> dict[Name, Channel]:
@@ -88,8 +99,10 @@ def lay_out(
 
     closure, known, tracks = np.zeros(count), dict[Name, Channel](), dict[Name, Values]()
     for line, rows, times, wins, nearest in plan.showings:
-        closure[wins] = sample_peaks(line.performance.closure, times)[nearest]
-        for key, channel in channels(line.performance, rows, times).items():
+        performance, start = line.excerpt(times[0], times[-1])
+        performance = replace(performance, directions=())  # They are among the keyed sliders.
+        closure[wins] = sample_peaks(performance.closure, times - start)[nearest]
+        for key, channel in channels(performance, rows, times - start).items():
             if known.setdefault(key, channel) is channel:
                 tracks[key] = np.full(count, channel.rest, np.float64)
             tracks[key][wins] = channel.values[nearest]
@@ -102,16 +115,14 @@ def lay_out(
     for key, channel in (idle | known).items():
         values = tracks[key] if key in tracks else np.full(count, channel.rest, np.float64)
         idling = idle[key].values if key in idle else channel.rest
-        if not is_drawn and (
-            channel.group in _LIVING_GROUPS + _BRIDGED_GROUPS or _moves(channel, idling)
-        ):
+        if not is_drawn and (channel.group in _CARRIED_GROUPS or _moves(channel, idling)):
             carried.add(key)
             share = presence[between] * (channel.group not in _LIVING_GROUPS)
             values[between] = idling + share * (values[between] - idling)
             if channel.group in _BRIDGED_GROUPS:
                 values = plan.bridged(values)
         # A drawing that is never shown must still be keyed as hidden.
-        if channel.stepped or _moves(channel, values):
+        if channel.stepped or window is not None or _moves(channel, values):
             moving.append((channel, values[plan.alive]))
     rows = np.flatnonzero(plan.alive)
     influence = np.broadcast_to(plan.keyed.get("influence", keying.influence), count)
@@ -125,6 +136,7 @@ def lay_out(
         plan.spoken[rows],
         plan.liveness[rows],
         frozenset(carried),
+        window,
     )
 
 

@@ -1,21 +1,32 @@
 """What has been measured of characters. None of it is Blender data, so it outlives an undo."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
 from typing import Any, TypeVar
+
+from ..session import SESSION
 
 T = TypeVar("T")
 
-_known: dict[Hashable, tuple[Hashable, Any]] = {}
 
+def remembered(subject: tuple[Any, ...], fingerprint: Hashable, measure: Callable[[], T]) -> T:
+    """What `measure` gave for this subject, unless its fingerprint has changed since.
 
-def remembered(subject: Hashable, fingerprint: Hashable, measure: Callable[[], T]) -> T:
-    """What `measure` gave for this subject, unless its fingerprint has changed since."""
-    if subject not in _known or _known[subject][0] != fingerprint:
-        _known[subject] = fingerprint, measure()
-    result: T = _known[subject][1]
+    A subject holds the `session_uid` of what was measured.
+    """
+    known = SESSION.cache("characters")
+    if subject not in known or known[subject][0] != fingerprint:
+        known[subject] = fingerprint, measure()
+    result: T = known[subject][1]
     return result
 
 
-def forget() -> None:
-    """Measure each character again, since its mesh, bones or drivers may have been edited."""
-    _known.clear()
+def is_measured(root: Any) -> bool:
+    return any(subject[0] == root.session_uid for subject in SESSION.cache("characters"))
+
+
+def forget(objects: Collection[Any] | None = None) -> None:
+    """Measure these again, or all, since their meshes, bones or drivers may have been edited."""
+    known = SESSION.cache("characters")
+    ids = {each.session_uid for obj in objects or () for each in (obj, obj.data) if each}
+    for subject in [each for each in known if objects is None or not ids.isdisjoint(each)]:
+        del known[subject]

@@ -18,7 +18,7 @@ from ..characters import Character, find_character
 from ..properties import read_options
 from ..strips import sound
 from ..takes import sliders, takes
-from ..takes.lines import Line, edit_of, is_capture, read_lines
+from ..takes.lines import Line, edit_of, played_lines
 
 _SOUND_SUFFIX = re.compile(r"\.(aac|aiff?|flac|m4a|mkv|mov|mp[34]|og[ag]|opus|wav|webm)\b", re.I)
 
@@ -45,7 +45,7 @@ class Speaker:
         return takes.staleness(self.take)
 
     def strip_of(self, line: Line) -> sound.SoundStrip | None:
-        return None if is_capture(line) else next(iter(sound.named(self.edit, line.name)), None)
+        return None if line.is_loose else next(iter(sound.named(self.edit, line.name)), None)
 
     def frames_of(self, line: Line) -> tuple[float, float]:
         """From the start of its sound until the mouth has settled, or the next line starts."""
@@ -87,7 +87,7 @@ class Speaker:
 
 def speaker_of(scene: Any, obj: Any) -> Speaker | None:
     take = takes.take_of(scene, obj)
-    lines = sorted(read_lines(take), key=lambda line: line.clock.frames[0]) if take else []
+    lines = played_lines(take) if take else []
     return Speaker(scene, take, find_character(take.character), lines) if take and lines else None
 
 

@@ -1,5 +1,6 @@
 """The action in which a take's keys lie, and its record of them, which that action carries."""
 
+import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -8,16 +9,31 @@ import bpy
 import numpy as np
 
 from ...errors import LipwrightError
+from ...motion.keys import GENERATED, SHAPE_WIDTH, TYPE
 from ...motion.ownership import Record, count_intact
 from ...motion.reduction import Values
 from .. import versions
 from .channel import Address
 from .curves import read_keys
 
+REST_MARK = "lipwright_rest"
+"""A custom property of the action that `nla.py` puts under a take's strip."""
+
 _VERSION = 1
 _TRACK = "Lip Sync"
-_SCALARS = ("static", "pose", "new_keys")
-_ARRAYS = {name: each.shape[1] for name, each in vars(Record(0)).items() if name not in _SCALARS}
+_BLANK = vars(Record(0.0))
+_ARRAYS = {name: each.shape[1] for name, each in _BLANK.items() if isinstance(each, np.ndarray)}
+_SCALARS = {name: type(each) for name, each in _BLANK.items() if name not in _ARRAYS}
+_DAMAGE = (KeyError, ValueError, TypeError, AttributeError)
+
+
+@dataclass(frozen=True)
+class _Nobody:
+    """Stands for the user of an action that the animator has switched away from."""
+
+    action: Any
+    action_slot: Any
+    action_slot_handle: int
 
 
 @dataclass(frozen=True)
@@ -33,6 +49,19 @@ class ActionRef:
         return isinstance(self.user, bpy.types.NlaStrip)
 
     @property
+    def is_played(self) -> bool:
+        return not isinstance(self.user, _Nobody)
+
+    @property
+    def track(self) -> Any:
+        return next(e for e in self.owner.animation_data.nla_tracks if self.user in e.strips[:])
+
+    @property
+    def is_heard(self) -> bool:
+        """A stashed clip lies on a muted track."""
+        return not (self.in_nla and (self.user.mute or self.track.mute))
+
+    @property
     def replaces(self) -> bool:
         """Whether it hides what lies below it in the NLA."""
         return bool(
@@ -41,7 +70,15 @@ class ActionRef:
 
     @property
     def stored(self) -> Any:
-        return self.user.action and self.user.action.get(self._key)
+        found = self.user.action and self.user.action.get(self._key)
+        return found if hasattr(found, "keys") else None
+
+    @property
+    def mark(self) -> str:
+        """Tells its action from others, whatever it is called and whoever plays it."""
+        if "mark" not in self.stored:
+            self.stored["mark"] = uuid.uuid4().hex
+        return str(self.stored["mark"])
 
     @property
     def _key(self) -> str:
@@ -67,53 +104,58 @@ class ActionRef:
             holder.groups.remove(group)
 
     def check_version(self) -> None:
-        if self.stored["version"] > _VERSION:
+        if isinstance(version := self.stored.get("version"), int) and version > _VERSION:
             raise LipwrightError(
                 "These keys were made by a newer Lipwright. Update the add-on to change them."
             )
 
-    def records(self) -> dict[Address, Record]:
-        if not (stored := self.stored):
+    def records(self, written: bool = True) -> dict[Address, Record]:
+        """Leaving out the `written` keys makes it quick on a long take."""
+        if not self.stored:
             return {}
         self.check_version()
-        records = {(each["path"], each["index"]): _record(each) for each in stored["curves"]}
-        return _following_renames(records, self.curves())
+        curves, entries = self.curves(), self._entries()
+        if entries is None:
+            found = {address: _guessed(curve) for address, curve in curves.items()}
+            return {address: each for address, each in found.items() if len(each.written)}
+        is_whole = written or not entries.keys() <= curves.keys()
+        records = {a: _record(each, curves.get(a), is_whole) for a, each in entries.items()}
+        return _following_renames(records, curves)
 
-    def store(self, records: dict[Address, Record]) -> None:
-        """With none, whatever was made only for the take goes too."""
-        action, stored = self.user.action, self.stored
-        stored["curves"] = [
-            {"path": path, "index": index}
-            | {name: getattr(record, name) for name in _SCALARS}
-            | {
-                name: array.astype("<f4").tobytes()
-                for name in _ARRAYS
-                if len(array := getattr(record, name))
-            }
-            for (path, index), record in records.items()
-        ]
+    def plain_addresses(self) -> tuple[set[Address], set[Address]]:
+        """Those of all the take's curves, and of the ones that hold nothing of the animator's."""
+        entries = (self._entries() or {}) if self.stored else {}
+        return set(entries), {address for address, each in entries.items() if each.get("is_plain")}
+
+    def store(self, records: dict[Address, Record], same: set[Address] | None = None) -> None:
+        """Those in `same` have not changed. With none, all that was made for the take goes too."""
+        action, stored, entries = self.user.action, self.stored, self._entries() or {}
+        same = (same or set()) & entries.keys()
+        if entries.keys() == records.keys():
+            for address in records.keys() - same:
+                entries[address].clear()  # Bytes that replace others are cut at their first zero.
+                entries[address].update(_entry(address, records[address]))
+        else:
+            made = [_entry(*each) for each in records.items()]
+            stored.pop("curves", None)
+            stored["curves"] = made
         action.update_tag()
         self.owner.update_tag()
-        if records:
-            return
-        made = stored["made"]
-        if stored.get("combines"):
-            self.owner.animation_data.action_blend_type = "REPLACE"
-        del action[self._key]
-        if made and not self.curves():
-            self._discard()
+        if not records:
+            self._leave()
+
+    def disown(self) -> None:
+        """Its keys become the animator's own."""
+        del self.user.action[self._key]
 
     def make_own(self) -> None:
         """Keys go into a copy of an action that is linked, or that moves something else too."""
-        action = self.user.action
-        if action.library or versions.is_shared(self.user):
-            slot = versions.slot_number(self.user)
-            versions.assign(self.user, action.copy(), self.owner, slot)
+        if self.is_played and (self.user.action.library or versions.is_shared(self.user)):
+            self._play(self.user.action.copy())
 
     def fit(self) -> None:
         """Make an NLA strip play each key on its own frame."""
-        ranges = [curve.range() for curve in self.curves().values()]
-        if self.in_nla and ranges:
+        if self.in_nla and (ranges := [curve.range() for curve in self.curves().values()]):
             strip, first, last = self.user, min(r[0] for r in ranges), max(r[1] for r in ranges)
             strip.scale = strip.repeat = 1
             for _ in range(2):  # Each end is held back by the other's old place.
@@ -136,27 +178,80 @@ class ActionRef:
             abs(strip.frame_start - strip.action_frame_start) + abs(strip.scale - 1) > 1e-3
         )
 
-    def _discard(self) -> None:
+    def discard(self) -> None:
+        """Stop playing its action, and delete that if it is empty."""
         animation, action = self.owner.animation_data, self.user.action
         if self.in_nla:
-            track = next(each for each in animation.nla_tracks if self.user in each.strips[:])
+            track = self.track
             track.strips.remove(self.user)
             if not track.strips:
                 animation.nla_tracks.remove(track)
-        else:
+        elif self.is_played:
             animation.action = None
-        if not (animation.action or animation.nla_tracks or animation.drivers):
+        if animation and not (animation.action or animation.nla_tracks or animation.drivers):
             self.owner.animation_data_clear()
         if action.users == action.use_fake_user and not versions.all_curves(action):
             bpy.data.actions.remove(action)
 
+    def _entries(self) -> dict[Address, Any] | None:
+        """None if the list is damaged."""
+        try:
+            return {(each["path"], each["index"]): each for each in self.stored["curves"]}
+        except _DAMAGE:
+            return None
 
-def _record(stored: Any) -> Record:
-    fields = {name: stored[name] for name in _SCALARS}
-    for name, width in _ARRAYS.items():
-        if name in stored:
-            fields[name] = np.frombuffer(stored[name], "<f4").reshape(-1, width).astype(np.float64)
-    return Record(**fields)
+    def _play(self, action: bpy.types.Action) -> None:
+        versions.assign(self.user, action, self.owner, versions.slot_number(self.user))
+
+    def _leave(self) -> None:
+        action, stored, animation = self.user.action, self.stored, self.owner.animation_data
+        made, clip = stored.get("made"), stored.get("clip")
+        if stored.get("combines") and animation:
+            animation.action_blend_type = "REPLACE"
+        if rest := rest_place(self.owner):
+            for curve in rest.curves().values():
+                rest.remove_curve(curve)
+            rest.discard()
+        self.disown()
+        if made and not self.curves():
+            self.discard()
+        elif clip and _are_alike(action, clip):  # Or else the copy has work of theirs in it.
+            if self.is_played:
+                self._play(clip)
+            if not action.users:
+                bpy.data.actions.remove(action)
+
+
+def _entry(address: Address, record: Record) -> dict[str, Any]:
+    arrays = {name: getattr(record, name) for name in _ARRAYS}
+    return (
+        {"path": address[0], "index": address[1]}
+        | {name: kind(getattr(record, name)) for name, kind in _SCALARS.items()}
+        | {name: np.asarray(each, "<f4").tobytes() for name, each in arrays.items() if len(each)}
+    )
+
+
+def _record(entry: Any, curve: bpy.types.FCurve | None, written: bool) -> Record:
+    fields: dict[str, Any] = {}
+    try:
+        for name in entry.keys():  # noqa: SIM118 - it is no dict.
+            if name in _SCALARS:
+                fields[name] = _SCALARS[name](entry[name])
+            elif name in _ARRAYS and (written or name != "written"):
+                array = np.frombuffer(entry[name], "<f4").reshape(-1, _ARRAYS[name])
+                fields[name] = array if name == "written" else array.astype(np.float64)
+        return Record(**fields)
+    except _DAMAGE:
+        return _guessed(curve)
+
+
+def _guessed(curve: bpy.types.FCurve | None) -> Record:
+    """In place of a damaged record. Blender marks the keys that the take wrote as generated."""
+    keys = read_keys(curve)
+    ours = keys[keys[:, TYPE] == GENERATED, :SHAPE_WIDTH]
+    if not len(ours):
+        return Record(0.0)
+    return Record(float(ours[0, 1]), written=ours, spans=ours[None, [0, -1], 0])
 
 
 def _following_renames(
@@ -175,16 +270,43 @@ def _following_renames(
     return records
 
 
-def places(owner: Any) -> Iterator[ActionRef]:
-    """The active action first."""
+def _are_alike(action: Any, other: Any) -> bool:
+    def shapes(action: Any) -> list[tuple[str, int, bytes]]:
+        curves = versions.all_curves(action)
+        return sorted((e.data_path, e.array_index, read_keys(e)[:, :2].tobytes()) for e in curves)
+
+    return shapes(action) == shapes(other)
+
+
+def _all_places(owner: Any) -> Iterator[ActionRef]:
     if animation := owner.animation_data:
         strips = (strip for track in animation.nla_tracks for strip in track.strips)
         yield from (ActionRef(owner, user) for user in (animation, *strips) if user.action)
 
 
+def places(owner: Any) -> Iterator[ActionRef]:
+    """The active action first."""
+    return (each for each in _all_places(owner) if REST_MARK not in each.user.action)
+
+
+def rest_place(owner: Any) -> ActionRef | None:
+    return next((each for each in _all_places(owner) if REST_MARK in each.user.action), None)
+
+
 def find_place(owner: bpy.types.ID) -> ActionRef | None:
     """Where a take's keys are now. The animator may have pushed them down into the NLA."""
     return next((place for place in places(owner) if place.stored), None)
+
+
+def unplayed_place(owner: bpy.types.ID, mark: str) -> ActionRef | None:
+    """The action with this mark, if the animator has switched away from it."""
+    for action in bpy.data.actions if mark else ():
+        for slot in getattr(action, "slots", [None]):
+            place = ActionRef(owner, _Nobody(action, slot, slot.handle if slot else 0))
+            is_ours = action.is_editable and place.stored and place.stored.get("mark") == mark
+            if is_ours and not (slot.users() if slot else action.users > action.use_fake_user):
+                return place
+    return None
 
 
 def check_not_tweaked(owner: Any) -> None:
@@ -198,9 +320,10 @@ def new_place(owner: Any, output: str, name: str) -> ActionRef:
     animation = owner.animation_data or owner.animation_data_create()
     made = output == "nla" or animation.action is None
     action = bpy.data.actions.new(f"{name} Lip Sync") if made else animation.action
+    stored = {"version": _VERSION, "output": output, "made": made, "curves": []}
     # With nothing else below it, an action plays the same when it combines, and hides no speech.
     combines = output == "nla" and ActionRef(owner, animation).replaces
-    combines &= not any(track.strips for track in animation.nla_tracks)
+    combines &= all(track.mute or not track.strips for track in animation.nla_tracks)
     if combines:
         animation.action_blend_type = "COMBINE"
     if output == "nla":
@@ -210,11 +333,18 @@ def new_place(owner: Any, output: str, name: str) -> ActionRef:
         place.user.blend_type = "COMBINE"
     else:
         place = ActionRef(owner, animation)
-    if not made:
-        place.make_own()
-    versions.assign(
-        place.user, place.user.action or action, owner, versions.slot_number(place.user)
-    )
-    place.user.action[place._key] = {"version": _VERSION, "output": output, "made": made}
-    place.stored["curves"], place.stored["combines"] = [], combines
+    if not made and _is_clip(place):
+        stored["clip"], action = action, action.copy()
+        action.name, action.use_fake_user = f"{stored['clip'].name} Lip Sync", False
+        action.asset_clear()
+    place._play(action)
+    action[place._key] = stored | {"combines": combines}
     return place
+
+
+def _is_clip(place: ActionRef) -> bool:
+    """Whether the action is more than this shot's: linked, shared, stashed, kept or an asset."""
+    action = place.user.action
+    strips = (each for each in places(place.owner) if each.in_nla)
+    is_kept = action.use_fake_user or any(each.user.action == action for each in strips)
+    return bool(action.library or action.asset_data or is_kept or versions.is_shared(place.user))

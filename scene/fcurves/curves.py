@@ -1,38 +1,95 @@
-"""F-curves read and written in bulk."""
+"""F-curves read and written: in bulk, or key by key where only a few of many keys matter."""
 
-from typing import Any
+from bisect import bisect_left
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 
-from ...motion.keys import COLUMNS
+from ...motion.keys import COLUMNS, SHAPE_WIDTH, WIDTH, at
 from ...motion.reduction import Values
 
 _TYPES: dict[str, Any] = {"ENUM": np.int32, "BOOLEAN": np.bool_, "FLOAT": np.float32}
-_ATTRIBUTES = [
-    (name, slice(end - width, end), _TYPES[bpy.types.Keyframe.bl_rna.properties[name].type])
-    for (name, width), end in zip(COLUMNS.items(), np.cumsum([*COLUMNS.values()]), strict=True)
-]
+_BULK_GAIN = 12
+"""A key costs about this many times more by itself than among all of its curve's."""
+
+
+class _Attribute(NamedTuple):
+    name: str
+    columns: slice
+    kind: Any
+    items: dict[int, str]
+    """Of an enum, which is numbers in bulk and names on one key."""
+
+
+def _attribute(name: str, end: int) -> _Attribute:
+    about: Any = bpy.types.Keyframe.bl_rna.properties[name]
+    items = {item.value: item.identifier for item in getattr(about, "enum_items", ())}
+    return _Attribute(name, slice(end - COLUMNS[name], end), _TYPES[about.type], items)
+
+
+_ATTRIBUTES = list(map(_attribute, COLUMNS, np.cumsum([*COLUMNS.values()]).tolist()))
+_SHAPES = [each for each in _ATTRIBUTES if each.columns.stop <= SHAPE_WIDTH]
+_INTERPOLATIONS = {name: number for number, name in _SHAPES[-1].items.items()}
 
 
 def read_keys(curve: bpy.types.FCurve | None) -> Values:
-    count = len(curve.keyframe_points) if curve else 0
-    keys = np.empty((count, sum(COLUMNS.values())))
-    for name, columns, kind in _ATTRIBUTES if count else ():
-        assert curve is not None
-        values = np.empty(count * COLUMNS[name], kind)
-        curve.keyframe_points.foreach_get(name, values)
-        keys[:, columns] = values.reshape(count, -1)
-    return keys
+    return _read(curve.keyframe_points, _ATTRIBUTES) if curve else np.zeros((0, WIDTH))
+
+
+def read_shapes(curve: bpy.types.FCurve, rows: slice = slice(None)) -> Values:
+    """Only the columns that decide the curve's shape, of the keys in `rows`."""
+    points = curve.keyframe_points
+    chosen = range(len(points))[rows]
+    if len(chosen) * _BULK_GAIN >= len(points):
+        return _read(points, _SHAPES)[rows]
+    shapes = [
+        (*key.co[:], *key.handle_left[:], *key.handle_right[:], _INTERPOLATIONS[key.interpolation])
+        for key in map(points.__getitem__, chosen)
+    ]
+    return np.array(shapes).reshape(-1, SHAPE_WIDTH)
 
 
 def write_keys(curve: bpy.types.FCurve, keys: Values) -> None:
     points = curve.keyframe_points
     points.clear()
     points.add(len(keys))
-    for name, columns, kind in _ATTRIBUTES:
+    for name, columns, kind, _ in _ATTRIBUTES:
         points.foreach_set(name, keys[:, columns].astype(kind).ravel())
     curve.update()
+
+
+def change_keys(curve: bpy.types.FCurve, before: Values, after: Values, first: int = 0) -> None:
+    """Make the keys `before`, which start at the index `first`, into `after`.
+
+    Only what differs is set, and automatic handles are left for the caller to update.
+    """
+    points, most = curve.keyframe_points, min(len(before), len(after))
+    head = _same_rows(before[:most], after[:most])
+    tail = _same_rows(before[::-1][: most - head], after[::-1][: most - head])
+    is_whole = len(before) == len(points)
+    if not is_whole or (len(after) - head - tail) * _BULK_GAIN < len(points) > 1000:
+        slots = _resized_between(points, before, after, first, head, len(before) - tail)
+    elif len(after) * 2 > len(before):
+        slots = _resized_at_end(points, before, len(after))
+    else:
+        return write_keys(curve, after)
+    differs = slots != after
+    for name, columns, kind, items in _ATTRIBUTES:
+        rows = np.flatnonzero(differs[:, columns].any(axis=1))
+        if is_whole and len(rows) * _BULK_GAIN > len(after):
+            points.foreach_set(name, after[:, columns].astype(kind).ravel())
+        elif len(rows):
+            values = after[rows, columns].astype(kind).tolist()
+            for row, value in zip((first + rows).tolist(), values, strict=True):
+                setattr(points[row], name, value if value[1:] else items.get(value[0], value[0]))
+    return None
+
+
+def rows_around(frames: Values, window: Values) -> slice:
+    """Of keys on these `frames`: those in the window, and two more on each side."""
+    first, end = (bisect_left(frames, each) for each in (window[0, 0] - 0.5, window[0, 1] + 0.5))
+    return slice(max(first - 2, 0), min(end + 2, len(frames)))
 
 
 def play(curve: bpy.types.FCurve, frames: Values, keys: Values | None = None) -> Values:
@@ -51,3 +108,68 @@ def play(curve: bpy.types.FCurve, frames: Values, keys: Values | None = None) ->
             each.mute = False
         if held is not None:
             write_keys(curve, held)
+
+
+def is_locked(curve: bpy.types.FCurve | None) -> bool:
+    return bool(curve and (curve.lock or (curve.group and curve.group.lock)))
+
+
+def is_cyclic(curve: bpy.types.FCurve | None) -> bool:
+    return (
+        any(each.type == "CYCLES" and not each.mute for each in curve.modifiers) if curve else False
+    )
+
+
+def set_cyclic(curve: bpy.types.FCurve, is_on: bool) -> None:
+    for each in curve.modifiers:
+        if each.type == "CYCLES":
+            each.mute = not is_on
+
+
+def _read(points: Any, attributes: list[_Attribute]) -> Values:
+    count = len(points)
+    keys = np.empty((count, attributes[-1].columns.stop))
+    for name, columns, kind, _ in attributes if count else ():
+        values = np.empty(count * COLUMNS[name], kind)
+        points.foreach_get(name, values)
+        keys[:, columns] = values.reshape(count, -1)
+    return keys
+
+
+def _same_rows(some: Values, others: Values) -> int:
+    """How many are the same from the start."""
+    return int(np.argmax(np.append((some != others).any(axis=1), True)))
+
+
+def _resized_at_end(points: Any, before: Values, count: int) -> Values:
+    """Returns what the keys now hold, with NaN for what is unknown."""
+    for row in range(len(before) - 1, count - 1, -1):
+        points.remove(points[row], fast=True)
+    if (more := count - len(before)) > 0:
+        points.add(more)
+    return np.concatenate([before[:count], np.full((max(more, 0), WIDTH), np.nan)])
+
+
+def _resized_between(
+    points: Any, before: Values, after: Values, first: int, start: int, end: int
+) -> Values:
+    """The same, among the rows from `start` to `end`. Each new key moves all those after it."""
+    more = len(after) - len(before)
+    if first + end == len(points):
+        points.add(max(more, 0))
+        for row in range(end - 1, end - 1 + more, -1):
+            points.remove(points[first + row], fast=True)
+        return np.concatenate([before[: len(after)], np.full((max(more, 0), WIDTH), np.nan)])
+    if more <= 0:
+        gone = start + np.flatnonzero(~at(before[start:end, 0], after[:, 0]))[:-more]
+        for row in gone[::-1].tolist():
+            points.remove(points[first + row], fast=True)
+        return np.delete(before, gone, axis=0)
+    frames = after[~at(after[:, 0], before[:, 0]), 0][:more]
+    for frame in frames.tolist():
+        points.insert(frame, 0, options={"FAST"})
+    rows = before[:, 0].searchsorted(frames)
+    slots = np.insert(before, rows, np.nan, axis=0)
+    beside = np.add.outer(rows + np.arange(more), (-1, 1)).clip(0, len(slots) - 1)
+    slots[beside, :SHAPE_WIDTH] = np.nan  # Blender shortens their handles.
+    return slots

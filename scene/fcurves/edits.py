@@ -1,48 +1,110 @@
 """What the animator has done to a take's keys, and taking those keys out again."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import bpy
 import numpy as np
 
 from ...motion.keys import around
-from ...motion.ownership import Move, Polish, Record, Sorted, displaced, sort_out
+from ...motion.ownership import (
+    Move,
+    Polish,
+    Record,
+    Sorted,
+    as_dragged,
+    displaced,
+    everything_by,
+    is_as_written,
+    sort_out,
+)
 from ...motion.reduction import Values
+from ...motion.spans import NOWHERE
 from ..characters.controls import Property
-from .acting import fingerprint
-from .actions import ActionRef, find_place
+from .actions import ActionRef, find_place, places
 from .channel import Address
-from .curves import read_keys, write_keys
+from .curves import is_cyclic, is_locked, read_keys, read_shapes, set_cyclic, write_keys
 
-EVERYWHERE = np.array([[-1e9, 1e9]])
-NOWHERE = np.zeros((0, 2))
+Relay = Callable[[str, Polish, Values, bool], Polish]
+"""Takes a curve's label, its polish, the spans in which it is keyed now, and whether its keys were
+dragged along with their strips. Returns the polish that plays, and looks after the rest."""
 
 
 @dataclass(frozen=True, eq=False)
 class WritePolicy:
     """What one writing may do beyond replacing the take's untouched keys. A slider has none."""
 
-    moves: Sequence[Move] = ()
+    shift: int = 0
+    """Frames by which all the polish moves."""
     refill: bool = False
     """Bring back keys and curves that were deleted."""
     overwrite: Values = field(default_factory=lambda: NOWHERE)
     """Spans in which the animator has asked to have their keys replaced."""
     refit: bool = False
-    """Put NLA strips back in step with the sound."""
+    """Put NLA strips back in step with the sound, and the keys into the action that plays."""
     sparing: bool = False
     """Leave the curves exactly as they are wherever they are still within tolerance."""
+    partial: bool = False
+    """Derive only the frames that have changed, if that can be told."""
+    only: Values | None = None
+    """Derive just this span for now, and leave the others due."""
+    moves: Sequence[Move] = ()
+    """Where the strips have gone, in case the keys were dragged along."""
 
 
-def sorted_keys(keys: Values, record: Record, policy: WritePolicy) -> Sorted:
-    return sort_out(keys, record, policy.moves, policy.overwrite, policy.refill)
+def label(owner: Any, address: Address) -> str:
+    """Names a curve in any copy of its character. A face and its teeth differ in their size."""
+    size = len(owner.reference_key.data) if isinstance(owner, bpy.types.Key) else ""
+    return f"{owner.id_type}{size} {address[0]} {address[1]}"
 
 
-def was_edited(owner: bpy.types.ID) -> bool:
-    """Whether any key that speech is laid over has changed since it was."""
-    place = find_place(owner)
-    paths = {each["path"] for each in place.stored["curves"]} if place else set()
-    return bool(place and place.stored.get("seen") != fingerprint(owner, paths))
+def sorted_keys(keys: Values, record: Record, policy: WritePolicy) -> tuple[Sorted, bool]:
+    """Also whether they were dragged along with their strips."""
+    record, dragged = as_dragged(keys, record, policy.moves)
+    found = sort_out(keys, record, policy.overwrite, policy.refill)
+    if policy.shift:
+        found = found._replace(polish=found.polish.moved(everything_by(policy.shift)))
+    return found, dragged
+
+
+def fingerprint(place: ActionRef) -> str:
+    """Changes with any key that speech is laid over. Of a plain curve it counts only the keys."""
+    total, owner, (ours, plain) = 0, place.owner, place.plain_addresses()
+    paths = {path for path, _ in ours}
+    for each in places(owner):
+        is_ours = each == place
+        for address, curve in each.curves().items():
+            if not (address[0] in paths or isinstance(owner, bpy.types.Key)):
+                continue
+            if is_ours and address in plain:
+                total = zlib.crc32(f"{address}{len(curve.keyframe_points)}".encode(), total)
+            else:
+                shapes = read_shapes(curve)
+                numbers = shapes[:, :6].reshape(-1, 3, 2).swapaxes(0, 1).astype(np.float32, "C")
+                total = zlib.crc32(numbers.tobytes(), total)
+                total = zlib.crc32(shapes[:, 6].astype(np.int32).tobytes(), total)
+            if is_ours and address in ours:
+                total = zlib.crc32(b"L" * is_locked(curve) + b"C" * is_cyclic(curve), total)
+    return f"{total:x}"
+
+
+def was_edited(owner: bpy.types.ID, thorough: bool) -> bool:
+    """Whether any key that speech is laid over has changed since it was.
+
+    A key that was only changed, in a curve that was plain, is found if the search is `thorough`.
+    """
+    if not (place := find_place(owner)):
+        return False
+    if place.stored.get("seen") != fingerprint(place):
+        return True
+    curves, records = (place.curves(), place.records()) if thorough else ({}, {})
+    return not all(
+        is_as_written(read_shapes(curves[address]), record.written)
+        for address, record in records.items()
+        if record.is_plain and address in curves and not is_locked(curves[address])
+    )
 
 
 def was_dragged(owner: bpy.types.ID, stretches: Values) -> bool:
@@ -59,16 +121,24 @@ def was_dragged(owner: bpy.types.ID, stretches: Values) -> bool:
     return bool((2 * lost.clip(max=strays) > written).any())
 
 
-def lift(place: ActionRef, policy: WritePolicy, keep_edits: bool) -> dict[Address, Polish]:
-    """Take a take's keys out, and put back what was there. Returns the polish of each curve."""
-    curves, lifted = place.curves(), {}
+def lift(place: ActionRef, policy: WritePolicy) -> tuple[dict[Address, tuple[Polish, bool]], int]:
+    """Take a take's keys out, and put back what was there.
+
+    Returns each curve's polish with whether it was dragged, and how many locked curves are left.
+    """
+    place.make_own()
+    curves, lifted, locked = place.curves(), {}, {}
     for address, record in place.records().items():
-        curve = curves.get(address)
-        acting, _, lifted[address], _ = sorted_keys(read_keys(curve), record, policy)
-        keys = around(acting, lifted[address].edits) if keep_edits else acting
-        restore(place, address, curve, record, keys)
-    place.store({})
-    return lifted
+        if is_locked(curve := curves.get(address)):
+            locked[address] = record
+            continue
+        refill = policy.refill or curve is None
+        found, dragged = sorted_keys(read_keys(curve), record, replace(policy, refill=refill))
+        lifted[address] = found.polish, dragged
+        restore(place, address, curve, record, found.acting)
+    place.stored.pop("take", None)
+    place.store(locked)
+    return lifted, len(locked)
 
 
 def restore(
@@ -76,10 +146,12 @@ def restore(
 ) -> None:
     if curve is None:
         return
+    if record.was_cyclic:
+        set_cyclic(curve, True)
     keys = around(keys, record.replaced)
     if len(keys) or curve.modifiers:
         write_keys(curve, keys)
     else:
         place.remove_curve(curve)
-        if found := Property.at(place.owner, *address):
-            found.set(record.static)
+    if not len(keys) and (found := Property.at(place.owner, *address)):
+        found.set(record.static)

@@ -1,13 +1,14 @@
 """Speech laid over the animator's acting, curve by curve, with the lips sealed afterwards."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import bpy
 import numpy as np
 
+from ...motion.keys import none
 from ...motion.reduction import Values
 from ...motion.sampling import ramp
 from ...options.keying import Keying
@@ -49,18 +50,21 @@ class Layered:
     share: Values
     """How much of the speech shows."""
     values: Values
+    held: Values = field(default_factory=lambda: none(2))
+    """As in a Record."""
 
     @property
     def moves(self) -> bool:
         # A drawing that is never shown must still be keyed as hidden.
         if self.channel.stepped:
             return bool(self.share.any())
-        return bool(np.abs(self.values - self.acting.under).max() > self.channel.tolerance)
+        return bool(np.abs(self.values - self.acting.under).max(initial=0) > self.channel.tolerance)
 
 
 class Layering:
     def __init__(self, character: Character, tracks: Tracks, keying: Keying) -> None:
         self._character, self._tracks = character, tracks
+        self.is_drawn = bool(character.own.cue_set)
         regions = (
             groups for name, groups in _REGIONS.items() if not getattr(keying, f"key_{name}")
         )
@@ -70,27 +74,32 @@ class Layering:
         """Whether animators act with it, more than they polish speech."""
         return channel.group in _ACTED_GROUPS or channel.name[:2] in self._expressions
 
-    def layer(self, acting_of: Callable[[Channel], Acting]) -> list[Layered]:
-        """Each channel that speech changes, with its values on all the frames."""
+    def layer(
+        self, acting_of: Callable[[Channel], Acting], still: list[Channel]
+    ) -> dict[Name, Layered]:
+        """Each channel that speech may change, and the `still` ones, on all the frames."""
         layers: dict[Name, Layered] = {}
 
         def get(channel: Channel, values: Values | None = None) -> Layered:
             if (name := channel.name) not in layers:
-                layers[name] = self._added(channel, values, acting_of(channel))
+                layers[name] = self.added(channel, values, acting_of(channel))
             return layers[name]
 
         for channel, values in self._tracks.channels:
             get(channel, values)
-        for whole in list(_turns(layers)):
+        for channel in still:
+            get(channel)
+        for whole in list(_turns(layers)) if len(self._tracks.frames) else ():
             _compose([get(channel) for channel in whole], self._tracks.frames)
-        if not self._character.own.cue_set and self._may_be_unsealed(layers):
+        if not self.is_drawn and self._may_be_unsealed(layers):
             self._reseal(get)
-        return [each for each in layers.values() if each.moves]
+        return layers
 
-    def _added(self, channel: Channel, values: Values | None, acting: Acting) -> Layered:
+    def added(self, channel: Channel, values: Values | None, acting: Acting) -> Layered:
         part, rows = self._tracks.of(channel)
         share = np.zeros_like(self._tracks.frames)
-        share[rows] = part.presence * part.influence * (channel.group not in self._masked)
+        is_free = channel.group not in self._masked and not acting.is_locked
+        share[rows] = part.presence * part.influence * is_free
         speech = 0 * share if values is None else values - channel.rest
         if channel.stepped:
             shows = np.zeros(len(share), bool)
@@ -112,7 +121,7 @@ class Layering:
 
     @cached_property
     def _expressions(self) -> set[tuple[int, str]]:
-        if self._character.own.cue_set:
+        if self.is_drawn:
             return set()
         rig = self._character.rig
         only = rig.gains[_EXPRESSIONS].any(axis=0) & ~rig.gains[_SPEECH].any(axis=0)
@@ -150,7 +159,9 @@ class Layering:
             np.column_stack([(each.values - each.rest) / _NUDGE for each in self._wired]),
             np.array([paths.index(path) for path in paths]),
             ~np.array(is_elsewhere),
-            np.array([each.group not in self._masked for each in self._wired]),
+            np.array(
+                [e.channel.group not in self._masked and not e.acting.is_locked for e in wired]
+            ),
         )
         known = {channel.name for channel in self._wired}
         foreign = [
@@ -222,16 +233,18 @@ def _held_speech(layered: Layered, frames: Values, high: float = np.inf) -> Valu
     What is usual around such a key lasts to the next one. A passing syllable or nod counts only
     near it, or the whole pose would depend on the frame that they happened to key.
     """
-    keyed, is_posed = layered.acting.keys.T
-    if not is_posed.any():
+    keyed, is_posed, known = layered.acting.keys.T
+    if not is_posed.any() or not len(frames):
         return np.zeros_like(frames)
     speech = layered.values - layered.acting.under
     counts = is_posed * (np.interp(keyed, frames, layered.acting.under) < high - 1e-3)
     usual = np.median(np.interp(keyed[:, None] + _USUAL_FRAMES, frames, speech), axis=1)
-    passing = np.interp(keyed, frames, speech) - usual
+    passing = np.interp(keyed, frames, speech) - np.where(np.isnan(known), usual, known)
+    usual = np.where(np.isnan(known), usual * counts, known)
+    layered.held = np.column_stack([keyed, usual])
     place = np.interp(frames, keyed, np.arange(len(keyed)))
     apart = np.abs(frames - keyed[np.rint(place).astype(np.intp)])
-    lasting, fading = (np.interp(frames, keyed, each * counts) for each in (usual, passing))
+    lasting, fading = np.interp(frames, keyed, usual), np.interp(frames, keyed, passing * counts)
     held: Values = lasting + fading * ramp(apart, _PASSING_FRAMES, 0)
     return held
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -10,12 +11,14 @@ from typing import Any, BinaryIO, NamedTuple
 
 import bpy
 
+from ...common.wav_header import with_true_size
 from ...errors import LipwrightError
 from .. import versions
+from ..session import SESSION
 from ..versions import Strip
 
 _BLOCKS, _BLOCK_BYTES = 2048, 32_768
-_packed_fingerprints: dict[tuple[int, int, int], str] = {}
+_HIGHEST_CHANNEL = 128
 
 
 class SoundStrip(NamedTuple):
@@ -42,10 +45,11 @@ def heard(scene: bpy.types.Scene) -> list[SoundStrip]:
             if strip.type not in ("SOUND", "META"):
                 continue
             first, end = versions.handles(strip)
-            each = SoundStrip(strip, first, end, strip, strip.mute)
+            muted = strip.mute or holder.channels[strip.channel].mute
+            each = SoundStrip(strip, first, end, strip, muted)
             if outer:
                 first, end = max(first, outer.first), min(end, outer.end)
-                each = SoundStrip(strip, first, end, outer.top, outer.muted or strip.mute)
+                each = SoundStrip(strip, first, end, outer.top, outer.muted or muted)
             if strip.type == "META":
                 yield from walk(strip, each)
             elif first < end:
@@ -116,8 +120,8 @@ def sound_on_trial(scene: bpy.types.Scene, path: Path, frame: int) -> Iterator[s
         raise LipwrightError(f"There is no sound file at {path}. Check the path.")
     had_editor = scene.sequence_editor is not None
     strips = versions.strips(scene.sequence_editor or scene.sequence_editor_create())
-    channel = max((strip.channel for strip in strips), default=0) + 1
-    strip = strips.new_sound(path.stem, str(path.absolute()), channel, frame)
+    channel = min(max((strip.channel for strip in strips), default=0) + 1, _HIGHEST_CHANNEL)
+    strip = _new_strip(strips, path, channel, frame)
     name, sound, strip.show_waveform = strip.name, strip.sound, True
     try:
         # Blender makes a strip one frame long of a file that it cannot read.
@@ -132,6 +136,39 @@ def sound_on_trial(scene: bpy.types.Scene, path: Path, frame: int) -> Iterator[s
         if not had_editor:
             scene.sequence_editor_clear()
         raise
+
+
+def _new_strip(strips: Any, path: Path, channel: int, frame: int) -> Strip:
+    """Blender ends a WAV where its header says, so one that understates is put right and packed."""
+    if not (mended := with_true_size(path)):
+        return strips.new_sound(path.stem, str(path.absolute()), channel, frame)
+    with tempfile.TemporaryDirectory(prefix="lipwright-") as folder:
+        (copy := Path(folder, path.name)).write_bytes(mended)
+        strip = strips.new_sound(path.stem, str(copy), channel, frame)
+        strip.sound.pack()
+    strip.sound.filepath = str(path.absolute())
+    return strip
+
+
+def is_untrimmed(heard: SoundStrip) -> bool:
+    """Whether it plays to the end of the sound that it was made for, at that sound's speed."""
+    strip = heard.strip
+    return not (versions.end_trim(strip) or versions.retiming(strip) or heard.top != strip)
+
+
+def fit_to_sound(strip: Strip) -> bool:
+    """Make it as long as its new sound. Returns whether the next strip left room for all of it."""
+    channel, (first, _) = strip.channel, versions.handles(strip)
+    others = (each for each in versions.strips(strip.id_data.sequence_editor) if each != strip)
+    starts = (versions.handles(each)[0] for each in others if each.channel == channel)
+    room = min((start for start in starts if start > first), default=None)
+    strip.sound.filepath = strip.sound.filepath  # Blender reads the file again.
+    versions.reload(strip)
+    if room is None or versions.handles(strip)[1] <= room:
+        return True
+    versions.trim_end(strip, room)
+    strip.channel = channel
+    return False
 
 
 def sound_file(strip: Strip, folder: Path) -> Path:
@@ -157,9 +194,9 @@ def fingerprint(strip: Strip) -> str:
         return ""
     if packed := sound.packed_file:
         key = (sound.session_uid, packed.as_pointer(), packed.size)
-        if key not in _packed_fingerprints:
-            _packed_fingerprints[key] = _digest(io.BytesIO(packed.data), packed.size)
-        return _packed_fingerprints[key]
+        return SESSION.recent(
+            "packed sounds", key, lambda: _digest(io.BytesIO(packed.data), packed.size), 4096
+        )
     return file_fingerprint(_path(sound))
 
 

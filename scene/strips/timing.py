@@ -34,12 +34,18 @@ class Clock:
         """The stretch of the file that plays."""
         return max(float(self.seconds[0]), 0.0), max(float(self.seconds[-1]), 0.0)
 
+    def is_like(self, other: "Clock") -> bool:
+        return self is other or self.to_bytes() == other.to_bytes()
+
     def to_bytes(self) -> bytes:
         return np.array([self.frames, self.seconds], "<f8").tobytes()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Clock":
-        return cls(*np.frombuffer(data, "<f8").reshape(2, -1))
+        numbers = np.frombuffer(data, "<f8").reshape(2, -1)
+        if numbers.shape[1] < 2 or not (np.abs(numbers) < 1e7).all():
+            raise ValueError("not a clock")
+        return cls(*numbers)
 
 
 def placement(heard: SoundStrip, scene: bpy.types.Scene) -> str:

@@ -15,6 +15,7 @@ from ...motion.corrections import Correction, Phone, lay_events, lay_over
 from ...motion.performance import LOUDNESS_RANGE_DB, RATE, Performance
 from ...motion.phones import SILENCE, Span, laid_over, without
 from ...motion.reduction import Values
+from ..session import SESSION
 from .lines import Line, Take, read_lines, revision
 
 _MOST_KEPT = 16
@@ -126,20 +127,19 @@ class Chart:
         return [e for e in near if e.line == word.line and word.start < e.middle < word.end]
 
 
-_charts: dict[str, Chart] = {}
-
-
 def chart_of(take: Take) -> Chart:
-    if (key := revision(take)) not in _charts:
-        if len(_charts) > _MOST_KEPT:
-            del _charts[next(iter(_charts))]
-        _charts[key] = _draw_up(read_lines(take) if key else [])
-    return _charts[key]
+    key = revision(take)
+    return SESSION.recent(
+        "charts", key, lambda: _draw_up(read_lines(take) if key else []), _MOST_KEPT
+    )
 
 
 def _draw_up(lines: list[Line]) -> Chart:
     parts = [
-        page.chart(line, number) for number, line in enumerate(lines) for page in _pages(line.heard)
+        page.chart(line, number)
+        for number, line in enumerate(lines)
+        if not (line.parked or line.damage)
+        for page in _pages(line.heard)
     ]
     lanes: Any = (Lane.joined([getattr(part, name) for part in parts]) for name in _LANES)
     return Chart(*lanes, [wave for part in parts for wave in part.waves])  # type: ignore[call-arg]

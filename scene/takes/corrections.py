@@ -15,7 +15,7 @@ from ..fcurves.edits import WritePolicy
 from ..properties import read_options
 from . import takes
 from .chart import Chart, Entry, chart_of
-from .lines import Line, Take, read_lines, store_corrections
+from .lines import Line, Take, read_lines
 
 _ADDED_SECONDS = 0.08
 
@@ -48,13 +48,13 @@ def correct(
         raise LipwrightError(f"strength is {strength}. Give a number from 0 to {MOST_STRENGTH:g}.")
     lines = read_lines(take)
     line, made = lines[whole.line], list(lines[whole.line].corrections)
-    edges = _edges(line, whole, start, end)
+    edges = edges_within(line, whole, start, end)
     for entry in chosen:
         assert entry.correction is not None
         old = new = entry.correction
         new = new if phone is None else new._replace(name=_known(phone))
         new = new if strength is None else new._replace(strength=float(strength))
-        first, last = _seconds(line, np.interp(entry[:2], whole[:2], edges))
+        first, last = line.seconds_at(np.interp(entry[:2], whole[:2], edges)).tolist()
         if start is not None or (word and end is not None):
             new = new._replace(start=first)
         if end is not None or (word and start is not None):
@@ -63,7 +63,7 @@ def correct(
             made[made.index(old)] = new
         else:  # Of two that move one edge, the last has it.
             made = [*(each for each in made if each != old), new]
-    return _apply(take, lines, {whole.line: [each for each in made if not each.is_blank]})
+    return apply(take, lines, {whole.line: [each for each in made if not each.is_blank]})
 
 
 def add_phone(
@@ -75,11 +75,11 @@ def add_phone(
     assert entry.correction is not None
     line, heard = lines[entry.line], entry.correction.heard
     # Phones that were moved play at other times than they were heard.
-    (middle,) = _seconds(line, [frame])
+    middle = float(line.seconds_at(frame))
     if any(each.is_moved for each in line.corrections):
         middle = float(np.interp(frame, entry[:2], heard[:2]))
     added = Span(middle - _ADDED_SECONDS / 2, middle + _ADDED_SECONDS / 2, "")
-    return _apply(take, lines, {entry.line: [*line.corrections, Correction(added, _known(phone))]})
+    return apply(take, lines, {entry.line: [*line.corrections, Correction(added, _known(phone))]})
 
 
 def revert(
@@ -93,16 +93,16 @@ def revert(
     take = takes.spoken_take(scene, character)
     lines = read_lines(take)
     if frame is None:
-        return _apply(take, lines, {index: [] for index in range(len(lines))})
+        return apply(take, lines, {index: [] for index in range(len(lines))})
     whole, chosen = _chosen(chart_of(take), frame, word)
     gone = {entry.correction for entry in chosen}
     kept = [each for each in lines[whole.line].corrections if each not in gone]
-    return _apply(take, lines, {whole.line: kept})
+    return apply(take, lines, {whole.line: kept})
 
 
 def restore(take: Take, line: int, corrections: tuple[Correction, ...]) -> None:
     """Go back to the corrections that a line had before."""
-    _apply(take, read_lines(take), {line: list(corrections)})
+    apply(take, read_lines(take), {line: list(corrections)})
 
 
 def _chosen(chart: Chart, frame: float, word: bool) -> tuple[Entry, list[Entry]]:
@@ -122,7 +122,9 @@ def _known(phone: str) -> str:
     return phone.upper()
 
 
-def _edges(line: Line, entry: Entry, start: float | None, end: float | None) -> tuple[float, float]:
+def edges_within(
+    line: Line, entry: Entry, start: float | None, end: float | None
+) -> tuple[float, float]:
     first, last = entry.start if start is None else start, entry.end if end is None else end
     if not (math.isfinite(first + last) and first < last):
         raise LipwrightError(
@@ -133,18 +135,11 @@ def _edges(line: Line, entry: Entry, start: float | None, end: float | None) -> 
     return first, last
 
 
-def _seconds(line: Line, frames: object) -> list[float]:
-    return list((line.clock.seconds_at(frames) - line.start_seconds).tolist())
-
-
-def _apply(take: Take, lines: list[Line], made: dict[int, list[Correction]]) -> list[str]:
+def apply(take: Take, lines: list[Line], made: dict[int, list[Correction]]) -> list[str]:
     """Give each of these lines its corrections. If the keying is refused, nothing has changed."""
     for index, corrections in made.items():
         lines[index] = replace(lines[index], corrections=tuple(corrections))
-    scene, options = take.id_data, read_options(take.options)
-    keyer.key(
-        scene, takes.speaker(scene, take.character), lines, options, WritePolicy(sparing=True)
-    )
-    for index, corrections in made.items():
-        store_corrections(take, index, corrections)
+    scene, policy = take.id_data, WritePolicy(sparing=True, partial=True)
+    character = takes.speaker(scene, take.character)
+    keyer.key(scene, character, lines, read_options(take.options), policy)
     return list(take.notices.splitlines())

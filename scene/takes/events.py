@@ -9,9 +9,7 @@ from ...motion.phones import EVENTS, Span
 from ...options.settings import MOST_STRENGTH
 from . import takes
 from .chart import Entry, chart_of
-from .corrections import _apply as apply
-from .corrections import _edges as edges_within
-from .corrections import _seconds as seconds_at
+from .corrections import apply, edges_within
 from .lines import Take, read_lines
 
 
@@ -36,9 +34,9 @@ def add_event(
     lines = read_lines(take)
     line = lines[under.line]
     if end is None:
-        first, last = sound_around(line.heard, seconds_at(line, [frame])[0])
+        first, last = sound_around(line.heard, float(line.seconds_at(frame)))
     else:
-        first, last = seconds_at(line, edges_within(line, under, frame, end))
+        first, last = line.seconds_at(edges_within(line, under, frame, end)).tolist()
     added = Correction(Span(first, last, ""), _known(event))
     return apply(take, lines, {under.line: [*line.corrections, added]})
 
@@ -65,7 +63,7 @@ def correct_event(
     new = new if event is None else new._replace(name=_known(event))
     new = new if strength is None else new._replace(strength=float(strength))
     if start is not None or end is not None:
-        first, last = seconds_at(line, edges_within(line, entry, start, end))
+        first, last = line.seconds_at(edges_within(line, entry, start, end)).tolist()
         new = new._replace(start=first, end=last)
     is_gone = new.is_blank or not (new.strength or new.heard.name)
     return _replace(take, entry, [] if is_gone else [new])

@@ -1,99 +1,39 @@
-"""A take's lines: which strips it speaks, and whether what it stores of them is still true."""
+"""A take's lines: reading and storing them, and finding the strips that they belong to."""
 
-import json
 import uuid
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import bpy
-import numpy as np
 
-from ...errors import LipwrightError
-from ...motion import corrections
+from ...errors import LipwrightError, refuse_newer
 from ...motion.corrections import Correction
-from ...motion.ownership import Move
-from ...motion.performance import Performance, Times
-from ...motion.phones import Span
-from ...motion.reduction import Mask
-from ..properties import Take
+from ..properties import Collection, StoredLine, Take
+from ..session import SESSION
 from ..strips import sound
 from ..strips.sound import SoundStrip
-from ..strips.timing import Clock, placement
-from ..versions import Strip, find_strip
+from ..strips.timing import placement
+from ..versions import Strip
+from .fields import DECLARED, HELD, Fields, fields_of, line_from
+from .line import GONE, MUTED, OFF_CHANNEL, OFFLINE, Line
 
-TAKE_VERSION = 1
+__all__ = ["Line", "Take"]
+
+TAKE_VERSION = 2
 
 _TAG = "lipwright_line"
-"""A custom property of strips. It outlasts a new name, and both halves of a cut strip have it."""
-_EASE_SECONDS = 0.08
-_decoded = lru_cache(8)(Performance.from_bytes)
-"""Each step of a drag reads the same lines again."""
+"""A custom property of strips: their line's id. A piece or a copy starts with the same one."""
 
 
-@dataclass(frozen=True, eq=False)
-class Line:
-    """One strip's Performance, where it plays, and what it was made from."""
+class Match(NamedTuple):
+    """A strip that a take is to speak, or a line that it has, or both."""
 
-    name: str
-    sound: str
-    placement: str
-    script: str
-    start_seconds: float
-    """Where in the sound file the Performance starts."""
-    clock: Clock
-    stored: bytes
-    corrections: tuple[Correction, ...] = ()
-    listening: tuple[tuple[float, float], ...] = ()
-    """Seconds of the sound file in which someone else speaks."""
-
-    @cached_property
-    def heard(self) -> Performance:
-        """As the model made it."""
-        return _decoded(self.stored)
-
-    @cached_property
-    def performance(self) -> Performance:
-        """With the animator's corrections."""
-        return corrections.corrected(self.heard, self.corrections)
-
-    def inheriting(self, former: "Line | None") -> "Line":
-        """With the corrections of the line that it replaces, or of a new sound, those that fit."""
-        if not former:
-            return self
-        kept = [
-            each.later(former.start_seconds - self.start_seconds) for each in former.corrections
-        ]
-        if self.sound != former.sound:
-            kept = [each for each in kept if corrections.find(self.heard.phones, each.heard)]
-        return replace(self, corrections=tuple(kept))
-
-    def frames_at(self, seconds: list[float]) -> Times:
-        return self.clock.frames_at(self.start_seconds + np.array(seconds))
-
-    def listens_at(self, seconds: Any) -> Mask:
-        """For seconds of the Performance."""
-        moments = self.start_seconds + np.asarray(seconds, np.float64)[..., None]
-        starts, ends = np.reshape(self.listening, (-1, 2)).T
-        return np.asarray(((starts <= moments) & (moments < ends)).any(axis=-1))
-
-    def says(self, spans: Sequence[Span]) -> Mask:
-        """Which of the Performance's phones or words its strip plays as this character's."""
-        middles = np.array([(span.start + span.end) / 2 for span in spans])
-        first, last = np.subtract(self.clock.heard, self.start_seconds)
-        return np.asarray((first < middles) & (middles < last) & ~self.listens_at(middles))
-
-    def covers(self, clock: Clock) -> bool:
-        """Whether the Performance holds all that a strip with this clock plays."""
-        (start, end), slack = clock.heard, 0.06
-        reached = max(self.start_seconds + self.performance.seconds, self.clock.heard[1])
-        return self.start_seconds - slack <= start and end <= reached + slack
-
-
-def ease_frames(fps: float) -> int:
-    """Outside a strip, the face takes this long to leave rest and to return to it."""
-    return max(2, round(_EASE_SECONDS * fps))
+    heard: SoundStrip | None
+    line: Line | None
+    is_own: bool = True
+    """Or else the strip was cut or copied from the line's own, and needs a line for itself."""
+    parked: str = ""
 
 
 def edit_of(take: Take) -> Any:
@@ -106,27 +46,27 @@ def channel_of(take: Take) -> int | None:
 
 
 def read_lines(take: Take) -> list[Line]:
-    if take.version > TAKE_VERSION:
-        raise LipwrightError("This take was saved by a newer Lipwright. Update the add-on.")
-    return [
-        Line(
-            each.name,
-            each.sound,
-            each.placement,
-            each.script,
-            each.start_seconds,
-            Clock.from_bytes(each["clock"]),
-            each["performance"],
-            corrections.from_json(each["corrections"]) if "corrections" in each else (),
-            tuple(map(tuple, json.loads(each.get("listening", "[]")))),
+    """Parked ones too. While a line is unchanged it is the same object, with all that it caches."""
+    return _read(take, take.lines, "lines")
+
+
+def read_shelf(take: Take) -> list[Line]:
+    """Work on sounds that the take no longer speaks, which waits for them to return."""
+    return _read(take, take.shelf, "shelf")
+
+
+def played_lines(take: Take) -> list[Line]:
+    """In the order of the timeline."""
+    return playing(read_lines(take))
+
+
+def playing(lines: Sequence[Line]) -> list[Line]:
+    for line in (line for line in lines if line.damage and not line.parked):
+        raise LipwrightError(
+            f'What is stored of the line "{line.name}" is damaged ({line.damage}). '
+            "Click Update to make it again."
         )
-        for each in take.lines
-    ]
-
-
-def store_corrections(take: Take, index: int, made: Sequence[Correction]) -> None:
-    take.lines[index]["corrections"] = corrections.to_json(made)
-    take["revision"] = uuid.uuid4().hex
+    return sorted((line for line in lines if not line.parked), key=lambda e: e.clock.frames[0])
 
 
 def revision(take: Take) -> str:
@@ -134,24 +74,109 @@ def revision(take: Take) -> str:
     return str(take.get("revision", "")) if take.lines else ""
 
 
-def store_lines(take: Take, edit: bpy.types.Scene, lines: list[Line]) -> None:
-    scenes: Any = bpy.data.scenes
-    takes = (each for scene in scenes for each in scene.lipwright.takes if edit_of(each) == edit)
-    known = {(line.name, line.tag) for each in takes for line in each.lines}
-    take.sound_scene = None if edit == take.id_data else edit
-    take.lines.clear()
-    for line in lines:
-        stored = take.lines.add()
-        for name in ("name", "sound", "placement", "script", "start_seconds"):
-            setattr(stored, name, getattr(line, name))
-        stored["performance"], stored["clock"] = line.stored, line.clock.to_bytes()
-        stored["listening"] = json.dumps(line.listening)
-        store_corrections(take, len(take.lines) - 1, line.corrections)
-        if not is_capture(line) and (strip := find_strip(edit, line.name)):
-            # A piece or a copy gets a tag of its own, and so can go to another character.
-            if (strip.name, strip.get(_TAG)) not in known:
-                strip[_TAG] = uuid.uuid4().hex
-            stored.tag = strip[_TAG]
+def store_lines(
+    take: Take, edit: bpy.types.Scene, lines: Sequence[Line], shelf: Sequence[Line] | None = None
+) -> None:
+    """Only what has changed is written."""
+    if take.sound_scene != (scene := None if edit == take.id_data else edit):
+        take.sound_scene = scene
+    if _store(take, take.lines, "lines", lines):
+        take["revision"] = uuid.uuid4().hex
+    if shelf is not None:
+        _store(take, take.shelf, "shelf", shelf)
+    take.version = TAKE_VERSION
+
+
+def tag_strip(strip: Strip, line_id: str) -> None:
+    if strip.get(_TAG) != line_id:
+        strip[_TAG] = line_id
+
+
+def store_corrections(take: Take, index: int, made: Sequence[Correction]) -> None:
+    """With no keying. The next writing is told which corrections the keys still have."""
+    lines = read_lines(take)
+    if not take.get("unkeyed"):
+        take["unkeyed"] = [lines[index].id, fields_of(lines[index])["corrections"]]
+    lines[index] = replace(lines[index], corrections=tuple(made))
+    store_lines(take, edit_of(take), lines)
+
+
+def stored_fields(take: Take) -> list[Fields]:
+    """Those of each line, as they were last read or stored."""
+    read_lines(take)
+    return [fields for fields, _ in _known(take, "lines")]
+
+
+def resolved(fields: Sequence[Fields]) -> Iterator[Fields]:
+    """The pieces of a strip share one Performance: one holds it, and the rest name its row."""
+    held: dict[str, Any] = {}
+    for row, each in enumerate(fields):
+        stored = each.get("performance")
+        held[str(row)] = held.get(stored) if isinstance(stored, str) else stored
+        yield each | {"performance": held[str(row)]}
+
+
+def _known(take: Take, name: str) -> list[tuple[Fields, Line]]:
+    who = take.id_data.session_uid, take.character and take.character.session_uid
+    known: list[tuple[Fields, Line]] = SESSION.cache(name).setdefault(who, [])
+    return known
+
+
+def _fields(stored: StoredLine, index: int) -> Fields:
+    fields = {name: getattr(stored, name) for name in DECLARED}
+    return fields | {name: stored.get(name) for name in HELD} | {"tag": stored.tag or str(index)}
+
+
+def _read(take: Take, collection: Collection[StoredLine], name: str) -> list[Line]:
+    refuse_newer("This take", take.version, TAKE_VERSION)
+    found, known = [_fields(each, n) for n, each in enumerate(collection)], _known(take, name)
+    if found != [fields for fields, _ in known]:
+        same = {fields["tag"]: (fields, line) for fields, line in known}
+        known[:] = [
+            was
+            if (was := same.get(own["tag"]))
+            and was[0] == own
+            and was[1].stored == whole["performance"]
+            else (own, line_from(whole, take.manner))
+            for own, whole in zip(found, resolved(found), strict=True)
+        ]
+    return [line for _, line in known]
+
+
+def _store(
+    take: Take, collection: Collection[StoredLine], name: str, lines: Sequence[Line]
+) -> bool:
+    """Returns whether anything has changed."""
+    _read(take, collection, name)
+    known, now, holders = _known(take, name), [], dict[bytes, str]()
+    ids, has_changed = {line.id for line in lines}, len(known) != len(lines)
+    for row in [row for row, (_, line) in enumerate(known) if line.id not in ids][::-1]:
+        collection.remove(row)
+        del known[row]
+    for row, line in enumerate(lines):
+        was, before = known[row] if row < len(known) else ({}, None)
+        holder = holders.setdefault(line.stored, str(row))
+        is_current = line is before and was["about"] is not None and not line.damage
+        fields = (was if is_current else fields_of(line)) | {
+            "performance": line.stored if holder == str(row) else holder
+        }
+        if changes := {key: value for key, value in fields.items() if was.get(key) != value}:
+            stored = collection[row] if before else collection.add()
+            for key, value in changes.items():
+                setattr(stored, key, value) if key in DECLARED else put(stored, key, value)
+            fields["start_seconds"], has_changed = stored.start_seconds, True
+        now.append((fields, line))
+    for row in range(len(known) - 1, len(lines) - 1, -1):
+        collection.remove(row)
+    known[:] = now
+    return has_changed
+
+
+def put(group: Any, name: str, value: Any) -> None:
+    """Bytes that replace others would be cut short at their first zero."""
+    group.pop(name, None)
+    if value is not None:
+        group[name] = value
 
 
 def chosen_strips(edit: bpy.types.Scene, channel: int | None, name: str) -> list[SoundStrip]:
@@ -172,66 +197,97 @@ def chosen_strips(edit: bpy.types.Scene, channel: int | None, name: str) -> list
     raise LipwrightError(problem)
 
 
-def spoken_strips(take: Take, channel: int | None) -> list[tuple[SoundStrip, int | None]]:
-    """The strips that the take should be speaking now, each with the line that it comes from."""
-    tagged = {line.tag: (index, line) for index, line in enumerate(take.lines)}
+def tag_of(heard: SoundStrip) -> str:
+    return str(heard.strip.get(_TAG, ""))
 
-    def source(strip: Strip) -> int | None:
-        index, line = tagged.get(strip.get(_TAG), (None, None))
-        # A copy that has been given another sound is no longer this character's line.
-        is_kin = line and (line.name == strip.name or line.sound == sound.fingerprint(strip))
-        return index if is_kin else None
 
+def tagged_strips(edit: bpy.types.Scene) -> dict[str, list[SoundStrip]]:
+    """By the id that they carry. The first is the line's own, whichever take asks."""
+    tagged: dict[str, list[SoundStrip]] = {}
+    for each in sound.heard(edit):
+        tagged.setdefault(tag_of(each), []).append(each)
+    if shared := {tag for tag, strips in tagged.items() if tag and len(strips) > 1}:
+        scenes: Any = bpy.data.scenes
+        takes = (take for each in scenes for take in each.lipwright.takes if edit_of(take) == edit)
+        stored = [line for take in takes for line in (*take.lines, *take.shelf)]
+        for tag in shared:
+            marks = {mark for e in stored if e.tag == tag for mark in (e.name, e.sound)}
+            tagged[tag].sort(
+                key=lambda e: (e.strip.name not in marks, sound.fingerprint(e.strip) not in marks)
+            )
+    return tagged
+
+
+def matches(take: Take, channel: int | None, edit: bpy.types.Scene | None = None) -> list[Match]:
+    """Each of its lines as its strip is now, and then the strips that have no line yet."""
+    edit = edit or edit_of(take)
+    tagged, found, others = tagged_strips(edit), [], []
+    for line in read_lines(take):
+        own, *kin = tagged.get(line.id) or [_returned(line, tagged.get("", []))]
+        found.append(Match(own, line, True, _why_parked(line, own, channel)))
+        for each in kin:
+            # A copy that has been given another sound is no longer this character's line.
+            if own and sound.fingerprint(each.strip) in (line.sound, sound.fingerprint(own.strip)):
+                others.append(Match(each, line, False, _why_parked(line, each, channel)))
+    others = [each for each in others if each.parked != OFF_CHANNEL]
     if channel:
-        return [(each, source(each.strip)) for each in sound.on_channel(edit_of(take), channel)]
-    found = ((each, source(each.strip)) for each in sound.heard(edit_of(take)))
-    return [(each, index) for each, index in found if index is not None]
+        taken = {each.heard.strip for each in found + others if each.heard}
+        new = (e for e in sound.on_channel(edit, channel) if e.strip not in taken)
+        others += [Match(each, None) for each in new if sound.fingerprint(each.strip)]
+    return found + others
+
+
+def spoken_strips(take: Take) -> list[SoundStrip]:
+    """Those that it should be speaking now."""
+    found = matches(take, channel_of(take)) if take.lines else ()
+    return [each.heard for each in found if each.heard and not each.parked]
+
+
+def strip_of(take: Take, line: Line) -> SoundStrip | None:
+    return next(iter(tagged_strips(edit_of(take)).get(line.id, ())), None)
 
 
 def moved_strip(take: Take) -> str:
     """The name of one that no longer plays where it was keyed, if there is one."""
-    for heard, index in spoken_strips(take, channel_of(take)):
-        if index is not None and take.lines[index].placement != placement(heard, take.id_data):
-            return str(heard.strip.name)
+    tagged = tagged_strips(edit_of(take))
+    for stored in take.lines:
+        for heard in tagged.get(stored.tag, ()) if stored.tag else ():
+            if stored.placement != placement(heard, take.id_data):
+                return str(heard.strip.name)
     return ""
 
 
-def is_capture(line: Any) -> bool:
-    """Whether a line, stored or read, was made from a file of motion, and so has no strip."""
-    return not line.placement
-
-
 def staleness(take: Take) -> str:
-    """What has changed since the take was keyed, or nothing."""
-    unheard = {index: line for index, line in enumerate(take.lines) if not is_capture(line)}
-    for heard, index in spoken_strips(take, channel_of(take)) if take.lines else ():
-        name = heard.strip.name
-        if index is None or index not in unheard:
+    """What has happened to its strips since it was keyed, or nothing."""
+    for heard, line, is_own, parked in matches(take, channel_of(take)) if take.lines else ():
+        name = heard.strip.name if heard else line and line.name
+        if not (line and is_own):
             return f'"{name}" is new'
-        line = unheard.pop(index)
-        if sound.fingerprint(heard.strip) not in (line.sound, ""):
+        if line.damage and not parked:
+            return f'"{name}" is damaged'
+        if bool(parked) != bool(line.parked):
+            return f'"{name}" {parked or "is back"}'
+        if heard and not parked and sound.fingerprint(heard.strip) != line.sound:
             return f'"{name}" has a new sound'
-        if line.placement != placement(heard, take.id_data):
+        if heard and not parked and line.placement != placement(heard, take.id_data):
             return f'"{name}" has moved'
-    return next((f'"{line.name}" has gone' for line in unheard.values()), "")
+    return ""
 
 
-def moves(pairs: list[tuple[Line, Line]], fps: float) -> list[Move]:
-    """Where each line has gone, from (before, after) pairs, so that edits can go with it."""
-    found, ease = [], 2 * ease_frames(fps)
-    for before, after in pairs:
-        start = max(before.clock.heard[0], after.clock.heard[0])
-        end = min(before.clock.heard[1], after.clock.heard[1])
-        moments = np.unique(np.r_[before.clock.seconds, after.clock.seconds].clip(start, end))
-        if start < end:
-            was = before.clock.frames_at(moments)
-            by = after.clock.frames_at(moments) - was
-            slid = np.ptp(by) < 0.5
-            found.append(
-                Move(was[0], was[-1], was, np.full_like(by, round(by.mean())) if slid else by)
-            )
-    # Of a strip and its copy, the one that stayed wins.
-    found.sort(key=lambda move: np.abs(move.by).max())
-    if not any(move.by.any() for move in found):
-        return []
-    return found + [move._replace(first=move.first - ease, last=move.last + ease) for move in found]
+def _returned(line: Line, untagged: list[SoundStrip]) -> SoundStrip | None:
+    """A strip that was deleted may have been added again from the same file. It is taken."""
+    for each in untagged if line.sound and not line.is_loose else ():
+        if sound.fingerprint(each.strip) == line.sound:
+            untagged.remove(each)
+            return each
+    return None
+
+
+def _why_parked(line: Line, heard: SoundStrip | None, channel: int | None) -> str:
+    if not heard:
+        return "" if line.is_loose else GONE
+    if heard.top.channel != channel if channel else line.parked == OFF_CHANNEL:
+        return OFF_CHANNEL
+    if heard.muted and (channel or not line.plays_muted):
+        return MUTED
+    return "" if sound.fingerprint(heard.strip) else OFFLINE

@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ...errors import LipwrightError
-from ...motion.ownership import everything_by
 from ...motion.reduction import Values
 from ...options.settings import OPTIONS
 from ...rigs.sources import SOURCES, group_of
@@ -19,7 +17,7 @@ from ..characters.controls import find
 from ..characters.drivers import driver_of, inputs_of
 from ..characters.playback import rigs_of
 from ..fcurves.actions import ActionRef, check_not_tweaked, places
-from ..fcurves.curves import read_keys, write_keys
+from ..fcurves.curves import is_locked, read_keys, write_keys
 from ..fcurves.edits import WritePolicy
 from ..properties import read_options
 from ..strips.sound import fps
@@ -36,7 +34,8 @@ def shift_take(take: Take, frames: int) -> None:
     """The animator's edits of its keys go with it."""
     if name := moved_strip(take):
         raise LipwrightError(f'"{name}" has moved. Click Update instead.')
-    settings, keying = read_options(take.options)
+    options = read_options(take.options)
+    settings = options.settings
     seconds, address = frames / fps(take.id_data), (take.options.path_from_id("time_offset"), 0)
     found = (place.curves().get(address) for place in places(take.id_data))
     curves = {curve: read_keys(curve) for curve in found if curve and not curve.is_empty}
@@ -51,9 +50,9 @@ def shift_take(take: Take, frames: int) -> None:
     for curve, keys in curves.items():
         write_keys(curve, _added(keys, _VALUES, seconds))
     offset = float(np.clip(settings.time_offset + seconds, -most, most))
-    policy = WritePolicy(moves=[everything_by(frames)])
+    policy = WritePolicy(shift=frames)
     try:
-        keyer.rekey(take, (replace(settings, time_offset=offset), keying), policy)
+        keyer.rekey(take, options.changed(time_offset=offset), policy)
     except LipwrightError:
         for curve, keys in curves.items():
             write_keys(curve, keys)
@@ -115,7 +114,7 @@ def _check(character: Character, place: ActionRef, curve: bpy.types.FCurve) -> N
     overrides.check_editable(place.owner, character.root)
     strip, name = place.user, place.owner.name
     check_not_tweaked(place.owner)
-    if curve.lock or (curve.group and curve.group.lock):
+    if is_locked(curve):
         raise LipwrightError(f'{curve.data_path} of "{name}" is locked. Unlock it first.')
     if place.in_nla and (strip.repeat != 1 or strip.use_reverse or strip.use_animated_time):
         raise LipwrightError(

@@ -9,13 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from ...errors import LipwrightError
+from ...motion.keys import WIDTH
 from ...motion.performance import Floats
 from ...motion.reduction import Values
 from ...options.keying import KEYING_OPTIONS
 from ...options.settings import OPTIONS
 from ..fcurves.actions import ActionRef, places
-from ..fcurves.curves import read_keys
-from .lines import Take
+from ..fcurves.curves import read_keys, write_keys
+from ..properties import Take
 
 _LIMITS = {
     name: option.limits
@@ -26,19 +28,40 @@ _PATH = re.compile(r"lipwright\.takes\[(\d+)\](\..*)")
 _DRAFT = "lipwright.draft"
 
 
-def keyed_values(take: Take, frames: Values) -> dict[str, Floats]:
-    """Each slider that is keyed, on these frames."""
+def keyed_names(take: Take) -> set[str]:
+    return set(_curves(take))
+
+
+def keyed_values(take: Take, frames: Values, only: str = "") -> dict[str, Floats]:
+    """Each slider that is keyed, or `only` that one, on these frames."""
     values = {}
     for name, (place, curve) in _curves(take).items():
+        if only not in ("", name):
+            continue
         own = place.action_frames(frames).tolist()
         values[name] = np.array([*map(curve.evaluate, own)], np.float32).clip(*_LIMITS[name])
+        if np.isnan(values[name]).any():
+            raise LipwrightError(f"A key of the slider {name} is not a number. Delete that key.")
     return values
 
 
-def digest(take: Take) -> str:
-    """Changes when the keys on its sliders are edited. Empty if there are none."""
+def packed(take: Take) -> dict[str, bytes]:
+    """The keys of each slider, as `unpack` takes them."""
+    return {name: read_keys(curve).tobytes() for name, (_, curve) in _curves(take).items()}
+
+
+def unpack(take: Take, keys: dict[str, bytes]) -> None:
+    for name in keys.keys() & _LIMITS.keys():
+        take.options.keyframe_insert(name)
+        write_keys(_curves(take)[name][1], np.frombuffer(keys[name]).reshape(-1, WIDTH))
+
+
+def digest(take: Take, only: str = "") -> str:
+    """Changes when the keys on its sliders, or `only` that one, are edited. Empty with none."""
     parts = []
     for name, (place, curve) in _curves(take).items():
+        if only not in ("", name):
+            continue
         # Modifiers have too many properties to read, so their effect is sampled.
         probes = np.linspace(take.id_data.frame_start, take.id_data.frame_end, 64)
         played = [*map(curve.evaluate, place.action_frames(probes).tolist())]

@@ -9,10 +9,10 @@ from ...errors import LipwrightError
 from ..bake import gaze, staging
 from ..characters import Character, find_character, overrides, root_of, speakers
 from ..characters.members import could_speak
-from ..properties import read_options, write_gaze, write_options
-from . import hearing, sliders
-from .lines import TAKE_VERSION, Take, channel_of, is_capture, spoken_strips
-from .lines import staleness as strips_staleness
+from ..fcurves.actions import ActionRef
+from ..properties import Take, read_options, write_gaze, write_options
+from ..session import SESSION
+from . import hearing, lines, passports, scripts, sliders
 
 
 def chosen_character(context: bpy.types.Context) -> bpy.types.Object | None:
@@ -47,21 +47,36 @@ def take_of(scene: Any, obj: bpy.types.Object) -> Take | None:
     return next((take for take in cast(scene) if _root(take.character) == root), None)
 
 
+def adopted(scene: bpy.types.Scene, obj: bpy.types.Object) -> Take | None:
+    """As `take_of`, but one that the character has brought from elsewhere is taken up first."""
+    if (take := take_of(scene, obj)) and (take.lines or take.owners):
+        return take
+    return choose(scene, obj) if _brought(scene, take.character if take else _root(obj)) else take
+
+
 def spoken_take(scene: bpy.types.Scene, character: bpy.types.Object) -> Take:
-    if not (take := take_of(scene, character)) or not take.lines:
+    if not (take := adopted(scene, character)) or not take.lines:
         raise LipwrightError(f'"{character.name}" has no lip sync. Generate some first.')
     return take
 
 
 def staleness(take: Take) -> str:
     """What has changed since the take was keyed, or nothing."""
-    moved = "it or its gaze target has moved" if take.lines and gaze.has_moved(take) else ""
-    return strips_staleness(take) or hearing.change(take) or moved
+    try:
+        return (
+            lines.staleness(take)
+            or hearing.change(lines.read_lines(take), read_options(take.options).settings)
+            or "its script has changed" * bool(take.lines and scripts.rewritten(take))
+            or "it or its gaze target has moved" * bool(take.lines and gaze.has_moved(take))
+        )
+    except LipwrightError:  # Updating would not help, and the take's notice tells the cause.
+        return ""
 
 
 def choices(scene: Any, obj: bpy.types.Object | None) -> Take:
     """Where the character's options are: in its take, or in the draft until it has one."""
-    return (obj and take_of(scene, obj)) or scene.lipwright.draft
+    take: Take = (obj and take_of(scene, obj)) or scene.lipwright.draft
+    return take
 
 
 def cast(scene: Any) -> list[Take]:
@@ -81,18 +96,22 @@ def choose(scene: Any, obj: bpy.types.Object) -> Take:
     sliders.readdress(scene)
     if not (take := take_of(scene, obj)):
         number, take, draft = staging.next_number(scene), lipwright.takes.add(), lipwright.draft
-        take.version, take.character, take.number = TAKE_VERSION, _root(obj), number
+        take.version, take.character, take.number = lines.TAKE_VERSION, _root(obj), number
         sliders.readdress(scene)
         sliders.adopt_draft(take)
         write_gaze(take, draft.gaze)
         write_options(take.options, *read_options(draft.options))
-        for name in ("source", "strip", "channel", "script_text"):
+        for name in ("source", "strip", "channel", "script_text", "use_text_strips"):
             setattr(take, name, getattr(draft, name))
         lipwright.property_unset("draft")
-    character = take.character
-    if lipwright.character != character:
-        lipwright.character = character
-    return find_take(scene, character)
+    if not (take.lines or take.owners) and (places := _brought(scene, take.character)):
+        with SESSION.during("is_quiet"):
+            passports.adopt(take, places)
+        take.surroundings = staging.surroundings(take)
+    if lipwright.character != take.character:
+        with SESSION.during("is_quiet"):
+            lipwright.character = take.character
+    return take
 
 
 def reroot(take: Take, root: bpy.types.Object) -> None:
@@ -156,7 +175,17 @@ def _holds_character(collection: Any) -> bool:
 def _is_played(take: Take | None) -> bool:
     if not (take and take.lines):
         return False
-    return any(map(is_capture, take.lines)) or bool(spoken_strips(take, channel_of(take)))
+    tags = lines.tagged_strips(lines.edit_of(take))
+    return any(not each.placement or each.tag in tags for each in take.lines)
+
+
+def _brought(scene: bpy.types.Scene, root: bpy.types.Object) -> list[ActionRef]:
+    """Where its keys are, if they carry a take that is in no scene of the character's here."""
+    places = passports.places_of(root)
+    is_own = not overrides.needs_overrides(root) if places else False
+    return (
+        places if is_own and passports.is_carried(places) and not other_scene(scene, root) else []
+    )
 
 
 def _has_sound(take: Take) -> bool:

@@ -2,6 +2,7 @@
 
 import wave
 from functools import cache
+from pathlib import Path
 
 import bpy
 import numpy as np
@@ -135,3 +136,39 @@ def write_wav(path, samples, rate):
         file.setparams((1, 2, rate, 0, "NONE", ""))
         file.writeframes((samples * 32767).astype("<i2").tobytes())
     return path
+
+
+def small_head(scene, name):
+    """The demo head's mouth alone, which is quick to pose and to save. It has no keys."""
+    released = Path(__file__).parents[1] / "released" / "0.1.0" / "scene.blend"
+    with bpy.data.libraries.load(str(released)) as (_, wanted):
+        wanted.meshes = ["Ada"]
+    (mesh,) = wanted.meshes
+    action = mesh.shape_keys.animation_data.action
+    mesh.shape_keys.animation_data_clear()
+    bpy.data.actions.remove(action)
+    for block in mesh.shape_keys.key_blocks:
+        block.value = 0
+    scene.collection.objects.link(head := bpy.data.objects.new(name, mesh))
+    return head
+
+
+def played_jaw(head, frames):
+    """From its curve, which is far quicker than posing the head on each frame."""
+    bpy.context.view_layer.update()
+    curve, block = curves(head.data.shape_keys).get(JAW), head.data.shape_keys.key_blocks["jawOpen"]
+    return np.array([curve.evaluate(frame) if curve else block.value for frame in frames])
+
+
+def polish(head, frame, value=0.95):
+    """Drag the jaw's key nearest to `frame`, as an animator would. Returns its frame."""
+    key = key_near(jaw_curve(head), frame)
+    key.co_ui.y = value
+    jaw_curve(head).update()
+    return round(key.co.x)
+
+
+def corrected(scene, head):
+    from lipwright import api
+
+    return [each for each in api.phones(scene, head) if each.is_corrected]

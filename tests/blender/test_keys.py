@@ -125,9 +125,9 @@ def test_an_edited_curve_that_falls_silent_speaks_again(scene, head, strip, take
     frame = gape(head, 45)
     speech = strip.sound
     hush = write_wav(tmp_path / "hush.wav", np.zeros(96_000), 16_000)
-    for strip.sound in (bpy.data.sounds.load(str(hush)), speech):
+    for strip.sound, jaw in ((bpy.data.sounds.load(str(hush)), 0), (speech, 0.95)):
         api.update(scene, head)
-        assert shape_values(head, "jawOpen", [frame]) == pytest.approx(0.95)
+        assert shape_values(head, "jawOpen", [frame]) == pytest.approx(jaw)
     assert shape_values(head, "jawOpen", [14]) > 0.1
 
 
@@ -203,11 +203,13 @@ def test_remove_leaves_no_trace_on_a_character_that_had_no_keys(scene, head, str
 def test_remove_keeps_edits_unless_told_otherwise(scene, head, strip, take):
     frame = gape(head, 45)
     assert api.remove(scene, head)
-    assert [key.co.x for key in jaw_curve(head).keyframe_points] == [frame]
+    assert not curves(head.data.shape_keys)
     api.generate(scene, head, [strip])
-    gape(head, 100)
-    api.remove(scene, head, edits_too=True)
-    assert [key.co.x for key in jaw_curve(head).keyframe_points] == [frame]
+    assert shape_values(head, "jawOpen", [frame]) == pytest.approx(0.95)
+    assert_rests(head, [-5, 3, 140, 250])
+    assert api.remove(scene, head, edits_too=True) == []
+    api.generate(scene, head, [strip])
+    assert shape_values(head, "jawOpen", [frame]) < 0.8
 
 
 def test_keys_replaced_on_request_come_back_with_remove(scene, head, strip):
@@ -244,8 +246,12 @@ def test_an_active_action_that_hides_the_strip_is_pointed_out(scene, head, strip
     animation = head.data.shape_keys.animation_data
     animation.nla_tracks.new().strips.new("Theirs", 1, animation.action.copy())
     key_shape(head, "jawOpen", {300: 0})
-    notices = api.generate(scene, head, [strip], keying=Keying(output="nla"))
-    assert "active action hides" in notices[0]
+    before = snapshot()
+    with pytest.raises(LipwrightError, match="other animation overrides"):
+        api.generate(scene, head, [strip], output="nla")
+    assert snapshot() == before
+    api.generate(scene, head, [strip], output="action")
+    assert "active action hides" in api.rekey(scene, head, output="nla")[0]
     assert api.flatten(scene, head) == []
     assert_speaks(head, 1)
 
@@ -294,7 +300,7 @@ def test_a_duplicate_that_shares_the_action_speaks_its_own_line(scene, head, tak
     assert_speaks(head, 1)
     assert_speaks(twin, 200)
     assert_rests(head, range(200, 340))
-    assert_rests(twin, FRAMES)
+    assert_speaks(twin, 1)
 
 
 def test_one_line_can_be_removed(scene, head, take, line):

@@ -1,0 +1,79 @@
+"""Each line keeps its script. The panel's goes only to the strips that it was written for."""
+
+import json
+import zlib
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+from ...errors import LipwrightError
+from ...screenplay.files import script_from
+from ...screenplay.passages import share_out
+from ..properties import Take
+from ..strips.sound import SoundStrip
+from . import lines
+from .hearing import blend_folder
+
+Scripts = dict[str, str | None]
+"""By the name of a strip. With None, its line keeps the script that it has."""
+
+
+def script_of(take: Take) -> str:
+    """The panel's."""
+    if take.script_text:
+        return str(take.script_text.as_string())
+    return script_from(take.options.transcript, blend_folder())
+
+
+def scripts_for(heard: Sequence[SoundStrip], script: str) -> Scripts:
+    """One strip has the whole script, and several have a speech of it each."""
+    if (parts := share_out(script, len(heard))) is None:
+        raise LipwrightError(
+            f"There are {len(heard)} strips, and the script does not have as many lines. Give a "
+            "text block with a line for each strip, or clear the script."
+        )
+    return {each.strip.name: part for each, part in zip(heard, parts, strict=True)}
+
+
+def chosen_scripts(
+    take: Take, heard: Sequence[SoundStrip], given: str | None, is_shown: bool = False
+) -> Scripts:
+    """One that is `given` goes first. One that `is_shown` in the panel fills in where none is."""
+    if given is not None:
+        return scripts_for(heard, script_from(given, blend_folder()))
+    (mark, ids), script = _seen(take), script_of(take)
+    tags = [lines.tag_of(each) for each in heard]
+    is_new = mark != _mark(take) and (is_shown or bool(mark) or not take.lines)
+    if is_new and (script or sorted(tags) == ids):
+        return scripts_for(heard, script)
+    scripted = {each.tag for each in take.lines if each.script}
+    parts = share_out(script, len(heard)) if is_shown else None
+    return {
+        each.strip.name: part if part and tag not in scripted else None
+        for each, tag, part in zip(heard, tags, parts or [""] * len(heard), strict=True)
+    }
+
+
+def rewritten(take: Take) -> list[SoundStrip]:
+    """The panel's strips, if it was last used for just those and its script has changed since."""
+    mark, ids = _seen(take)
+    with suppress(LipwrightError):
+        if mark and mark != _mark(take):
+            heard = lines.chosen_strips(lines.edit_of(take), lines.channel_of(take), take.strip)
+            return heard if sorted(map(lines.tag_of, heard)) == ids else []
+    return []
+
+
+def note_use(take: Take, ids: Collection[str]) -> None:
+    with suppress(LipwrightError):
+        take.script_seen = json.dumps([_mark(take), sorted(ids)])
+
+
+def _mark(take: Take) -> str:
+    return f"{zlib.crc32(ascii([script_of(take), take.options.language]).encode()):x}"
+
+
+def _seen(take: Take) -> tuple[str, list[str]]:
+    with suppress(ValueError, TypeError):
+        mark, ids = json.loads(take.script_seen)
+        return mark, ids
+    return "", []
