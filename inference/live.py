@@ -32,7 +32,7 @@ _REST_SECONDS = 0.4
 _REMEMBERED_FRAMES = 24
 """As far back as smoothing and the visemes reach."""
 _BLINK_SECONDS = 0.5
-_LIFE_AHEAD_SECONDS = 4
+_LIFE_SECONDS = 5
 _LOUDEST = 2.0**32
 
 
@@ -146,7 +146,7 @@ class FaceStream:
         """Of these frames. It owes nothing to the sound, so it is laid out seconds ahead."""
         seed, fps = self.settings.seed, self._pace.fps
         if not self._laid or self._laid[0] != seed or end + margin > self._laid[1].stop:
-            frames = range(first - margin, end + margin + math.ceil(_LIFE_AHEAD_SECONDS * fps))
+            frames = range(first - margin, max(end, first + round(_LIFE_SECONDS * fps)) + margin)
             self._laid = seed, frames, lay_life(np.array(frames) / fps, [], seed)
         _, frames, life = self._laid
         return life[first - frames.start : end - frames.start]
