@@ -2,74 +2,76 @@
 
 import numpy as np
 
-from ...motion.performance import Floats, Performance
+from ...motion.lips import REFERENCE
+from ...motion.performance import STYLE_SHARE, Floats, Performance
 from ...motion.phones import VOWELS, index_at, is_speech
-from ...motion.reduction import Mask
 from ...motion.sampling import blur, ramp, runs, swollen
 from .event_spans import Voice
 
-_PHRASE_GAP_SAMPLES = 15
-_PHRASE_SAMPLES = 40
-_EFFORT_PER_DB = 1 / 24
-_MOST_EFFORT_BY_LEVEL = 0.5
+_PHRASE_GAP_SAMPLES, _POOL_SAMPLES = 15, 40
+_EFFORT_PER_DB, _MOST_EFFORT_BY_LEVEL = 1 / 24, 0.5
+_WHISPER_PERIODICITY, _WHISPER_EFFORT = (0.39, 0.33), (0.1, -0.2)
+"""A whisper's vowels have no pitch. Nor have a growl's, but that takes effort."""
 _SIZES = {-2: 0.5, -1: 0.65, 0: 1.0, 1: 1.55}
 """By the effort."""
 _STRESS_PER_DB, _MOST_STRESS = 0.02, 0.15
-_WHISPER_PERIODICITY, _WHISPER_EFFORT = (0.42, 0.34), (0.0, -0.3)
-"""A whisper's vowels have no pitch. Nor have a growl's, but that takes effort."""
-_SONG_SIZE = 1.25
+_SUNG = (0.3, 0.6)
+_SUNG_GAPS_MM = {
+    "AA AE AW AY": 23,
+    "AH": 21,
+    "AO EH": 17,
+    "OW OY EY": 15,
+    "IH IY ER": 10,
+    "UH UW": 6,
+}
+"""A singer holds each vowel in its own shape, and opens further for most than a speaker does."""
+_SUNG_GAP_MM = {name: gap for names, gap in _SUNG_GAPS_MM.items() for name in names.split()}
+_SONG_PULL, _SONG_SIZE = 0.75, 1.12
 
 
-def effort_of(take: Performance, voice: Voice, periodicity: Floats | None) -> Floats:
-    """A Performance's `effort`: the voice's quality, and its level against the whole recording."""
-    speaking = is_speech(take.phones, take.times) & (
-        index_at(take.events, take.times) == len(take.events)
-    )
-    vowels = _vowels(take) * speaking
+def sizes(take: Performance, voice: Voice, periodicity: Floats | None) -> tuple[Floats, Floats]:
+    """The Performance's `effort`, and how many times as far as usual the mouth is to open."""
+    times, rows = take.times, index_at(take.phones, take.times)
+    speaking = is_speech(take.phones, times) & (index_at(take.events, times) == len(take.events))
+    vowels = np.float32([span.name in VOWELS for span in take.phones] + [0])[rows] * speaking
     if not vowels.any():
-        return np.zeros(len(vowels), np.float32)
-    level = _pooled(voice.decibels, vowels, speaking)
+        return np.zeros_like(vowels), np.ones_like(vowels)
+    pitched = np.ones_like(vowels) if periodicity is None else periodicity
+    measures = np.column_stack([voice.decibels, voice.effort, voice.song, pitched])
+    weights = (vowels + 0.02 * speaking) * 10 ** (voice.decibels / 80)
+    pooled, inside = np.zeros_like(measures), np.zeros_like(vowels)
+    for first, end in runs(speaking, _PHRASE_GAP_SAMPLES):
+        pooled[first:end], inside[first:end] = _pooled(measures[first:end], weights[first:end]), 1
+    level, effort, song, pitched = pooled.T
     louder = _EFFORT_PER_DB * (level - np.median(level[vowels > 0]))
-    effort = _pooled(voice.effort, voice.weights, speaking)
-    effort += louder.clip(-_MOST_EFFORT_BY_LEVEL, _MOST_EFFORT_BY_LEVEL)
-    effort = effort.clip(-1, 1)
-    if periodicity is not None:
-        whispered = ramp(_pooled(periodicity, vowels, speaking), *_WHISPER_PERIODICITY)
-        effort += whispered * ramp(effort, *_WHISPER_EFFORT) * (-2 - effort)
-    return _eased(effort * _phrases(speaking))
-
-
-def size_of(take: Performance, voice: Voice, effort: Floats) -> Floats:
-    """(samples,) how many times as far as usual the mouth opens."""
-    speaking, vowels = is_speech(take.phones, take.times), _vowels(take)
-    louder = (voice.decibels - _pooled(voice.decibels, vowels, speaking)) * vowels
-    stress = _STRESS_PER_DB * blur(louder, 3) / (blur(vowels, 3) + 0.05)
-    song = ramp(_pooled(voice.song, voice.weights, speaking), 0.35, 0.75)
+    effort = (effort + louder.clip(-_MOST_EFFORT_BY_LEVEL, _MOST_EFFORT_BY_LEVEL)).clip(-1, 1)
+    effort += ramp(pitched, *_WHISPER_PERIODICITY) * ramp(effort, *_WHISPER_EFFORT) * (-2 - effort)
+    song = ramp(song, *_SUNG)
+    effort = _eased(effort * inside * (1 - song))
+    stress = _STRESS_PER_DB * _on_vowels(voice.decibels - level, vowels)
     size = np.interp(effort, list(_SIZES), list(_SIZES.values()))
-    size = np.maximum(size, 1 + (_SONG_SIZE - 1) * song) * song + size * (1 - song)
-    return (size * (1 + stress.clip(-_MOST_STRESS, _MOST_STRESS))).astype(np.float32)
+    size *= (1 + stress.clip(-_MOST_STRESS, _MOST_STRESS)) * _SONG_SIZE**song
+    if song.any():
+        wanted_mm = np.float32([_SUNG_GAP_MM.get(span.name, 1) for span in take.phones] + [1])[rows]
+        # Measured on the neutral layer, so that a style still counts.
+        gap_mm = blur(REFERENCE.gap_mm(take.neutral / (1 - STYLE_SHARE)), 2).clip(1)
+        size *= np.exp(
+            _SONG_PULL * song * _on_vowels(np.log((wanted_mm / gap_mm).clip(0.4, 2.5)), vowels)
+        )
+    return effort.astype(np.float32), size.astype(np.float32)
 
 
-def _vowels(take: Performance) -> Floats:
-    is_vowel = np.array([span.name in VOWELS for span in take.phones] + [False], np.float32)
-    return is_vowel[index_at(take.phones, take.times)]
+def _pooled(measures: Floats, weights: Floats) -> Floats:
+    """The weighted means of the second or two around each sample of a phrase."""
+    margin = 3 * _POOL_SAMPLES
+    sums = np.column_stack([measures, np.ones_like(weights)]) * (weights[:, None] + 1e-6)
+    sums = blur(np.pad(sums, ((margin, margin), (0, 0))), _POOL_SAMPLES)[margin:-margin]
+    return sums[:, :-1] / sums[:, -1:]
 
 
-def _phrases(speaking: Mask) -> Floats:
-    inside = np.zeros(len(speaking), np.float32)
-    for first, end in runs(speaking, _PHRASE_GAP_SAMPLES):
-        inside[first:end] = 1
-    return inside
-
-
-def _pooled(values: Floats, weights: Floats, speaking: Mask) -> Floats:
-    """The weighted mean of the second or two around each sample, within its own phrase."""
-    pooled, margin = np.zeros_like(values), 3 * _PHRASE_SAMPLES
-    for first, end in runs(speaking, _PHRASE_GAP_SAMPLES):
-        own = weights[first:end] * speaking[first:end] + 1e-6
-        sums = np.pad(np.column_stack([values[first:end] * own, own]), ((margin, margin), (0, 0)))
-        pooled[first:end] = np.divide(*blur(sums, _PHRASE_SAMPLES)[margin:-margin].T)
-    return pooled
+def _on_vowels(values: Floats, vowels: Floats) -> Floats:
+    """The values of the nearest vowels, which fade to 0 away from them."""
+    return blur(values * vowels, 3) / (blur(vowels, 3) + 0.05)
 
 
 def _eased(effort: Floats) -> Floats:

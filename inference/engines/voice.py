@@ -9,7 +9,7 @@ from ...motion.events import opened_by_loudness
 from ...motion.performance import LOUDNESS_RANGE_DB, Floats, Performance
 from ...motion.phones import DOUBTFUL_PHONE, SILENCE, STILL_VOICE, Span, without
 from .event_spans import Voice, as_spans, find_events, measure, unheard
-from .size import effort_of, size_of
+from .size import sizes
 
 _SURE_VOICE, _LIKELY_VOICE = 0.6, 0.3
 """A sound with no phones and no event opens the mouth from one, and is marked from the other."""
@@ -28,9 +28,9 @@ def voiced(
     loudness = (1 + voice.decibels / LOUDNESS_RANGE_DB).clip(0, 1)
     take = replace(take, loudness=loudness, events=find_events(take, voice))
     take = _never_still(take, voice, scripted)
-    effort = effort_of(take, voice, periodicity)
+    effort, size = sizes(take, voice, periodicity)
     neutral, style = take.neutral.copy(), take.style.copy()
-    resize(neutral, style, take.closure, size_of(take, voice, effort))
+    resize(neutral, style, take.closure, size)
     doubts = tuple(sorted(without(take.doubts, take.events)))
     return replace(take, neutral=neutral, style=style, effort=effort, doubts=doubts)
 

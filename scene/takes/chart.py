@@ -157,7 +157,7 @@ class _Page:
 
     def chart(self, line: Line, number: int) -> Chart:
         made = [each for each in line.corrections if self.start <= _middle(each.heard) < self.end]
-        key = made, number, line.clock.to_bytes(), line.start_seconds, line.listening
+        key = made, number, line.clock.to_bytes(), line.start_seconds, line.listening, line.parked
         if not self.drawn or self.drawn[0] != key:
             self.drawn = key, self._draw(line, number, made)
         return self.drawn[1]
