@@ -150,6 +150,8 @@ def small_head(scene, name):
     for block in mesh.shape_keys.key_blocks:
         block.value = 0
     scene.collection.objects.link(head := bpy.data.objects.new(name, mesh))
+    head.location.x = len(scene.objects)  # Or it would be taken for a part of another.
+    bpy.context.view_layer.update()
     return head
 
 

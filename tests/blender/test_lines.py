@@ -301,13 +301,13 @@ def test_the_panels_script_goes_only_to_the_strip_that_it_was_written_for(scene,
     assert scripts() == ["", "Ha,"]
 
 
-def test_a_line_that_was_heard_by_another_engine_is_stale(scene, ada, take, line):
+def test_a_line_that_was_heard_by_another_engine_is_stale(scene, ada, take, line, script):
     take.options.engine = "precise"
-    api.speak_file(scene, ada, line, 200)
+    api.speak_file(scene, ada, line, 200, transcript=script)
     assert api.staleness(scene, ada) == "its engine has changed"
     api.update(scene, ada)
     assert api.staleness(scene, ada) == ""
-    assert played_jaw(ada, LINE) == pytest.approx(played_jaw(ada, LINE + 199), abs=0.1)
+    assert played_jaw(ada, LINE) == pytest.approx(played_jaw(ada, LINE + 199), abs=0.01)
 
 
 def test_generate_all_changes_nobody_if_one_is_refused(scene, line):
