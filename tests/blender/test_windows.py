@@ -30,8 +30,9 @@ def assert_as_if_whole(scene, head, frames):
 
 
 def assert_same_before(frame, before, head):
-    for path, keys in keys_of(head).items():
-        was = before.get(path, keys[:0])
+    now = keys_of(head)
+    for path, was in before.items():
+        keys = now[path]
         assert np.array_equal(keys[keys[:, 0] < frame], was[was[:, 0] < frame]), path
 
 
