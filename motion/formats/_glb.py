@@ -32,7 +32,7 @@ class Glb:
         self._views: list[Any] = document.setdefault("bufferViews", [])
         whole = memoryview(binary)
         self._data = [whole[v.get("byteOffset", 0) :][: v["byteLength"]] for v in self._views]
-        self._zeros: dict[int, int] = {}
+        self._still: dict[int, int] = {}
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Glb":
@@ -62,27 +62,24 @@ class Glb:
         glTF lets a sparse accessor leave out the zeros that it starts from, but Godot 3 then
         reads another view in their place. So they are written, once for all the targets.
         """
-        if count not in self._zeros:
-            zeros = np.zeros((count, 3), "<f4")
-            self._zeros[count] = self._add_view(zeros, byteStride=12, target=_VERTEX_DATA)
-        accessor: dict[str, Any] = {
-            "bufferView": self._zeros[count],
-            "count": count,
-            "type": "VEC3",
-        }
-        spread = np.inf if len(rows) == count else 0
-        accessor["min"] = moves.min(axis=0, initial=spread).tolist()
-        accessor["max"] = moves.max(axis=0, initial=-spread).tolist()
-        if len(rows):
-            kind = _UNSIGNED_SHORT if count < 2**16 else _UNSIGNED_INT
-            indices = {"bufferView": self._add_view(rows.astype(_TYPES[kind]))}
-            accessor["sparse"] = {
-                "count": len(rows),
-                "indices": indices | {"componentType": kind},
-                "values": {"bufferView": self._add_view(moves.astype("<f4"))},
+        if count not in self._still:
+            view = self._add_view(np.zeros((count, 3), "<f4"), byteStride=12, target=_VERTEX_DATA)
+            still = {"bufferView": view, "count": count, "type": "VEC3", "componentType": _FLOAT}
+            self._still[count] = self._add_accessor(still | {"min": [0] * 3, "max": [0] * 3})
+        if not len(rows):
+            return self._still[count]
+        kind = _UNSIGNED_SHORT if count < 2**16 else _UNSIGNED_INT
+        indices = {"bufferView": self._add_view(rows.astype(_TYPES[kind])), "componentType": kind}
+        values = {"bufferView": self._add_view(moves.astype("<f4"))}
+        axes, start = np.ascontiguousarray(moves.T), np.inf if len(rows) == count else 0
+        return self._add_accessor(
+            self._accessors[self._still[count]]
+            | {
+                "min": axes.min(1, initial=start).tolist(),
+                "max": axes.max(1, initial=-start).tolist(),
             }
-        self._accessors.append(accessor | {"componentType": _FLOAT})
-        return len(self._accessors) - 1
+            | {"sparse": {"count": len(rows), "indices": indices, "values": values}}
+        )
 
     def to_bytes(self) -> bytes:
         """Without the data that nothing points at any more. It may be called once."""
@@ -107,7 +104,10 @@ class Glb:
         accessor = {"bufferView": self._add_view(values), "count": len(values), "type": kind}
         if bounded:
             accessor |= {"min": values.min(axis=0).tolist(), "max": values.max(axis=0).tolist()}
-        self._accessors.append(accessor | {"componentType": _FLOAT})
+        return self._add_accessor(accessor | {"componentType": _FLOAT})
+
+    def _add_accessor(self, accessor: dict[str, Any]) -> int:
+        self._accessors.append(accessor)
         return len(self._accessors) - 1
 
     def _add_view(self, values: NDArray[Any], **about: int) -> int:

@@ -1,6 +1,7 @@
 """Letting Blender write a file: quietly, and with one line if it fails."""
 
 import errno
+import gc
 import io
 import os
 import shutil
@@ -39,6 +40,8 @@ def writing(path: Path) -> Iterator[None]:
     """
     path.touch()
     path.unlink()
+    collects = gc.isenabled()
+    gc.disable()  # The exporters make a few lists for each vertex, and collecting slows them.
     try:
         with silenced(1, 2), redirect_stderr(io.StringIO()):
             yield
@@ -49,6 +52,9 @@ def writing(path: Path) -> Iterator[None]:
         code = next(known, 0)
         cause = os.strerror(code) if code else (text or repr(error)).splitlines()[-1]
         raise OSError(code, cause) from error
+    finally:
+        if collects:
+            gc.enable()
 
 
 def check_room(path: Path) -> None:
