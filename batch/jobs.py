@@ -9,6 +9,7 @@ from ..common.outputs import identity
 from ..errors import LipwrightError
 from ..motion.performance import Performance
 from ..options.exports import DEFAULT_FPS, FLAME_FORMAT, SCENE_FORMATS, SHOT_FORMATS, check_fps
+from ..options.given import Given, Options
 from ..options.keying import Keying
 from ..options.settings import Settings
 from ..rigs.formats import fixed_fps
@@ -68,6 +69,12 @@ class Row:
     @property
     def is_shot(self) -> bool:
         return is_shot(self.audio)
+
+    @property
+    def changes(self) -> Given:
+        """The `given` options' values, but for the script, which is a line's and not a take's."""
+        values = Options(self.settings, self.keying).by_name
+        return {name: values[name] for name in self.given if name != "transcript"}
 
 
 @dataclass(frozen=True)

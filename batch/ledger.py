@@ -88,12 +88,14 @@ def remember(job: Job, results: Sequence[RowResult], links: Sequence[Path]) -> N
     )
 
 
-def had_fewer_rows(out: Path, rows: int) -> bool:
-    """Whether the file lacked some of its rows already, and had fewer than these."""
-    record = read_record(out)
-    if not record or record["recipe"]:
-        return False
-    return 0 < sum(row["seconds"] is not None for row in record["rows"]) < rows
+def is_worth_writing(job: Job, results: Sequence[RowResult]) -> bool:
+    """A file that lacks a line is better than none, but replaces only one that lacked more."""
+    made = sum(not result.error for result in results)
+    if not made or (made == len(results) and job.is_whole) or not is_file(job.out):
+        return made > 0
+    record = read_record(job.out)
+    rows = record["rows"] if record and not record["recipe"] else ()
+    return 0 < sum(row["seconds"] is not None for row in rows) < made
 
 
 def sweep(outputs: Sequence[Path]) -> None:

@@ -4,29 +4,18 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
-from pathlib import Path
 
-from ..common.files import is_file
 from ..common.outputs import recording
 from ..errors import LipwrightError
-from ..motion import manners
-from ..motion.clips import Clip, MixedClip
 from ..motion.formats import importer
 from ..motion.performance import Performance
-from ..rigs.formats import curve_format
 from ..runtime.task import finish
 from ..runtime.worker import WORKER
 from . import ledger
-from .jobs import Job, Row, RowResult, Target
+from .curves import mixed, write_curves
+from .jobs import Job, Row, RowResult
 
 _GET_BLENDER = 'Run pip install ".[blender]" on Python 3.11 or 3.13.'
-
-
-def hear(row: Row) -> Performance:
-    """Of a sound, or of a capture."""
-    if read := importer(row.audio):
-        return read(row.audio)
-    return finish(WORKER.perform(row.audio, row.settings))
 
 
 def make(job: Job, heard: Performance | None = None) -> list[RowResult]:
@@ -44,8 +33,10 @@ def make(job: Job, heard: Performance | None = None) -> list[RowResult]:
 
                     results, links = write_shot(job, partial, wait)
             else:
-                results, links = [_write_alone(job.rows[0], partial, heard)], []
-            if not is_worth_writing(job, results):
+                clip, result = mixed(job.rows[0], job.target.rate(), heard)
+                write_curves(job.target, partial, clip)
+                results, links = [result], []
+            if not ledger.is_worth_writing(job, results):
                 kept = f"{job.out} is left as it was, since another of its rows failed. Mend that."
                 results = [replace(r, status="failed", error=r.error or kept) for r in results]
                 raise LipwrightError(kept)
@@ -60,26 +51,6 @@ def make(job: Job, heard: Performance | None = None) -> list[RowResult]:
         traceback.print_exc()
         return job.results("failed", f"{job.out} could not be made ({error!r}).")
     return results
-
-
-def is_worth_writing(job: Job, results: list[RowResult]) -> bool:
-    """A file that lacks a line is better than none, but never replaces one that had more."""
-    made = sum(not result.error for result in results)
-    if made == len(results) and job.is_whole:
-        return True
-    return made > 0 and (not is_file(job.out) or ledger.had_fewer_rows(job.out, made))
-
-
-def _write_alone(row: Row, path: Path, heard: Performance | None = None) -> RowResult:
-    """A curve file of a line that no character speaks."""
-    performance = heard or hear(row)
-    write_curves(row.target, path, MixedClip(performance, row.target.rate(), row.settings))
-    return RowResult.heard(row, performance, manners.notices(row.settings.direction))
-
-
-def write_curves(target: Target, path: Path, clip: Clip) -> None:
-    file_format = curve_format(target.format, target.flame_model, target.flame_vertices)
-    path.write_bytes(file_format.encode(clip))
 
 
 @contextmanager

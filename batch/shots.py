@@ -12,10 +12,10 @@ from .. import api, register
 from ..common.files import file_version
 from ..common.outputs import identity
 from ..errors import LipwrightError
-from ..motion import manners
 from ..motion.clips import Clip, MixedClip
 from ..motion.formats import importer
 from ..options.exports import AVATAR_FORMATS, GAME_FORMAT, MODEL_FORMATS, SCENE_FORMATS
+from ..options.given import Options
 from ..scene.bake import keyer
 from ..scene.characters import Character, forget
 from ..scene.characters.files import open_scene
@@ -29,9 +29,9 @@ from ..scene.properties import read_options
 from ..scene.strips import sound
 from ..scene.takes import takes
 from ..scene.takes.lines import Line
-from ..workflows.export import export
+from .curves import hear, mixed, write_curves
 from .jobs import Job, Row, RowResult
-from .making import hear, is_worth_writing, write_curves
+from .ledger import is_worth_writing
 
 _SCRIPTS_OFF = "The scene has scripts or Python drivers. They run only with --run-scripts."
 _APART_SECONDS = 60
@@ -57,7 +57,7 @@ def export_shot(job: Job) -> RowResult:
     with silenced(1):
         scene, _ = _open(job)
         result = _Timeline(scene, job, lambda: None).add(row)
-        files, notices = export(
+        files, notices = api.export(
             scene,
             job.out,
             format=target.format,
@@ -121,7 +121,7 @@ class _Maker:
     def __init__(self, scene: Any, job: Job, wait_for_model: Callable[[], None]) -> None:
         self._scene, self._job, self._target = scene, job, job.target
         self._wait_for_model = wait_for_model
-        self._stored = {(s.character.root, n.name) for s in speakers(scene) for n in s.lines}
+        self._stored = {(s.character.root, n.id) for s in speakers(scene) for n in s.lines}
         """The lines that the scene came with, until a row has claimed them."""
 
     def _speaker(self, row: Row) -> Character:
@@ -130,15 +130,9 @@ class _Maker:
             check_playable(character)
         return character
 
-    def _with_own_options(self, row: Row, root: Any) -> Row:
+    def _own_options(self, row: Row, root: Any) -> Options:
         """The character keeps every option that the row does not give."""
-        own = read_options(takes.choices(self._scene, root).options)
-        settings, keying = (
-            replace(kept, **{n: getattr(new, n) for n in vars(new).keys() & set(row.given)})
-            for kept, new in zip(own, (row.settings, row.keying), strict=True)
-        )
-        settings = replace(settings, transcript=row.settings.transcript)
-        return replace(row, settings=settings, keying=keying)
+        return read_options(takes.choices(self._scene, root).options).changed(**row.changes)
 
     def _spoken(self, row: Row) -> tuple[Speaker, Line] | None:
         """The line of this sound that the scene has already, with the row's options applied."""
@@ -149,7 +143,7 @@ class _Maker:
             (speaker, line)
             for speaker in cast
             for line in speaker.lines_of(mark, row.start_frame)
-            if (speaker.character.root, line.name) in self._stored
+            if (speaker.character.root, line.id) in self._stored
         ]
         if len({speaker for speaker, _ in found}) > 1:
             raise LipwrightError(
@@ -159,25 +153,22 @@ class _Maker:
         if not found:
             return None
         root, line = found[0][0].character.root, found[0][1]
-        self._stored.remove((root, line.name))
+        self._stored.remove((root, line.id))
         self._change(row, found[0][0], line)
         speaker = speaker_of(scene, root)
         assert speaker is not None
-        return speaker, next(each for each in speaker.lines if each.name == line.name)
+        return speaker, next(each for each in speaker.lines if each.id == line.id)
 
     def _change(self, row: Row, speaker: Speaker, line: Line | None = None) -> None:
         """Give a take the options that the row names. All that was done to it stays."""
-        scene, root = self._scene, speaker.character.root
-        own, wanted = read_options(speaker.take.options), self._with_own_options(row, root)
-        options = replace(wanted.settings, transcript=own[0].transcript), wanted.keying
+        scene, root, changes = self._scene, speaker.character.root, row.changes
         heard = speaker.strip_of(line) if line and "transcript" in row.given else None
         if line and heard and row.settings.transcript != line.script:
             self._will_change()
-            api.generate(scene, root, [heard.strip], wanted.settings, wanted.keying)
-        elif options != tuple(own):
+            api.generate(scene, root, [heard.strip], transcript=row.settings.transcript, **changes)
+        elif self._own_options(row, root) != read_options(speaker.take.options):
             self._will_change()
-            api.rekey(scene, root, *options)
-            api.update(scene, root)
+            api.update(scene, root, **changes)
 
     def _will_change(self) -> None:
         _unchanged.clear()
@@ -185,28 +176,28 @@ class _Maker:
 
     def _speak(self, row: Row, root: Any, start: int) -> tuple[Speaker, Line, list[str]]:
         self._will_change()
-        scene, row = self._scene, self._with_own_options(row, root)
-        before = speaker_of(scene, root)
+        scene, before = self._scene, speaker_of(self._scene, root)
         if importer(row.audio):
-            name, options = f"{row.audio.stem} at {start}", (row.settings, row.keying)
+            name, options = f"{row.audio.stem} at {start}", self._own_options(row, root)
             notices = keyer.play(scene, root, name, hear(row), start, options)
         else:
-            notices = api.speak_file(scene, root, row.audio, start, row.settings, row.keying)
-        speaker, known = speaker_of(scene, root), {n.name for n in before.lines} if before else ()
+            script = row.settings.transcript
+            notices = api.speak_file(
+                scene, root, row.audio, start, transcript=script, **row.changes
+            )
+        speaker, known = speaker_of(scene, root), {n.id for n in before.lines} if before else ()
         assert speaker is not None
         of_lines = {notice for each in speaker.lines for notice in each.performance.notices}
-        line = next(each for each in speaker.lines if each.name not in known)
+        line = next(each for each in speaker.lines if each.id not in known)
         return speaker, line, [notice for notice in notices if notice not in of_lines]
 
     def _mixed(self, row: Row, character: Character, fps: float) -> tuple[MixedClip, RowResult]:
         self._wait_for_model()
-        row = self._with_own_options(row, character.root)
-        clip = MixedClip(hear(row), fps, row.settings)
-        notices = (
-            *character.for_settings(row.settings).notices,
-            *manners.notices(row.settings.direction),
-        )
-        return clip, RowResult.heard(row, clip.performance, notices)
+        own = self._own_options(row, character.root).settings
+        settings = replace(own, transcript=row.settings.transcript)
+        clip, result = mixed(replace(row, settings=settings), fps)
+        notices = [*result.notices, *character.for_settings(settings).notices]
+        return clip, replace(result, notices=notices)
 
 
 class _Timeline(_Maker):
@@ -241,6 +232,7 @@ class _Timeline(_Maker):
         return RowResult.heard(row, line.performance, notices)
 
     def write(self, path: Path) -> None:
+        api.settle(self._scene)
         kind = self._target.format
         if kind == "blend":
             save_blend(path)
@@ -320,8 +312,8 @@ class _Curves(_Maker):
         if target.format in AVATAR_FORMATS:
             return self._add_for_avatar(row)
         self._wait_for_model()
-        self._clip = MixedClip(performance := hear(row), target.rate(), row.settings)
-        return RowResult.heard(row, performance, manners.notices(row.settings.direction))
+        self._clip, result = mixed(row, target.rate())
+        return result
 
     def write(self, path: Path) -> None:
         write_curves(self._target, path, self._clip)

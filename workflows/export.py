@@ -18,12 +18,14 @@ from ..errors import LipwrightError
 from ..motion.formats import Format
 from ..options.exports import FORMATS, MODEL_FORMATS, SHOT_FORMATS, check_fps, format_of
 from ..rigs.formats import curve_format, fixed_fps
+from ..scene import versions
 from ..scene.export import models
 from ..scene.export.clips import check_playable
 from ..scene.export.lines import Speaker, clip_name, speaker_of, speakers
 from ..scene.export.played import PlayedClip
 from ..scene.export.sound import write_sound
 from ..scene.strips import sound
+from ..scene.takes import following
 from ..scene.takes.lines import Line
 
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$')
@@ -67,6 +69,7 @@ def export(
             f"give the file its ending: {choices}."
         )
     rate = fixed_fps(kind) or (sound.fps(scene) if fps is None else check_fps(fps))
+    following.follow(scene, thorough=True)
     cast = list(filter(None, [speaker_of(scene, character)])) if character else speakers(scene)
     if not cast:
         who = f'"{character.name}" has' if character else "The scene has"
@@ -81,10 +84,7 @@ def export(
     with ExitStack() as stack:
         for out, write in outputs:
             write(stack.enter_context(recording(out)))
-    for speaker in cast:
-        if change := speaker.staleness:
-            name = speaker.character.root.name
-            plan.notices.append(f'The take of "{name}" is out of date: {change}. Click Update.')
+    plan.notices.extend(notice for speaker in cast for notice in speaker.notices)
     return Exported([each.path for each in outputs], plan.notices)
 
 
@@ -158,7 +158,7 @@ class _Plan:
         names: dict[object, str] = {}
         taken, found = set(), {}
         for speaker, line in self._lines():
-            strip = (speaker.edit, line.name) if speaker.strip_of(line) else line
+            strip = line.id if speaker.strip_of(line) else line
             if strip not in names:
                 name = wanted = _safe(clip_name(line))
                 for number in range(2, len(taken) + 3):
@@ -199,7 +199,7 @@ def _is_whole_of(heard: sound.SoundStrip, line: Line, path: Path) -> bool:
     start, end = line.clock.seconds[[0, -1]]
     seconds = (heard.end - heard.first) / sound.fps(heard.strip.id_data)
     is_plain = abs(start) < 1e-3 and math.isclose(end, seconds, abs_tol=1e-3)
-    is_whole = heard.end - heard.first >= heard.strip.frame_duration
+    is_whole = heard.end == versions.handles(heard.strip)[1] and not versions.end_trim(heard.strip)
     return is_plain and is_whole and sound.file_fingerprint(path) == sound.fingerprint(heard.strip)
 
 

@@ -14,11 +14,13 @@ from ...motion.clips import TAIL_SECONDS
 from ...motion.performance import Times
 from ...motion.sliders import Keyed, offset_times
 from ...options.settings import Settings
+from ...rigs.mapping import Control
 from ..characters import Character, find_character
 from ..properties import read_options
 from ..strips import sound
 from ..takes import sliders, takes
-from ..takes.lines import Line, edit_of, played_lines
+from ..takes.lines import Line, edit_of, played_lines, read_lines, tagged_strips
+from .face import face_controls
 
 _SOUND_SUFFIX = re.compile(r"\.(aac|aiff?|flac|m4a|mkv|mov|mp[34]|og[ag]|opus|wav|webm)\b", re.I)
 
@@ -41,11 +43,24 @@ class Speaker:
         return read_options(self.take.options)[0]
 
     @property
-    def staleness(self) -> str:
-        return takes.staleness(self.take)
+    def notices(self) -> Iterator[str]:
+        """Why an export may not be what the animator expects."""
+        name = self.character.root.name
+        if change := takes.staleness(self.take):
+            yield f'The take of "{name}" is out of date: {change}. Click Update.'
+        for line in (line for line in read_lines(self.take) if line.parked):
+            yield f'"{line.name}" {line.parked}, so "{name}" does not speak it.'
 
     def strip_of(self, line: Line) -> sound.SoundStrip | None:
-        return None if line.is_loose else next(iter(sound.named(self.edit, line.name)), None)
+        return next(iter(self._strips.get(line.id, ())), None)
+
+    @cached_property
+    def _strips(self) -> dict[str, list[sound.SoundStrip]]:
+        return tagged_strips(self.edit)
+
+    @cached_property
+    def controls(self) -> dict[Control, float]:
+        return face_controls(self.character)
 
     def frames_of(self, line: Line) -> tuple[float, float]:
         """From the start of its sound until the mouth has settled, or the next line starts."""

@@ -31,7 +31,7 @@ from ..characters.playback import Reading, control_values, read_cues, reading_so
 from ..strips.sound import fps
 from ..takes.lines import Line
 from .clips import Motion, curves
-from .face import face_controls, played_channels
+from .face import played_channels
 from .lines import Speaker
 
 _REST, _SHUT, _AH = map(VISEMES.index, ("sil", "PP", "aa"))
@@ -65,7 +65,7 @@ class PlayedClip(Clip):
     def motion(self) -> Motion:
         scene, character = self.speaker.scene, self.speaker.character
         frames = self._frames(self.times)
-        channels = played_channels(scene, character, face_controls(character), frames)
+        channels = played_channels(scene, character, self.speaker.controls, frames)
         return Motion(len(frames), channels, is_evaluated=True)
 
     @property
