@@ -140,7 +140,13 @@ def test_a_drawn_mouth_gives_the_drawings_that_it_shows(scene, sound, tmp_path):
         layer.keyframe_insert("hide", frame=100)
     export(scene, tmp_path / "a.tsv")
     rows = [row.split("\t") for row in (tmp_path / "a.tsv").read_text().splitlines()]
-    assert (len(rows) > 6, rows[-2]) == (True, ["4.12", "H"])
+    starts, shown = [float(start) for start, _ in rows], []
+    for frame in range(1, 110):
+        scene.frame_set(frame)
+        shown += [cue for cue, layer in layers.items() if not layer.hide]
+    middles = (np.arange(109) + 0.5) / 24
+    assert [rows[n - 1][1] for n in np.searchsorted(starts, middles)] == shown
+    assert (len(set(shown)) > 4, shown[-1]) == (True, "H")
 
 
 def test_each_line_has_its_sound_beside_it_as_it_is_cut(ada, scene, sound, tmp_path):
