@@ -1,4 +1,4 @@
-"""The figures of docs/emotion.md and docs/pose-to-pose.md.
+"""The figures of the emotions and of pose to pose.
 
 python benchmarks/expressions.py lips DATA     the judge's adults, in each emotion and pose to pose
 python benchmarks/expressions.py auto DATA     Auto, on the dev rows of the speech corpus
@@ -101,7 +101,7 @@ def auto(data: Path) -> None:
             f"{collection}: {names.count('neutral') / len(names):.1%} of {len(names)} clips wholly"
             f" neutral, and {np.concatenate(calm).mean():.1%} of the speech"
         )
-    features = torch.randn(1, 60 * RATE, 768).numpy()
+    features = np.random.default_rng(0).standard_normal((1, 60 * RATE, 768), np.float32)
     phones = [Span(n / 10, (n + 1) / 10, SILENCE if n % 30 > 24 else "AA") for n in range(600)]
     taken = []
     for _ in range(20):

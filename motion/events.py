@@ -65,7 +65,7 @@ ACTS = {
     "effort": Act(
         held={"jawOpen": 0.03, "mouthStretch": 0.45, "mouthLowerDown": 0.35, "mouthUpperUp": 0.25}
         | {"eyeSquint": 0.6, "cheekSquint": 0.4, "eyeBlink": 0.25},
-        loud={"jawOpen": 0.14, "mouthLowerDown": 0.15, "eyeBlink": 0.3},
+        loud={"jawOpen": 0.17, "mouthLowerDown": 0.15, "eyeBlink": 0.3},
         pulse={"jawOpen": 0.04},
         emotions={"anger": 0.6},
         nod_degrees=(1, 3, 1),
@@ -97,8 +97,8 @@ ACTS = {
     "cry": Act(
         held={"jawOpen": 0.04, "mouthStretch": 0.4, "mouthFrown": 0.5, "mouthLowerDown": 0.25}
         | {"eyeSquint": 0.7, "cheekSquint": 0.5, "eyeBlink": 0.45, "browDown": 0.3},
-        loud={"jawOpen": 0.12, "mouthUpperUp": 0.2, "mouthLowerDown": 0.15, "eyeBlink": 0.3},
-        pulse={"jawOpen": 0.08},
+        loud={"jawOpen": 0.22, "mouthUpperUp": 0.2, "mouthLowerDown": 0.15, "eyeBlink": 0.3},
+        pulse={"jawOpen": 0.1},
         emotions={"sadness": 1.0},
         nod_degrees=(2, 0, -2),
         phones=("EH", "IH"),

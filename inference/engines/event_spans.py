@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ...motion.events import USUAL_SECONDS
 from ...motion.performance import RATE, Floats, Performance
 from ...motion.phones import EVENTS, Span, laid_over, without
-from ...motion.sampling import blur, runs, swollen
+from ...motion.sampling import blur, ramp, runs, swollen
 from ..rates import FRAME_SAMPLES
 
 Rows = NDArray[np.intp]
@@ -23,7 +23,10 @@ _GAP_SAMPLES = 14
 """A silence of up to this is part of one burst of sound."""
 _PIECE_FRAMES = 1000
 _POOL_SAMPLES = 12
-_EVENT_SHARE = 0.5
+SURE_VOICE = 0.55
+_EVENT_SHARE, _SURE_HUM = 0.55, 0.6
+_SCREAM, _SCREAM_ODDS, _SCREAM_EFFORT = EVENTS.index("scream"), 2.0, (0.3, 0.7)
+_SUSTAINED_DB, _SUSTAINED_SECONDS = 10.0, (0.3, 0.7)
 _SHORTEST_SAMPLES, _SHORTEST_IN_SPEECH_SAMPLES = 4, 20
 
 
@@ -99,19 +102,34 @@ def unheard(voice: Voice, moving: Sequence[Span]) -> tuple[Rows, Floats]:
 
 def _heard(voice: Voice, first: int, end: int) -> list[Span]:
     """In one burst of sound."""
-    events = voice.events[first:end]
-    if events.sum(axis=1).max() < _EVENT_SHARE:
+    burst = Voice(*(each[first:end] for each in voice))
+    chances, weights, margin = burst.events.sum(axis=1), burst.weights, 3 * _POOL_SAMPLES
+    if chances.max() < _EVENT_SHARE * SURE_VOICE:
         return []
-    weights = Voice(*(each[first:end] for each in voice)).weights
-    margin = 3 * _POOL_SAMPLES
-    sums = np.pad(np.column_stack([events.sum(axis=1) * weights, weights]), ((margin,) * 2, (0, 0)))
-    share = np.divide(*blur(sums, _POOL_SAMPLES)[margin:-margin].T)
+    sums = np.column_stack([chances, burst.vocal]) * weights[:, None]
+    events, vocal = blur(np.pad(sums, ((margin, margin), (0, 0))), _POOL_SAMPLES)[margin:-margin].T
     spans = []
-    for start, stop in runs(share > _EVENT_SHARE, _GAP_SAMPLES):
-        if stop - start >= min(_SHORTEST_IN_SPEECH_SAMPLES, (end - first) / 2):
-            name = EVENTS[int((weights[start:stop] @ events[start:stop]).argmax())]
+    for start, stop in runs(events > _EVENT_SHARE * vocal, _GAP_SAMPLES):
+        is_long = stop - start >= min(_SHORTEST_IN_SPEECH_SAMPLES, (end - first) / 2)
+        if is_long and (name := _named(Voice(*(each[start:stop] for each in burst)))):
             spans += as_spans(first + np.array([[start, stop]]), name)
     return spans
+
+
+def _named(sound: Voice) -> str:
+    """Which event a sound is, or nothing if it may be no voice."""
+    weights = sound.weights / sound.weights.sum()
+    chances = weights @ sound.events
+    if weights @ sound.vocal < SURE_VOICE:
+        return ""
+    # Frame by frame, a scream is much like a grunt or a sob. What sets it apart is that it lasts.
+    lasts = ramp(
+        (sound.decibels > sound.decibels.max() - _SUSTAINED_DB).sum() / RATE, *_SUSTAINED_SECONDS
+    )
+    chances[_SCREAM] *= 1 + _SCREAM_ODDS * lasts * ramp(weights @ sound.effort, *_SCREAM_EFFORT)
+    name = EVENTS[int(chances.argmax())]
+    # A wrong hum would keep the mouth shut through a word.
+    return "" if name == "hum" and chances.max() < _SURE_HUM else name
 
 
 def _asked(names: list[str], start: float, end: float, voice: Voice, seconds: float) -> list[Span]:

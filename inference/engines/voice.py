@@ -8,11 +8,11 @@ from ...motion.effort import resize
 from ...motion.events import opened_by_loudness
 from ...motion.performance import LOUDNESS_RANGE_DB, Floats, Performance
 from ...motion.phones import DOUBTFUL_PHONE, SILENCE, STILL_VOICE, Span, without
-from .event_spans import Voice, as_spans, find_events, measure, unheard
+from .event_spans import SURE_VOICE, Voice, as_spans, find_events, measure, unheard
 from .size import sizes
 
-_SURE_VOICE, _LIKELY_VOICE = 0.6, 0.3
-"""A sound with no phones and no event opens the mouth from one, and is marked from the other."""
+_LIKELY_VOICE = 0.25
+"""A sound with no phones and no event is marked from this. From SURE_VOICE it opens the mouth."""
 _MOST_NAMED = 3
 
 
@@ -38,7 +38,7 @@ def voiced(
 def _never_still(take: Performance, voice: Voice, scripted: bool) -> Performance:
     moving = sorted([*take.events, *(span for span in take.phones if span.name != SILENCE)])
     bursts, likelihoods = unheard(voice, moving)
-    is_opened = likelihoods >= _SURE_VOICE
+    is_opened = likelihoods >= SURE_VOICE
     if scripted and not moving and not is_opened.any():
         is_opened = np.ones(len(bursts), np.bool_)
     opened = as_spans(bursts[is_opened], DOUBTFUL_PHONE)
