@@ -14,6 +14,7 @@ import numpy as np
 
 from ..errors import refuse_newer
 from .arkit import SHAPES
+from .doubts import with_doubts
 from .events import played
 from .performance import RATE, STYLE_SHARE, Floats, Performance, Times
 from .phones import BILABIALS, EVENTS, SILENCE, VOWELS, Span, without
@@ -174,7 +175,7 @@ def with_events(heard: Performance, corrections: Sequence[Correction]) -> Perfor
         return heard
     laid = {span: each.strength if each else 1.0 for span, each in lay_events(heard, corrections)}
     shown = {span: strength for span, strength in laid.items() if strength}
-    return replace(heard, events=tuple(shown), event_strengths=tuple(shown.values()))
+    return with_doubts(replace(heard, events=tuple(shown), event_strengths=tuple(shown.values())))
 
 
 def corrected(heard: Performance, corrections: Sequence[Correction]) -> Performance:

@@ -310,8 +310,9 @@ def _acted(performance: Performance, cues: list[_Cue]) -> Performance:
     laid = laid_over(performance.phones, phones)
     shown = set(laid)
     corrected = tuple(each for each in performance.corrected if each[0] in shown)
-    layers = {"neutral": neutral, "style": style, "closure": closure}
-    return replace(performance, phones=laid, corrected=corrected, **layers)
+    return replace(
+        performance, neutral=neutral, style=style, closure=closure, phones=laid, corrected=corrected
+    )
 
 
 def _outside(cue: _Cue) -> Times:

@@ -31,7 +31,8 @@ def texture(pixels: int) -> Any:
 
     if pixels not in _textures:
         pictures = mouth_pictures.pictures(pixels)
-        data = gpu.types.Buffer("FLOAT", pictures.size, pictures.ravel())
+        values: Any = pictures.ravel()
+        data = gpu.types.Buffer("FLOAT", len(values), values)
         size = pixels, pixels * len(pictures)
         _textures[pixels] = gpu.types.GPUTexture(size, format="RGBA16F", data=data)
     return _textures[pixels]

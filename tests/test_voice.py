@@ -9,6 +9,7 @@ from lipwright.inference.audio import read_audio
 from lipwright.inference.engines.event_spans import decibels
 from lipwright.inference.engines.streaming.events import EventFollower
 from lipwright.inference.engines.voice import voiced
+from lipwright.motion.corrections import Correction, corrected
 from lipwright.motion.face import mix
 from lipwright.motion.lips import REFERENCE
 from lipwright.motion.performance import RATE, Performance
@@ -75,6 +76,13 @@ def test_a_voice_never_passes_silently():
     assert outcome(0.35) == (False, [(1.0, 2.0, "voice")], 1)
     assert outcome(0.02) == (False, [], 0)
     assert outcome(0.02, scripted=True) == (True, [], 0)
+
+
+def test_an_event_added_over_a_still_voice_ends_the_notice():
+    take = voiced(UNHEARD, bursts((1, 2)), hearing(UNHEARD, vocal=0.35))
+    assert "still at 1.0 s" in take.notices[0]
+    settled = corrected(take, [Correction(Span(1.1, 2, ""), "sigh")])
+    assert (settled.notices, settled.still_voice) == ((), ())
 
 
 def test_effort_and_song_set_the_size_and_the_gain_does_not(performance, levels):

@@ -43,6 +43,9 @@ class Voice(NamedTuple):
     effort: Floats
     song: Floats
 
+    def cut(self, first: int, end: int) -> "Voice":
+        return Voice._make(each[first:end] for each in self)
+
     @property
     def weights(self) -> Floats:
         """What each sample counts for: a loud one says more of a sound than its echo does."""
@@ -102,7 +105,7 @@ def unheard(voice: Voice, moving: Sequence[Span]) -> tuple[Rows, Floats]:
 
 def _heard(voice: Voice, first: int, end: int) -> list[Span]:
     """In one burst of sound."""
-    burst = Voice(*(each[first:end] for each in voice))
+    burst = voice.cut(first, end)
     chances, weights, margin = burst.events.sum(axis=1), burst.weights, 3 * _POOL_SAMPLES
     if chances.max() < _EVENT_SHARE * SURE_VOICE:
         return []
@@ -111,7 +114,7 @@ def _heard(voice: Voice, first: int, end: int) -> list[Span]:
     spans = []
     for start, stop in runs(events > _EVENT_SHARE * vocal, _GAP_SAMPLES):
         is_long = stop - start >= min(_SHORTEST_IN_SPEECH_SAMPLES, (end - first) / 2)
-        if is_long and (name := _named(Voice(*(each[start:stop] for each in burst)))):
+        if is_long and (name := _named(burst.cut(start, stop))):
             spans += as_spans(first + np.array([[start, stop]]), name)
     return spans
 

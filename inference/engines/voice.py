@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...motion.doubts import with_doubts
 from ...motion.effort import resize
 from ...motion.events import opened_by_loudness
 from ...motion.performance import LOUDNESS_RANGE_DB, Floats, Performance
-from ...motion.phones import DOUBTFUL_PHONE, SILENCE, STILL_VOICE, Span, without
+from ...motion.phones import DOUBTFUL_PHONE, SILENCE, STILL_VOICE
 from .event_spans import SURE_VOICE, Voice, as_spans, find_events, measure, unheard
 from .size import sizes
 
 _LIKELY_VOICE = 0.25
 """A sound with no phones and no event is marked from this. From SURE_VOICE it opens the mouth."""
-_MOST_NAMED = 3
 
 
 def voiced(
@@ -31,8 +31,7 @@ def voiced(
     effort, size = sizes(take, voice, periodicity)
     neutral, style = take.neutral.copy(), take.style.copy()
     resize(neutral, style, take.closure, size)
-    doubts = tuple(sorted(without(take.doubts, take.events)))
-    return replace(take, neutral=neutral, style=style, effort=effort, doubts=doubts)
+    return replace(take, neutral=neutral, style=style, effort=effort)
 
 
 def _never_still(take: Performance, voice: Voice, scripted: bool) -> Performance:
@@ -44,14 +43,4 @@ def _never_still(take: Performance, voice: Voice, scripted: bool) -> Performance
     opened = as_spans(bursts[is_opened], DOUBTFUL_PHONE)
     still = as_spans(bursts[~is_opened & (likelihoods >= _LIKELY_VOICE)], STILL_VOICE)
     take = opened_by_loudness(take, opened) if opened else take
-    notices = (*take.notices, _still_notice(still)) if still else take.notices
-    return replace(take, doubts=(*take.doubts, *opened, *still), notices=notices)
-
-
-def _still_notice(still: list[Span]) -> str:
-    times = ", ".join(f"{span.start:.1f} s" for span in still[:_MOST_NAMED])
-    more = f" and {len(still) - _MOST_NAMED} more places" if len(still) > _MOST_NAMED else ""
-    return (
-        f"Something like a voice leaves the mouth still at {times}{more}. "
-        "If it is one, add an event there, or give a script."
-    )
+    return with_doubts(take, [*opened, *still])
