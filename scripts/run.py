@@ -21,12 +21,12 @@ TOOLS = ROOT.parent / "shared" / "tools"
 PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"
 FOR_BLENDER = """libegl-mesa0 libegl1 libgl1 libgl1-mesa-dri libgles2 libsm6 libxfixes3 libxi6
 libxkbcommon0 libxrender1 libxxf86vm1""".split()
-FOR_TESTS = "ffmpeg libvulkan1 pulseaudio pulseaudio-utils xdotool xvfb".split()
+FOR_TESTS = "ffmpeg libvulkan1 pulseaudio pulseaudio-utils xauth xdotool xvfb".split()
 BESIDE_BLENDER = ("hypothesis", "openpyxl", "pytest")
-ON_BLENDER_5_0 = """test_character_files test_characters test_guessing test_linked
-test_still_faces""".split()
-"""5.0 differs from both its neighbours in shape keys' defaults and in importing FBX."""
+ON_BLENDER_5_0 = "test_character or test_guessing or test_linked or test_still_faces or nla"
+"""5.0 differs from both its neighbours in shape keys' defaults, the NLA and importing FBX."""
 ON_WINDOWS = ("tests/blender/test_extension.py", "tests/test_command_line.py")
+IN_THE_WINDOW = "first_minutes or test_install"
 SCREEN = ("xvfb-run", "--auto-servernum", "--server-args", "-screen 0 1280x1000x24")
 
 _lane = threading.local()
@@ -37,8 +37,12 @@ def run(*command: object, cwd: Path = ROOT, **variables: str) -> None:
     words = [str(word) for word in command]
     log = getattr(_lane, "log", sys.stdout)
     print("+", *words, file=log, flush=True)
-    variables = {**os.environ, **variables}
-    if code := subprocess.run(words, cwd=cwd, env=variables, stdout=log, stderr=log).returncode:
+    streams = (
+        {} if log is sys.stdout else {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+    )
+    if code := subprocess.run(
+        words, cwd=cwd, env={**os.environ, **variables}, **streams
+    ).returncode:
         sys.exit(code)
 
 
@@ -150,7 +154,7 @@ def test_on(version: str, arguments: list[str]) -> None:
     install_readers()
     worker, tests = main_environment(), ["tests/blender"]
     if version == "5.0":
-        tests = [f"tests/blender/{name}.py" for name in ON_BLENDER_5_0]
+        tests += ["-k", ON_BLENDER_5_0]
     python = worker if version == "4.5" else newer_blender(version)
     variables = {"LIPWRIGHT_PYTHON": str(worker), "LIPWRIGHT_ZIP": zip_for("here")}
     run(python, "-m", "pytest", *tests, *arguments, **variables)
@@ -251,7 +255,7 @@ def ci(arguments: list[str]) -> None:
             "Blender 4.5": lambda: test_on("4.5", []),
             "Blender 5.2": lambda: test_on("5.2", []),
             "Windows": lambda: windows([]),
-            "The real window": lambda: window(["-k", "first_minutes"]),
+            "The real window": lambda: window(["-k", IN_THE_WINDOW]),
             "Blender 5.0": lambda: test_on("5.0", []),
             "Linters": lambda: lint([]),
             "WebGPU": lambda: gpu([]),
