@@ -208,7 +208,7 @@ def test_a_mapping_in_the_asset_file_reaches_each_linked_instance(stranger, tmp_
     assert silent.held()[0]["ah"] < 1
 
 
-@pytest.mark.parametrize("asset", ["mapped"])
+@pytest.mark.parametrize("asset", ["unknown", "mapped"])
 def test_a_linked_character_is_captured_in_the_shot(head, tmp_path, asset):
     actor = jaw_rig(bare_head(head), "Chomper")
 
