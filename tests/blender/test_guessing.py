@@ -18,6 +18,7 @@ from cast import (
 )
 from heads import STILL, held_poses
 
+from lipwright import api
 from lipwright.scene.characters import find_character, speakers
 from lipwright.scene.characters.survey import survey
 
@@ -35,9 +36,7 @@ def test_with_its_keys_numbered_a_character_speaks_and_blinks_as_before(shared, 
         key(actor.mesh, performance, settings=STILL)
         gaps = actor.lips_mm(range(1, 130))[0]
         runs.append((gaps, blink_mm(actor, lid), actor.held()[0]["p"]))
-        actor.mesh.data.shape_keys.animation_data_clear()
-        for block in actor.mesh.data.shape_keys.key_blocks:
-            block.value = 0
+        api.remove(bpy.context.scene, actor.mesh, True)
         unname(actor.mesh)
     (named, named_lid, named_p), (guessed, lid_mm, p) = runs
     assert np.corrcoef(named, guessed)[0, 1] >= 0.9
