@@ -17,6 +17,8 @@ class Witness(NamedTuple):
     vertices: Indices
     change: float
     """What `changes` gives between the mouth at rest and wide open."""
+    was_seen: bool = False
+    """Whether that was on the mesh as Blender evaluates it, and not only on its shape keys."""
 
     @classmethod
     def of(cls, mesh: str, rest: Points, opened: Points, mouth: Mouth | None) -> "Witness":

@@ -75,6 +75,11 @@ def _why_still(scene: bpy.types.Scene, character: Character) -> str:
     lead = targets[column]
     if not (keyed := _keys(lead)):
         return ""
+    # Measuring has shown this face to open, and nothing can hide an active action's curve. So a
+    # large rig is spared being built again in another scene.
+    is_whole = not any(each.type in _OVERRULING for each in mesh.modifiers)
+    if witness.was_seen and is_whole and not lead.owner.animation_data.nla_tracks:
+        return ""
     index, frames, moves = keyed
     opening = abs(moves[0] / gains[column])
     if opening < _LEAST_OPENING:

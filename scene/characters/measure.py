@@ -62,7 +62,7 @@ def calibrate(rig: Rig, targets: Sequence[Property], members: list[Any]) -> Rig:
                 for name in rig.lip_sources:
                     (posed,) = pose(rig.rest + _TYPICAL_WEIGHT * rig.gains[COLUMN[name]], [obj])
                     moved[name] = (posed[mouth.vertices] - at_rest) / _TYPICAL_WEIGHT
-                witness = Witness.of(obj.name, rest, opened, mouth)
+                witness = Witness.of(obj.name, rest, opened, mouth)._replace(was_seen=not plain)
                 return replace(
                     rig.calibrated(mouth, at_rest, moved), mesh=obj.name, witness=witness
                 )

@@ -21,7 +21,7 @@ def remembered(subject: tuple[Any, ...], fingerprint: Hashable, measure: Callabl
 
 
 def is_measured(root: Any) -> bool:
-    return any(subject[0] == root.session_uid for subject in SESSION.cache("characters"))
+    return any(subject[:2] == ("rig", root.session_uid) for subject in SESSION.cache("characters"))
 
 
 def forget(objects: Collection[Any] | None = None) -> None:
