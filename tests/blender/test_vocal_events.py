@@ -1,11 +1,12 @@
 """Vocal events and doubts in a take, measured on what Blender plays."""
 
 from dataclasses import replace
+from functools import partial
 
 import bpy
 import numpy as np
 import pytest
-from cast import Actor, banana, key
+from cast import banana, flame, key, rocketbox_bones
 from stage import OPEN_MM, SHUT_MM, gaps_mm, reopen, snapshot
 from test_mapping import CUES, add_drawing
 
@@ -61,16 +62,23 @@ def test_removing_an_event_that_was_heard_gives_the_speech_back(scene, head, per
     assert listed(head) == [(49, 73, "hum")]
 
 
-def test_a_scream_reaches_visemes_and_drawings(shared, performance):
-    screaming = replace(performance, events=(Span(3.8, 4.6, "scream"),))
-    mesh = banana(shared).mesh
-    key(mesh, performance)
-    shut = Actor(mesh, None).points(104)
-    key(mesh, screaming)
-    assert np.abs(Actor(mesh, None).points(104) - shut).max() > OPEN_MM
-    mouth = add_drawing(bpy.context.scene, {f"mouth_{cue}": {1: 2} for cue in CUES})
-    key(mouth, screaming)
-    bpy.context.scene.frame_set(104)
+@pytest.mark.parametrize(
+    ("add", "smiles"), [(banana, False), (rocketbox_bones, True), (partial(flame, "ict"), True)]
+)
+def test_events_reach_visemes_bones_and_flame(shared, performance, add, smiles):
+    """The scream lies over the p of "happy", where speech would shut the lips."""
+    actor = add(shared)
+    key(actor.mesh, replace(performance, events=(Span(2, 3, "laugh"), Span(3.8, 4.6, "scream"))))
+    (rest, laugh, scream), (rest_width, laugh_width, _) = actor.lips_mm([1, 55, 104])
+    assert laugh > rest + OPEN_MM
+    assert scream > rest + 15
+    assert not smiles or laugh_width > rest_width + 4
+
+
+def test_a_scream_shows_the_widest_drawing(scene, performance):
+    mouth = add_drawing(scene, {f"mouth_{cue}": {1: 2} for cue in CUES})
+    key(mouth, replace(performance, events=(Span(3.8, 4.6, "scream"),)))
+    scene.frame_set(104)
     assert [layer.name for layer in mouth.data.layers if not layer.hide] == ["mouth_D"]
 
 
