@@ -179,3 +179,13 @@ def test_seven_hours_are_refused(tmp_path):
         file.truncate(44 + size)
     with pytest.raises(LipwrightError, match="longer than 6 hours"):
         read_audio(path)
+
+
+def test_a_take_follows_the_chosen_voice_and_tells_of_the_other(
+    perform, performance, line, tmp_path
+):
+    said = read_audio(line)
+    channels = np.c_[said[::-1], 0 * said, 0.4 * said, np.zeros((len(said), 3))]
+    path = write_floats(tmp_path / "a.wav", channels, SAMPLE_RATE)
+    assert any("channels 1 and 3" in notice for notice in perform(path).notices)
+    assert agreement(performance, perform(path, audio_channel=3))[0] > 0.99
