@@ -34,7 +34,7 @@ XS, YS, INTERPOLATION, HANDLES, TYPE = [0, 2, 4], [1, 3, 5], 6, [7, 8], 9
 CONSTANT, BEZIER, ALIGNED, AUTO_CLAMPED, KEYFRAME, GENERATED = 0, 2, 3, 4, 0, 5
 """Blender's numbers for interpolations, handles and types of key."""
 SAME_FRAME = 0.02
-_WAY_POINTS = 8
+_WAY = np.arange(8) / 8
 _USUAL = np.array([ALIGNED, ALIGNED, GENERATED, 0, 1.70158, 0.8, 4.1, 0, 0, 0], np.float32)
 """The other columns of a take's key. Those of easing have Blender's defaults."""
 
@@ -85,6 +85,8 @@ def merged(*parts: Values) -> Values:
 
 def around(keys: Values, others: Values) -> Values:
     """`keys`, and the `others` that are on other frames. Blender would merge two on one."""
+    if not len(others):
+        return merged(keys)
     return merged(keys, others[~at(others[:, 0], keys[:, 0])])
 
 
@@ -112,22 +114,21 @@ def cut(wanted: Plan, window: Values, ours: Values, theirs: Values, spans: Value
     parts = [inside]
     for outer, side in ((x[x < first - SAME_FRAME][-1:], 0), (x[x > last + SAME_FRAME][:1], -1)):
         edge = inside.frames[[side]] if len(inside.frames) else window[:, side]
-        way = np.sort(np.r_[outer, edge])[None]
+        way = np.sort(np.concatenate([outer, edge]))[None]
         is_open = len(outer) and not within(theirs, way).any()
         if is_open and ((spans[:, 0] <= way[0, 0]) & (way[0, 1] <= spans[:, 1])).any():
-            steps = np.linspace(0, (edge[0] - outer[0]) / step, _WAY_POINTS, endpoint=False)
-            frames = np.unique(outer + np.trunc(steps) * step)
+            frames = np.unique(outer + np.trunc(_WAY * ((edge - outer) / step)) * step)
         else:
             frames = outer[: int(is_open)]
             inside.fixed[side:][:1] = True
         if len(frames):
             free, near = np.ones(len(frames), np.bool_), np.full(len(frames), tolerance)
-            part = Plan(frames, *_played(ours, frames), free, frames == outer, near)
+            part = Plan(frames, *played(ours, frames), free, frames == outer, near)
             parts.insert(len(parts) * -side, part)
     return Plan._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _played(keys: Values, frames: Values) -> tuple[Values, Values]:
+def played(keys: Values, frames: Values) -> tuple[Values, Values]:
     """The values and the slopes of a curve with keys as the take writes them."""
     x, y = keys[:, :2].T
     segment = (np.searchsorted(x, frames + SAME_FRAME) - 1).clip(0)
@@ -137,11 +138,20 @@ def _played(keys: Values, frames: Values) -> tuple[Values, Values]:
     return cubic(x, y, rise / run.clip(1e-9), segment, (frames - x[segment]).clip(0))
 
 
+def revalued(keys: Values, frames: Values, values: Values, window: Values) -> Values:
+    """With those in the window on the curve that has these values, in single precision."""
+    rows, keys = slice(*keys[:, 0].searchsorted(window[0])), keys.copy()
+    x = keys[rows, :6:2]
+    y, slope = (np.interp(x[:, :1], frames, each) for each in (values, slopes(frames, values)))
+    keys[rows, 1:6:2] = (y + (x - x[:, :1]) * slope).astype(np.float32)
+    return keys
+
+
 def mend(wanted: Plan, former: Values, neighbours: Values) -> Values:
     """Sparse keys that play just as the `former` ones wherever those are near enough."""
     frames, x = wanted.frames, former[:, 0]
-    played, slope = _played(former, frames)
-    wrong = wanted.free & (np.abs(played - wanted.values) > 1.01 * wanted.tolerance)
+    playing, slope = played(former, frames)
+    wrong = wanted.free & (np.abs(playing - wanted.values) > 1.01 * wanted.tolerance)
     keyed = at(frames, x)
     are_allowed = np.sum(keyed & wanted.free) == len(x)
     due = np.flatnonzero(wrong | (wanted.fixed & wanted.free & ~keyed))
@@ -156,7 +166,7 @@ def mend(wanted: Plan, former: Values, neighbours: Values) -> Values:
         )
     changes = widened(wrong)
     mended = wanted._replace(
-        values=np.where(changes, wanted.values, played),
+        values=np.where(changes, wanted.values, playing),
         slope=np.where(changes, wanted.slope, slope),
         # A key with a cubic's own value and slope splits it, and leaves it as it was.
         fixed=wanted.fixed | (~changes & (keyed | widened(changes))),
@@ -176,8 +186,9 @@ def make_keys(wanted: Plan, sparse: bool, held: bool, neighbours: Values) -> Val
     else:
         keyed = reduce(frames, values, slope, tolerance, fixed) if sparse else np.ones_like(fixed)
     x, y, slope = frames[keyed], values[keyed], slope[keyed]
-    every = np.sort(np.r_[x, neighbours])
-    gaps, place = np.diff(every, prepend=every[0] - 1, append=every[-1] + 1), every.searchsorted(x)
+    every = np.sort(np.concatenate([x, neighbours]))
+    gaps, place = np.ones(len(every) + 1), every.searchsorted(x)
+    gaps[1:-1] = every[1:] - every[:-1]
     left, right = gaps[place] / 3, gaps[place + 1] / 3
     kind = np.full_like(x, CONSTANT if held else BEZIER)
     shapes = [x, y, x - left, y - left * slope, x + right, y + right * slope, kind]

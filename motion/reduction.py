@@ -90,7 +90,7 @@ def _peaks(values: Values, height: float) -> Mask:
     rise = np.diff(values)
     moves = np.flatnonzero(rise)
     turns = moves[1:][rise[moves[1:]] * rise[moves[:-1]] < 0]
-    swing = np.abs(np.diff(values[np.r_[0, turns, -1]]))
+    swing = np.abs(np.diff(values[np.concatenate([[0], turns, [-1]])]))
     peaks = np.zeros(len(values), np.bool_)
     peaks[turns[np.minimum(swing[:-1], swing[1:]) > height]] = True
     return peaks

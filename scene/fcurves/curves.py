@@ -1,6 +1,7 @@
 """F-curves read and written: in bulk, or key by key where only a few of many keys matter."""
 
 from bisect import bisect_left
+from itertools import compress
 from typing import Any, NamedTuple
 
 import bpy
@@ -29,6 +30,7 @@ def _attribute(name: str, end: int) -> _Attribute:
 
 
 _ATTRIBUTES = list(map(_attribute, COLUMNS, np.cumsum([*COLUMNS.values()]).tolist()))
+_FIRST_COLUMNS = [each.columns.start for each in _ATTRIBUTES]
 _SHAPES = [each for each in _ATTRIBUTES if each.columns.stop <= SHAPE_WIDTH]
 _INTERPOLATIONS = {name: number for number, name in _SHAPES[-1].items.items()}
 
@@ -75,11 +77,12 @@ def change_keys(curve: bpy.types.FCurve, before: Values, after: Values, first: i
     else:
         return write_keys(curve, after)
     differs = slots != after
-    for name, columns, kind, items in _ATTRIBUTES:
+    changed = np.logical_or.reduceat(differs.any(axis=0), _FIRST_COLUMNS)
+    for name, columns, kind, items in compress(_ATTRIBUTES, changed):
         rows = np.flatnonzero(differs[:, columns].any(axis=1))
         if is_whole and len(rows) * _BULK_GAIN > len(after):
             points.foreach_set(name, after[:, columns].astype(kind).ravel())
-        elif len(rows):
+        else:
             values = after[rows, columns].astype(kind).tolist()
             for row, value in zip((first + rows).tolist(), values, strict=True):
                 setattr(points[row], name, value if value[1:] else items.get(value[0], value[0]))

@@ -24,6 +24,8 @@ from ...motion.keys import (
     merged,
     none,
     plan,
+    played,
+    revalued,
     within,
 )
 from ...motion.ownership import Polish, Record, Sorted, is_as_written
@@ -55,6 +57,7 @@ _SHARE_OF_TOLERANCE = 0.5
 """Many channels move the same lips, and their errors add up."""
 _CLOSURE_TOLERANCE = 0.5
 """Where the lips are sealed, keys keep within this share of the usual tolerance."""
+_DRAGGED_LEEWAY = 6
 _NOTICES = {
     "kept": "Keys of yours kept within the speech: {}. Replace My Keys would overwrite them.",
     "doubled": "Speech is added to your own keys of the mouth: {}. Replace My Keys would take "
@@ -120,6 +123,8 @@ class Writer:
         self._owners = list(dict.fromkeys([*former, *(each.owner for each, _ in tracks.channels)]))
         self._homes: dict[Any, _Home] = {}
         self._found: dict[Name, _Found] = {}
+        self._spans: dict[tuple[bytes, bytes], Values] = {}
+        """Most curves have the same ones."""
         self._counts = dict.fromkeys(_NOTICES, 0)
         self.is_unfinished = False
         """It has met new edits, which may matter outside its window."""
@@ -260,10 +265,13 @@ class Writer:
     def _find(self, channel: Channel, curve: bpy.types.FCurve | None, record: Record) -> _Found:
         spans, window = self._tracks.of(channel)[0].spans, self._tracks.window
         if window is not None:
-            spans = united(overlap(spans, window), minus(record.spans, window))
-        is_awaited = self._waiting and label(channel.owner, channel.address) in self._waiting
+            if (key := (spans.tobytes(), record.spans.tobytes())) not in self._spans:
+                self._spans[key] = united(overlap(spans, window), minus(record.spans, window))
+            spans = self._spans[key]
         if curve and record.is_plain and len(curve.keyframe_points) == len(record.written):
-            rows = rows_around(record.written[:, 0], EVERYWHERE if is_awaited else self._window)
+            rows = rows_around(
+                record.written[:, 0], EVERYWHERE if self._is_awaited(channel) else self._window
+            )
             if is_as_written(shapes := read_shapes(curve, rows), record.written[rows]):
                 keys = generated(shapes)
                 found = Sorted(keys[:0], np.zeros(0, np.bool_), Polish(), keys)
@@ -298,7 +306,8 @@ class Writer:
         for address in dict.fromkeys([*layers, *records]):
             curve, record = curves.get(address), records.get(address)
             if address in layers and (curve or not record or self._policy.refill):
-                records[address] = self._write_curve(place, curve, layers[address])
+                quick = curve and self._retouched(curve, layers[address])
+                records[address] = quick or self._write_curve(place, curve, layers[address])
             elif address not in layers and not is_locked(curve):
                 found = self._found[(owner.session_uid, *address)]
                 self._hand_on(owner, address, found.sorted.polish, found.dragged, NOWHERE)
@@ -325,6 +334,48 @@ class Writer:
         polish = polish.outside(np.add(ends[within(ends[:, 0], polish.spans)], [-0.4, 0.4]))
         return Polish() if self._policy.overwrite is EVERYWHERE else polish
 
+    def _retouched(self, curve: bpy.types.FCurve, layered: Layered) -> Record | None:
+        """A plain curve whose keys can stay on their frames, as most can. None for any other.
+
+        A correction leaves it as it is. Under a slider that is still being dragged, its keys get
+        new values, and may stray further until all the frames follow.
+        """
+        channel, window, is_dragged = (
+            layered.channel,
+            self._tracks.window,
+            self._policy.only is not None,
+        )
+        record, keys, rows, _, _, spans = self._found[channel.name]
+        is_sparse = self._keying.keys == "sparse" and not channel.stepped
+        if not (rows and is_sparse and (is_dragged or self._policy.sparing)) or window is None:
+            return None
+        if not np.array_equal(spans, record.spans) or self._is_awaited(channel):
+            return None
+        part, own_rows = self._tracks.of(channel)
+        frames, values = part.frames, layered.values[own_rows]
+        after = revalued(keys, frames, values, window) if is_dragged else keys
+        inside = slice(*frames.searchsorted(window[0]))
+        error = np.abs(played(after, frames[inside])[0] - values[inside])
+        if (
+            error
+            > self._tolerance(channel, part.closure[inside])
+            * (_DRAGGED_LEEWAY if is_dragged else 1.01)
+        ).any():
+            return None
+        if np.array_equal(after, keys):
+            return record
+        change_keys(curve, keys, after, rows.start)
+        written = record.written.copy()
+        written[rows] = after[:, :SHAPE_WIDTH]
+        return replace(record, written=written)
+
+    def _is_awaited(self, channel: Channel) -> bool:
+        return bool(self._waiting) and label(channel.owner, channel.address) in self._waiting
+
+    def _tolerance(self, channel: Channel, closure: Values) -> Values:
+        tolerance = _SHARE_OF_TOLERANCE * channel.tolerance * self._keying.key_tolerance
+        return tolerance * (1 - (1 - _CLOSURE_TOLERANCE) * closure)
+
     def _write_curve(
         self, place: ActionRef, curve: bpy.types.FCurve | None, layered: Layered
     ) -> Record:
@@ -350,14 +401,13 @@ class Writer:
         polish.keys[np.ix_(at(polish.keys[:, 0], own[:, 0]), XS)] += 3 * SAME_FRAME
         theirs, step = around(own, polish.keys), self._tracks.step
         stand_ins = 1 + step * np.ceil((covered[:, 0] - 1) / step - 0.5)
-        tolerance = _SHARE_OF_TOLERANCE * channel.tolerance * self._keying.key_tolerance
         wanted = plan(
             frames,
             values,
             free=~within(frames, polish.spans) & ~within(frames, own[:, :1] + [-0.47, 0.47]),
             ends=ends,
             end_slope=np.gradient(under, frames) if len(acting) and len(frames) > 1 else 0 * frames,
-            tolerance=tolerance * (1 - (1 - _CLOSURE_TOLERANCE) * closure),
+            tolerance=self._tolerance(channel, closure),
         )
         wanted = wanted._replace(fixed=wanted.fixed | at(frames, stand_ins))
         held = channel.stepped or self._keying.keys == "on-twos"
@@ -389,7 +439,7 @@ class Writer:
             written = np.concatenate(
                 [record.written[: rows.start], written, record.written[rows.stop :]]
             )
-        intact = np.r_[keys[:, 0], polish.keys[~polish.is_edit, 0]]
+        intact = np.concatenate([keys[:, 0], polish.keys[~polish.is_edit, 0]])
         return replace(
             record,
             tolerance=channel.tolerance,
@@ -397,7 +447,9 @@ class Writer:
             has_gaps=not at(polish.written[:, 0], polish.keys[:, 0]).all(),
             was_cyclic=was_cyclic,
             written=written,
-            spans=np.concatenate([spans, minus(polish.spans, spans)]),
+            spans=np.concatenate([spans, minus(polish.spans, spans)])
+            if len(polish.spans)
+            else spans,
             acted=own[:, :1],
             polished=edits[:, :1],
             covered=covered,
@@ -412,10 +464,10 @@ class Writer:
         kept, sparse = ours[:0], self._keying.keys == "sparse" and not held
         if (window := self._tracks.window) is not None:
             wanted = cut(wanted, window, ours, theirs, spans)
-            reached = np.r_[window[0], wanted.frames]
+            reached = np.concatenate([window[0], wanted.frames])
             is_inside = within(ours[:, 0], np.array([[reached.min(), reached.max()]]))
             ours, kept = ours[is_inside], ours[~is_inside]
-            theirs = np.r_[theirs, kept[:, 0]]
+            theirs = np.concatenate([theirs, kept[:, 0]])
         if self._policy.sparing and sparse and len(ours) and len(wanted.frames):
             return merged(kept, mend(wanted, ours.copy(), theirs))
         return merged(kept, make_keys(wanted, sparse, held, theirs))

@@ -14,7 +14,7 @@ from ...errors import LipwrightError
 from ...motion.archives import DAMAGE
 from ...motion.reduction import Values
 from ...motion.spans import minus, spans_of, united
-from ..properties import StoredLine, Take
+from ..stored_types import StoredLine, Take
 from ..strips import sound
 from ..strips.timing import Clock
 from . import lines, takes

@@ -20,7 +20,7 @@ from . import takes
 from .owners import owners
 from .sliders import readdress
 
-_IN_VIEW_SECONDS = (-1.0, 4.0)
+_IN_VIEW_SECONDS = (-0.5, 3.0)
 """Around the current frame: what an animator sees or plays while dragging a slider."""
 _SHORT_SECONDS = 20
 """A take up to this long is quick to key whole, and to search for edits."""

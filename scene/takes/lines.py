@@ -9,8 +9,8 @@ import bpy
 
 from ...errors import LipwrightError, refuse_newer
 from ...motion.corrections import Correction
-from ..properties import Collection, StoredLine, Take
 from ..session import SESSION
+from ..stored_types import Collection, StoredLine, Take
 from ..strips import sound
 from ..strips.sound import SoundStrip
 from ..strips.timing import placement
