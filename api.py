@@ -44,6 +44,8 @@ from .workflows.requests import (
     taking_anew,
     updating,
 )
+from .workflows.scripts import speak_script
+from .workflows.speakers import give_turn, split_by_names, split_by_voice
 from .workflows.sync_check import check_sync, checking_sync, shift_mouth
 
 __all__ = [
@@ -70,6 +72,7 @@ __all__ = [
     "generating",
     "generating_all",
     "give_range",
+    "give_turn",
     "giving_range",
     "look_at",
     "make_editable",
@@ -91,7 +94,10 @@ __all__ = [
     "settle",
     "shift_mouth",
     "speak_file",
+    "speak_script",
     "speaking_file",
+    "split_by_names",
+    "split_by_voice",
     "staleness",
     "taking_anew",
     "update",

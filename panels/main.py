@@ -106,17 +106,6 @@ def _draw_record(layout: Any) -> None:
         row.operator("lipwright.choose_microphone", text="", icon="DOWNARROW_HLT")
 
 
-class _Script(Sidebar):
-    bl_label = "Script"
-    bl_order = 10
-
-    def draw_take(self, context: Any, take: Take, now: Status) -> None:
-        if not take.script_text:
-            self.layout.prop(take.options, "transcript", text="", placeholder="Optional: the words")
-        self.layout.prop(take, "script_text", text="")
-        self.layout.prop(take.options, "word_markers")
-
-
 class _Sliders(Sidebar):
     bl_label = "Sliders"
     bl_order = 35
@@ -206,7 +195,7 @@ def _panels(space: str, ending: str) -> list[type]:
     return panels
 
 
-SUB_PANELS = (_Script, _Sliders, _Life, _Keys, _Cast, _Model)
+SUB_PANELS = (_Sliders, _Life, _Keys, _Cast, _Model)
 CLASSES = (*_panels("VIEW_3D", ""), *_panels("SEQUENCE_EDITOR", "_sequencer"))
 
 

@@ -14,7 +14,7 @@ def script_of(edit: bpy.types.Scene, heard: SoundStrip, _scene: bpy.types.Scene)
     return _as_subtitles(edit, heard.first, heard.end, origin + offset * fps(edit))
 
 
-def script_from(edit: bpy.types.Scene, frame: int) -> str:
+def script_after(edit: bpy.types.Scene, frame: int) -> str:
     """The same of all that show after a frame, for a sound that is to start there."""
     return _as_subtitles(edit, frame, math.inf, frame)
 
