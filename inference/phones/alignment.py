@@ -23,6 +23,8 @@ _BACKWARDS_SHARE = 0.75
 language or a microphone in which nothing is heard well."""
 WORD_LOSS_LIMIT = 3.0
 """Beyond this, in one word of a good script, the actor said something else."""
+_POOR_HEARING = 2.0
+"""Where the whole script is heard poorly, that limit rises by so many times its loss."""
 _UNLISTED_LOSS = 2.5
 """A word that cannot be read fits any sound, which must not count in a script's favour."""
 _PHONE_SKIP, _ASIDE_SKIP, _ASIDE_LOSS_LIMIT = -6.0, 10.0, 1.5
@@ -85,15 +87,15 @@ class Alignment:
             )
             if first < end
             and len(reading.passages) > 1
-            and self.loss_of(first, end) > WORD_LOSS_LIMIT
+            and self.loss_of(first, end) > WORD_LOSS_LIMIT + self.loss / 2
         ]
 
     @cached_property
     def trusted(self) -> NDArray[np.bool_]:
         """(frames,) where the script's phones stand in for those that were heard."""
-        words = self.spoken + 1
+        words, limit = self.spoken + 1, WORD_LOSS_LIMIT + _POOR_HEARING * self.loss
         losses = np.bincount(words, self.losses) / np.bincount(words).clip(1)
-        return (self.written < STATE_COUNT) & (losses[words] <= WORD_LOSS_LIMIT)
+        return (self.written < STATE_COUNT) & (losses[words] <= limit)
 
 
 @dataclass(frozen=True, eq=False)
