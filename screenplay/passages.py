@@ -15,6 +15,8 @@ _CUE = re.compile(rf"@?({_NAME}) *((?:\([^()]*\) *)*)\^?")
 _HEADING = re.compile(r"(\d+\.? +)?(INT|EXT|EST|INT\./EXT|I/E)[. ].*|[A-Z ]+ TO:|FADE (IN|OUT).*")
 _DASH = re.compile(r"(?:[-\u2013\u2014]|>>) *(?=\S)")
 _STARRED = re.compile(r"[*<]([^\W\d_]+)[*>]")
+_MARKUP = re.compile(r"<rt>[^<]*</rt>|</?[A-Za-z][^<>\n]*>")
+_LONGEST_NOTES = 300
 _BRACKETS = str.maketrans("【】\u2019", "[]'")
 
 
@@ -59,7 +61,7 @@ def read_passages(script: str) -> list[Passage]:
     """Of plain text, lines such as `ADA: Come here.`, or a screenplay with names over speeches."""
     text = unicodedata.normalize("NFKC", script).translate(_BRACKETS).replace("\ufeff", "")
     text = _STARRED.sub(lambda each: f"[{each[1]}]" if event_of(each[1]) else each[0], text)
-    lines = "\n".join(line.strip() for line in text.splitlines())
+    lines = "\n".join(line.strip() for line in _MARKUP.sub("", text).splitlines())
     paragraphs = [each.split("\n") for each in re.split("\n\n+", lines.strip())]
     is_screenplay = any(_HEADING.fullmatch(each[0]) for each in paragraphs)
     is_screenplay |= sum(bool(_cue(each)) for each in paragraphs) > 1
@@ -117,7 +119,8 @@ def _joined(passages: list[Passage]) -> list[Passage]:
     """A name or a note that stands alone goes with the nameless passage that follows it."""
     joined: list[Passage] = []
     for passage in passages:
-        if joined and not passage.speaker and not joined[-1].spoken.strip():
+        is_brief = joined and len(joined[-1].text) < _LONGEST_NOTES
+        if is_brief and not passage.speaker and not joined[-1].spoken.strip():
             joined[-1] = replace(joined[-1], text=f"{joined[-1].text} {passage.text}".strip())
         else:
             joined.append(passage)

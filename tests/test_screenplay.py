@@ -14,6 +14,7 @@ from lipwright.screenplay.passages import share_out
 DIALOGUES = {
     "names": "ADA: (softly) Come here.\nBOB (O.S.): No, I\nwill not.",
     "markdown": "**Ada:** Come here.\n\n**Bob**: No, I will not.",
+    "rich text": "<b>Ada:</b> Come <color=red>here</color>.\nBob: No, I will not.",
     "name over speech": "Ada:\nCome here.\n\nBob:\n\nNo, I will not.",
     "full width": "ADA\uff1a\uff08softly\uff09Come here.\r\nBOB\uff1aNo, I will not.",
     "screenplay": "FADE IN:\n\nINT. HALL - DAY\n\nAda waits.\n\n\t\tADA (CONT'D)\n\t(softly)\n"

@@ -12,7 +12,6 @@ from ...screenplay.passages import Passage
 from .hmm import BLOCK_FRAMES, Logs, Nodes, Window, viterbi
 from .phone_model import EVENT, GAP, NO_WORD, UNLISTED, PhoneModel, is_sound, with_mixtures
 from .reading import Reading, with_spoken
-from .script import written_words
 from .states import SILENT_STATES, STATE_COUNT, STATES_PER_PHONE, States
 from .writing import languages_of
 
@@ -29,6 +28,7 @@ _UNLISTED_LOSS = 2.5
 """A word that cannot be read fits any sound, which must not count in a script's favour."""
 _PHONE_SKIP, _ASIDE_SKIP, _ASIDE_LOSS_LIMIT = -6.0, 10.0, 1.5
 _SHORTEST_AD_LIB_FRAMES = 6
+_MOST_CHARACTERS_A_FRAME, _NOTE_CHARACTERS = 3, 1000
 _WORDS_BEHIND, _WORDS_AHEAD, _MOST_WORDS_SEEN = 30, 40, 200
 """Viterbi looks only this far round its best word."""
 _WIDEST_REACH, _WIDEST_FRAMES, _SHORT_FRAMES = 6, 10 * 60 * RATE, 12 * RATE
@@ -108,7 +108,9 @@ class Aligner:
 
     def align(self, passages: list[Passage], language: str) -> Alignment | None:
         """None if the script does not match. Subtitles' times are a guide, and may be wrong."""
-        if not any(written_words(each.spoken) for each in passages):
+        if not any(any(map(str.isalnum, each.spoken)) for each in passages):
+            if not self._has_room(passages):
+                return None
             reading, frames = Reading.of(passages, "en"), len(self.heard)
             nothing = np.full(frames, GAP), np.full(frames, NO_WORD), np.zeros(frames)
             return Alignment(reading, self.heard, *nothing) if reading.notes else None
@@ -130,10 +132,15 @@ class Aligner:
     def _columns(self) -> Logs:
         return with_mixtures(self.emissions)
 
+    def _has_room(self, passages: list[Passage]) -> bool:
+        """Told before anything is pronounced, so that a script for a whole film is soon refused."""
+        characters = sum(len(each.text) for each in passages)
+        return 0 < characters <= _NOTE_CHARACTERS + _MOST_CHARACTERS_A_FRAME * len(self.heard)
+
     def _in_best_language(self, passages: list[Passage], language: str) -> Alignment | None:
-        text = " ".join(each.spoken for each in passages)
-        if not 0 < len(text.split()) * STATES_PER_PHONE <= len(self.heard):
+        if not self._has_room(passages):
             return None
+        text = " ".join(each.spoken for each in passages)
         languages = languages_of(text) if language == "auto" else [language]
         found = []
         for each in languages[: max(2, _LANGUAGE_FRAMES // len(self.heard))]:

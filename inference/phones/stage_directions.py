@@ -12,7 +12,6 @@ from ...screenplay.passages import Passage
 from .alignment import Alignment
 from .phone_model import seconds_at
 from .reading import Note
-from .script import written_words
 from .writing import languages_of
 
 _SUBTITLE_SLACK_SECONDS = 0.5
@@ -74,7 +73,7 @@ def notices_of(found: Alignment) -> tuple[str, ...]:
 
 def why_unused(passages: list[Passage], language: str) -> str:
     text = " ".join(passage.spoken for passage in passages)
-    if language == "auto" and written_words(text) and not languages_of(text):
+    if language == "auto" and not languages_of(text):
         return (
             "The script is in a writing that Lipwright cannot read, so it was not used. "
             "Spell it in Latin letters, or leave it out."

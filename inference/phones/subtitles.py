@@ -9,9 +9,8 @@ from ...errors import LipwrightError
 from ...screenplay.files import check_size
 from ...screenplay.passages import Passage, are_subtitles, read_passages
 
-_VOICE = re.compile(r"<v(?:\.\S+)? +([^>]+)>")
+_VOICE = re.compile(r"<v(?:\.[^\s<>]+)? ([^<>]+)>")
 _WORD_TIME = re.compile(r"<[\d:.]+>")
-_MARKUP = re.compile(r"<rt>.*?</rt>|</?[A-Za-z][^<>]*>")
 
 
 def passages_of(script: str, start_seconds: float = 0) -> list[Passage]:
@@ -41,11 +40,11 @@ def _subtitles(script: str, start_seconds: float) -> Iterator[Passage]:
             words = words.partition("\n\n")[0]
         voices = _VOICE.split(words)
         for speaker, said in zip([name, *voices[1::2]], voices[::2], strict=True):
-            for passage in _lines(html.unescape(_MARKUP.sub("", said))):
+            for passage in _lines(html.unescape(said)):
                 seconds = start / 1000 - start_seconds, max(start, end) / 1000 - start_seconds
                 yield replace(passage, speaker=passage.speaker or speaker.strip(), seconds=seconds)
 
 
 def _lines(text: str) -> list[Passage]:
     """A subtitle's first line is no name for being in capitals."""
-    return read_passages(re.sub(r"\n+(?![-\u2013\u2014>]|[^\n:]{1,40}:)", " ", text))
+    return read_passages(re.sub(r"\n+(?!(?:<[^<>]*>)*[-\u2013\u2014>]|[^\n:]{1,40}:)", " ", text))
