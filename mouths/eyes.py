@@ -16,7 +16,7 @@ from .parts import POSE, Part, follow, grid, unit
 from .parts import Surface as Finish
 from .picture import Picture, blur, connected, filled, grow, look
 from .seam import smooth
-from .surface import Mask, Surface
+from .surface import Mask, Spots, Surface
 
 APART_MM = 63.0
 """How far the eyes are from each other, in an eye's own space."""
@@ -37,7 +37,6 @@ class Eye:
     frame: Frame
     surface: Surface
     """In the eye's own space."""
-    picture: Picture
     is_skin: Mask
     is_ball: Mask
     """The vertices of the loose parts that make the eye, if it has any."""
@@ -79,7 +78,7 @@ class Eye:
         if not 3 < has.sum() * _STEP_MM < _WIDEST_MM:
             return None
         outline = np.array([x[0, has], smooth(top, 1.5), smooth(bottom, 1.5)])
-        return cls(("Left", "Right")[n], frame, surface, picture, is_skin, is_ball, outline)
+        return cls(("Left", "Right")[n], frame, surface, is_skin, is_ball, outline)
 
     @property
     def method(self) -> str:
@@ -93,7 +92,11 @@ class Eye:
         is_lid = self.is_skin & (away > 0.55) & (away < 1.35) & (np.abs(points[:, 2]) < 22)
         has_lids = len(np.unique(self.surface.topology.welds[is_lid])) >= _FEWEST_LID_VERTICES
         if not self.is_ball.any():
-            return "slide" if has_lids and half[1] < 9 else "cover"
+            # Where an eye is modelled, the mesh is much finer than on the cheek below it.
+            cheek = np.linalg.norm((points[:, :2] - middle) / np.add(half, 2) - (0, -2.2), axis=1)
+            is_front = self.is_skin & (np.abs(points[:, 2]) < 22)
+            is_fine = (is_front & (away < 1)).sum() > 2.5 * (is_front & (cheek < 1)).sum()
+            return "slide" if has_lids and (half[1] < 9 or is_fine) else "cover"
         skin = look(self.surface, (-1, -1, -0.6 * min(half) - 2), (1, 1, 25), 1, self.is_skin)
         return "slide" if has_lids and not skin.is_hit.all() else "squash"
 
@@ -106,7 +109,7 @@ class Eye:
         named = {name + self.side * (name != "browInnerUp"): each for name, each in moves.items()}
         return {name: each @ self.frame.axes * self.frame.mm for name, each in named.items()}
 
-    def lid(self) -> Decal:
+    def lid(self, paint: Paint) -> Decal:
         """At rest it has no area. A blink unrolls it over the eye."""
         x, top, bottom = self.outline
         across = np.linspace(x[0] - 1.5, x[-1] + 1.5, 15)
@@ -115,16 +118,19 @@ class Eye:
         bowl = np.linspace(-1, 1, len(across)) ** 2
         line = bottom.min() + (top.max() - bottom.min()) * (0.3 + 0.15 * bowl)
         line, thick = line.clip(bottom + 0.2, top - 0.2), 0.9 * (1 - bowl**3)
-        shut = np.array([bottom, line - thick, line + thick, (line + top) / 2, top])
-        heights = blur(filled(self.picture.depth, self.picture.is_hit), 1)
+        shut = np.array([bottom, line - thick, *np.linspace(line + thick, top, 5)])
+        skin = look(self.surface, *_BOX, _STEP_MM, self.is_skin)
+        heights = blur(filled(skin.depth, skin.is_hit), 1)
         places = np.stack(np.broadcast_arrays(across, np.array([0 * shut + top, shut]), 0), axis=-1)
-        places[..., 2] = self.picture.sample(np.maximum(heights, grow(heights, 2)), places) + 0.4
+        places[..., 2] = skin.sample(heights, places) + 0.7
         poses, quads = follow(places[0]), grid(places[0])
         poses[:, POSE[f"eyeBlink{self.side}"]] = (places[1] - places[0]).reshape(-1, 3)
-        finishes = [each for each in (SKIN, _LASHES, SKIN, SKIN) for _ in across[1:]]
-        below = np.tile((x.mean(), bottom.min() - 2, 0), (len(quads), 1))
+        finishes = [each for each in (SKIN, _LASHES, *[SKIN] * 4) for _ in across[1:]]
+        colours = paint(skin.spots)[skin.is_hit]
+        plain = np.abs(colours - np.median(colours, axis=0)).sum(axis=1).argmin()
+        donors = Spots(*(each[skin.is_hit][[plain] * len(quads)] for each in skin.spots))
         part = Part(poses, quads, np.ones((len(poses), 3)), finishes)
-        return Decal(part, spots_at(self.picture, poses[:, 0]), spots_at(self.picture, below))
+        return Decal(part, spots_at(skin, poses[:, 0]), donors)
 
     def _squash(self) -> Points:
         points, (_, top, bottom) = self.surface.points, self.outline
@@ -159,7 +165,7 @@ class Eye:
             before, after = (ball.depth[ball.pixel(p[near])] for p in (points, points + moves))
             clear = after + 0.6 + 0.06 * height + 0.4 * upper
             moved = ramp(np.abs(moves[near, 1]), 0, 0.15 * height)
-            moves[near, 2] = (clear - z).clip(0) * moved * (z > before - 2)
+            moves[near, 2] = (clear - z).clip(0, 0.5 * height) * moved * fades * (z > before - 2)
         return moves
 
     def _brows(self) -> dict[str, Points]:
@@ -167,13 +173,14 @@ class Eye:
         x, y, z = (points - (self.outline[0].mean(), top, 0)).T
         inward = x * (-1 if self.side == "Left" else 1)
         skin = ramp(y, 0, 13) * ramp(y, 65, 22) * ramp(z, -45, -20) * ramp(z, 45, 30)
-        skin *= ramp(inward, -42, -20) * ramp(inward, 46, 17) * self.is_skin
+        skin *= ramp(inward, -42, -20) * ramp(inward, 46, 17)
         low, high = (each - (0, top, 0) for each in self.surface.island_bounds)
         middle, size = (low + high) / 2, high - low
         is_brow = (np.abs(middle - (0, 14, 0)) < (22, 14, 25)).all(axis=1) & (low[:, 1] > -4)
         is_brow &= (size[:, 0] < APART_MM) & (size[:, 1] < 30) & ~self.is_ball
         # On a coarse mesh, the few vertices of the forehead carry the eyes too.
-        weights = np.where(is_brow, 1, skin * (np.count_nonzero(skin > 0.3) > 24))
+        is_fine = np.count_nonzero(skin[self.is_skin] > 0.3) > 24
+        weights = skin * (self.is_skin | is_brow) if is_fine else is_brow
         inner = ramp(inward, -22, 18)
         return {
             "browInnerUp": np.outer(weights * inner, (0, 7, 0)),

@@ -10,7 +10,7 @@ from ..rigs.mouth import Points
 from .marks import CORNER_MM, pitching
 from .parting import BONY, HOLD, SIDE, Parting
 
-_OPEN_RADIANS = 0.55
+_OPEN_RADIANS = 0.65
 
 
 @dataclass(frozen=True, eq=False)

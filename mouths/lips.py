@@ -130,5 +130,5 @@ def _field(places: Points) -> Floats:
 def _on_face(places: Points) -> Points:
     """1 on the lower face, and 0 from the eyes, the ears and the bottom of the neck on."""
     x, y, z = places.T
-    below = ramp(y, -125, -70)
+    below = ramp(y, -125, -70) * ramp(np.linalg.norm(places, axis=1), 130, 90)
     return ramp(np.abs(x), 95, 62) * ramp(y, 72, 50) * below * ramp(z, -72, -42)

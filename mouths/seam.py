@@ -118,8 +118,8 @@ def find_seam(surface: Surface, chin: Points, may_be_snout: bool = True) -> Seam
     reach = max(2.2 * float(np.linalg.norm(chin)), 70)
     is_skin = _skin(surface, chin, reach)
     near = surface.within(np.array([-40, -reach, -30]), np.array([40, reach, reach]))
+    pitch, span_mm = _snout(surface, near, is_skin, chin, reach) if may_be_snout else (None, 24.0)
     near = near[is_skin[surface.triangles[near, 0]]]
-    pitch, span_mm = _snout(surface, near, chin, reach) if may_be_snout else (None, 24.0)
     fan = Fan() if pitch is None else Fan(pitch, 15.0)
     heights = np.arange(-span_mm, span_mm + _STEP_MM / 2, _STEP_MM)
     up = fan.level(surface.points)[:, 1][surface.triangles[near].T]
@@ -212,20 +212,25 @@ def _outermost(beside: Points, along: Points, reach: float) -> tuple[Points, Ind
 
 
 def _snout(
-    surface: Surface, triangles: Indices, chin: Points, reach: float
+    surface: Surface, triangles: Indices, is_skin: Mask, chin: Points, reach: float
 ) -> tuple[float | None, float]:
     """The pitch at which a snout's mouth points, or None for lips; and how far to look each way."""
-    ends, _ = _section(surface.points - (1e-3, 0, 0), surface.triangles[triangles].T)
-    chin_pitch = np.arctan2(chin[1], max(chin[2], 0))
-    pitches = np.arange(chin_pitch, np.radians(35), np.radians(0.5))
+    corners = surface.triangles[triangles].T
+    ends, cut = _section(surface.points - (1e-3, 0, 0), corners)
+    pitches = np.arange(np.arctan2(chin[1], max(chin[2], 0)), np.radians(35), np.radians(0.5))
     rays = np.column_stack([np.sin(pitches), np.cos(pitches)])
     beside, along = (np.einsum("rk,lek->rle", r, ends) for r in (rays[:, ::-1] * (1, -1), rays))
-    far = _outermost(beside, along, reach)[0].clip(0)
-    outline = rays * far[:, None]
+    on_skin = is_skin[corners[0, cut]]
+    far = _outermost(beside[:, on_skin], along[:, on_skin], reach)[0].clip(0)
+    # A nose that is a part of its own leaves a hole in the skin.
+    whole = _outermost(beside, along, reach)[0].clip(0)
     jaws = np.minimum(np.maximum.accumulate(far), np.maximum.accumulate(far[::-1])[::-1])
-    gape = pitches[(far < 0.4 * jaws) & (jaws > _SNOUT_MM)]
-    if len(gape) and np.ptp(gape) > 0.15:
-        return float(gape.mean()), 24 + far.max() * np.sin(np.ptp(gape) / 2)
+    is_gape = (far < 0.3 * jaws) & (jaws > _SNOUT_MM)
+    gape = pitches[is_gape & (whole < 0.3 * jaws)]
+    # A chin and a nose make a notch too, but a lower jaw points forward.
+    if len(gape) > 16 and chin[2] > -0.25 * chin[1]:
+        return float(gape.mean()), 24 + far.max() * np.sin(np.ptp(pitches[is_gape]) / 2)
+    outline = rays * far[:, None]
     # The nose does not count, nor a beard that hangs from the chin.
     is_mouth = (outline[:, 0] < 3) & (outline[:, 0] > 0.8 * chin[1] - 3)
     if outline[is_mouth, 1].max(initial=0) < _SNOUT_MM:

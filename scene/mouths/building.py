@@ -62,7 +62,7 @@ class Builder:
                 shown = body.shown()
                 eye = Eye.find(shown.surface, shown.paint, self.frame, marks, n)
                 if eye:
-                    add_decal(f"{eye.side} Eyelid", shown, eye.frame, eye.lid())
+                    add_decal(f"{eye.side} Eyelid", shown, eye.frame, eye.lid(shown.paint))
         for piece in body.pieces:
             own = {name: moves[piece.vertices] / self.frame.mm for name, moves in shapes.items()}
             self._add_keys(piece, {name: moves @ self.frame.axes.T for name, moves in own.items()})

@@ -78,19 +78,27 @@ def restore(obj: Any) -> bool:
     original = record.get("original")
     is_exact = not original or record.get("result") in (None, _fingerprint(obj, record))
     if original:
+        _remove_keys(obj, record, original.shape_keys)
         _copy_back(original, mesh) if is_exact else _heal(mesh)
         while len(mesh.materials) > len(original.materials) and is_exact:
             mesh.materials.pop()
         bpy.data.meshes.remove(original)
-    for name in record["shapes"]:
-        if mesh.shape_keys and (key := mesh.shape_keys.key_blocks.get(name)):
-            obj.shape_key_remove(key)
-    if mesh.shape_keys and len(mesh.shape_keys.key_blocks) == 1 and not record["had_keys"]:
-        obj.shape_key_clear()
+    _remove_keys(obj, record)
     for name in (RECORD, LIPS):
         mesh.pop(name, None)
     mesh.update()
     return is_exact
+
+
+def _remove_keys(obj: Any, record: Any, spared: Any = None) -> None:
+    """Those that were added, but for any that the shape keys `spared` have too."""
+    if not (keys := obj.data.shape_keys):
+        return
+    for name in record["shapes"]:
+        if name in keys.key_blocks and not (spared and name in spared.key_blocks):
+            obj.shape_key_remove(keys.key_blocks[name])
+    if len(keys.key_blocks) == 1 and not record["had_keys"] and not spared:
+        obj.shape_key_clear()
 
 
 def _copy_back(original: Any, mesh: Any) -> None:
