@@ -8,14 +8,15 @@ import numpy as np
 import torch
 from numpy.random import Generator
 
+from ..errors import LipwrightError
 from ..inference.networks.listener import Listener
 from ..inference.phones.hmm import expectations
-from ..inference.phones.phone_model import MIXTURES, allowed_transitions, with_mixtures
-from ..inference.phones.script import read_script
+from ..inference.phones.phone_model import MIXTURES, NO_WORD, allowed_transitions, with_mixtures
+from ..inference.phones.script import Word, read_script
 from ..inference.phones.states import SILENT_STATES, STATE_COUNT
 from .augmentation.excerpts import NO_VOICE
 from .cache import Array
-from .corpus import Tape
+from .corpus import Clip, Tape
 from .features import EXCERPT_FRAMES, Bank, drop_channels
 from .first_labels import loud_frames
 from .loop import Losses, Run
@@ -46,7 +47,7 @@ def train_listener(
                 f"{tape.name}-occupancy-{number}", lambda: expect(run, listener, tape, features)
             )
             occupancy, uses = expected["occupancy"], expected["uses"]
-        _set_transitions(listener, occupancy, uses)
+        set_transitions(listener, occupancy, uses)
         run.optimise(
             f"listener-{number}",
             listener,
@@ -61,21 +62,28 @@ def train_listener(
 def expect(run: Run, listener: Listener, tape: Tape, features: Array) -> dict[str, Array]:
     """The expectation step: `occupancy` (frames, states), and the `uses` of each transition.
 
-    A clip with an English transcript is aligned to it, and any other goes through the free loop.
+    A clip is aligned to its transcript, and `words` numbers the word of each frame within its clip.
+    A clip that has none goes through the free loop.
     """
     model = listener.phone_model()
     occupancy = np.zeros((len(tape), STATE_COUNT), np.float16)
+    spoken = np.full(len(tape), NO_WORD, np.int16)
     uses = np.zeros((STATE_COUNT + len(MIXTURES),) * 2)
     total = 0.0
     for number, clip in enumerate(tape.clips):
         frames = tape.frames(number)
+        if not clip.is_spoken:
+            continue
+        if (states := tape.timed_states(number)) is not None:
+            occupancy[frames] = np.eye(STATE_COUNT)[states]
+            continue
         with torch.inference_mode(), run.autocast():
             _, logits = listener(run.tensor(features[frames])[None])
         emissions = model.emissions(logits[0].float().log_softmax(dim=1).cpu().numpy())
         # Left alone, the loop would learn to call long notes and foreign sounds silence.
         emissions[:, SILENT_STATES] += _LOUD_SILENCE * loud_frames(tape.sound(frames))[:, None]
-        words = read_script(clip.text) if clip.language == "en" else []
-        graph = model.script(words)[0] if words else model.loop
+        words = _words(clip)
+        graph, owners = model.script(words) if words else (model.loop, None)
         columns = with_mixtures(emissions)
         likelihood, nodes, edges = expectations(graph, columns)
         if np.isfinite(likelihood):
@@ -86,8 +94,19 @@ def expect(run: Run, listener: Listener, tape: Tape, features: Array) -> dict[st
                 emissions
             )
             np.add.at(uses, (graph.columns[graph.sources], graph.columns[graph.targets]), edges)
+            if owners is not None:
+                spoken[frames] = owners[nodes.argmax(axis=1)]
     log.info("Log-likelihood of %s: %.3f a frame", tape.name, total / len(tape))
-    return {"occupancy": occupancy, "uses": _gaps_as_silence(uses)}
+    return {"occupancy": occupancy, "uses": _gaps_as_silence(uses), "words": spoken}
+
+
+def _words(clip: Clip) -> list[Word]:
+    """None, where the transcript cannot be pronounced."""
+    try:
+        words = read_script(clip.text, clip.language) if clip.text and not clip.is_sung else []
+    except LipwrightError:
+        return []
+    return words if any(word.pronunciations for word in words) else []
 
 
 def _gaps_as_silence(uses: Array) -> Array:
@@ -101,7 +120,7 @@ def _gaps_as_silence(uses: Array) -> Array:
     return states
 
 
-def _set_transitions(listener: Listener, occupancy: Array, uses: Array) -> None:
+def set_transitions(listener: Listener, occupancy: Array, uses: Array) -> None:
     # Other languages join sounds as English never does, so every join keeps some chance.
     counts = (uses + 1 + 0.002 * uses.sum(axis=1, keepdims=True)) * allowed_transitions()
     frames = occupancy.sum(axis=0, dtype=np.float64) + 1

@@ -10,8 +10,12 @@ import numpy as np
 from ..errors import LipwrightError
 from ..inference.audio import read_audio
 from ..inference.rates import FRAME_SAMPLES, frame_count
-from ..motion.performance import Floats
+from ..motion.performance import RATE, Floats
+from ..motion.phones import EVENTS
 from .cache import Array, Cache
+from .phone_times import read_states
+
+VOICELESS = "none"
 
 
 @dataclass(frozen=True)
@@ -23,10 +27,20 @@ class Clip:
     audio_late_seconds: float
     # Left out of the repr, which keys the training cache.
     emotion: str = field(default="", repr=False)
+    kind: str = field(default="", repr=False)
+    """Of an acted clip: a vocal event, VOICELESS, or any other word for speech."""
 
     @property
     def collection(self) -> str:
         return self.path.parent.name
+
+    @property
+    def is_spoken(self) -> bool:
+        return self.kind not in (*EVENTS, VOICELESS)
+
+    @property
+    def is_sung(self) -> bool:
+        return self.language == "singing"
 
 
 def read_index(folder: Path, split: str = "train") -> list[Clip]:
@@ -42,6 +56,7 @@ def read_index(folder: Path, split: str = "train") -> list[Clip]:
                 language=row.get("language", "en"),
                 audio_late_seconds=float(row.get("audio_late_ms") or 0) / 1000,
                 emotion=row.get("emotion", ""),
+                kind=row.get("kind", ""),
             )
             for row in rows
             if row["split"] == split
@@ -67,6 +82,8 @@ class Tape:
         self.clips = clips
         stored = cache.arrays(f"{name}-sound", self._read)
         self.samples, self.starts = stored["samples"], stored["starts"]
+        self._cut_frames = stored.get("cut_frames", np.zeros(len(clips), int))
+        """How many frames each clip has lost from its start."""
 
     def __len__(self) -> int:
         return int(self.starts[-1])
@@ -77,6 +94,16 @@ class Tape:
     def sound(self, frames: slice) -> Floats:
         cut = self.samples[frames.start * FRAME_SAMPLES : frames.stop * FRAME_SAMPLES]
         return np.array(cut, np.float32)
+
+    def per_frame(self, values: Sequence[object]) -> Array:
+        """From a value for each clip."""
+        return np.repeat(np.array(values), np.diff(self.starts))
+
+    def timed_states(self, clip: int) -> Array | None:
+        """The HMM's state at each frame, if the clip comes with its phones' times."""
+        path, frames = self.clips[clip].path.with_suffix(".phones.tsv"), self.frames(clip)
+        numbers = self._cut_frames[clip] + np.arange(frames.stop - frames.start)
+        return read_states(path, numbers / RATE) if path.is_file() else None
 
     def _read(self) -> dict[str, Array]:
         sounds = []

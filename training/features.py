@@ -15,7 +15,7 @@ from ..inference.networks.encoder import Encoder, FrontEnd
 from ..inference.networks.layout import ENCODER_WINDOWS
 from ..inference.networks.weights import encoder_id
 from ..inference.rates import FRAME_SAMPLES
-from .augmentation.excerpts import Studio
+from .augmentation.excerpts import NO_VOICE, Studio
 from .cache import Array
 from .corpus import Tape
 from .loop import Run
@@ -52,6 +52,14 @@ class Stretches:
         starts = random.choice(self.centres, (count, 1)) - frames // 2
         source = starts.clip(0, len(self.features[0]) - frames) + np.arange(frames)
         return np.concatenate([each[source] for each in self.features], axis=2), source
+
+
+def between(values: Array, position: Array) -> Array:
+    """A tape's (frames, channels) between its frames, and 0 where there is no voice."""
+    before, after = np.floor(position).astype(np.intp), np.ceil(position).astype(np.intp)
+    share = (position - before).astype(np.float32)[..., None]
+    mixed: Array = values[before] * (1 - share) + values[after] * share
+    return mixed * (position != NO_VOICE)[..., None]
 
 
 def drop_channels(frames: Tensor, share: float) -> Tensor:

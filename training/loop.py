@@ -4,7 +4,7 @@ import logging
 import time
 import zlib
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from ..common.files import replacing
 from ..inference.backends.devices import Device
 from .cache import Array, Cache
+from .optimisers import optimisers_for
 
 log = logging.getLogger(__name__)
 
@@ -59,11 +60,15 @@ class Run:
         steps: int,
         rate: float,
         decay: float = 0.05,
+        paces: Mapping[nn.Module, float] | None = None,
     ) -> None:
-        """Lower the sum of `losses`, going on from the checkpoint called `name` if there is one."""
+        """Lower the sum of `losses`, going on from the checkpoint called `name` if there is one.
+
+        `paces` names the parts of the model that are trained already, and their share of the rate.
+        """
         steps = self.scaled(steps)
         model.to(self.device.name).train()
-        optimisers = _optimisers(model, decay)
+        optimisers = optimisers_for(model, decay, paces or {})
         parts: list[nn.Module | torch.optim.Optimizer] = [model, *optimisers]
         path = self.cache.folder / f"{name}.checkpoint"
         done = 0
@@ -79,10 +84,10 @@ class Run:
             torch.stack(list(found.values())).sum().backward()
             nn.utils.clip_grad_norm_(model.parameters(), 1.0)
             share = (step + 0.5) / steps
+            now = rate * min(1, share / _WARM_UP_SHARE, (1 - share) / _COOL_DOWN_SHARE)
             for optimiser in optimisers:
-                optimiser.param_groups[0]["lr"] = rate * min(
-                    1, share / _WARM_UP_SHARE, (1 - share) / _COOL_DOWN_SHARE
-                )
+                for group in optimiser.param_groups:
+                    group["lr"] = now * group.get("pace", 1)
                 optimiser.step()
                 optimiser.zero_grad()
             for key, loss in found.items():
@@ -95,14 +100,3 @@ class Run:
                 recent.clear()
                 saved_at = time.monotonic()
         model.eval()
-
-
-def _optimisers(model: nn.Module, decay: float) -> list[torch.optim.Optimizer]:
-    """Muon for the matrices, on which it needs far fewer steps, and AdamW for the rest."""
-    trained = [each for each in model.parameters() if each.requires_grad]
-    matrices = [each for each in trained if each.ndim == 2 and min(each.shape) >= 96]
-    others = [each for each in trained if all(each is not matrix for matrix in matrices)]
-    return [
-        torch.optim.Muon(matrices, weight_decay=decay, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0),
-    ]

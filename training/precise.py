@@ -24,7 +24,7 @@ from ..inference.phones.timing import SCRIPT_TRUST
 from . import baum_welch
 from .augmentation.excerpts import NO_VOICE
 from .cache import Array
-from .features import Bank, Stretches, drop_channels
+from .features import Bank, Stretches, between, drop_channels
 from .loop import Losses, Run
 
 _FRAMES = 100
@@ -82,9 +82,7 @@ class Lesson:
 
     def mouth_at(self, position: Array) -> Array:
         """Between frames of the tape, and at rest where there is no voice."""
-        before, after = np.floor(position).astype(np.intp), np.ceil(position).astype(np.intp)
-        share, voiced = (position - before)[..., None], (position != NO_VOICE)[..., None]
-        return (self.mouth[before] * (1 - share) + self.mouth[after] * share) * voiced
+        return between(self.mouth, position)
 
 
 class Batch(NamedTuple):

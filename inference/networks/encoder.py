@@ -1,14 +1,14 @@
-"""Samples to features: a lean front end under wav2vec2's own first Transformer layers."""
+"""Samples to features: a lean front end under what is left of wav2vec2's first layers."""
 
 import math
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from ..rates import FRAME_SAMPLES, SAMPLE_RATE
-from ..windows import Progress
 from . import wav2vec2
 from .blocks import AttentionBlock, ConvolutionBlock, Past
 
@@ -30,9 +30,7 @@ class FrontEnd(nn.Module):
 
     def forward(self, samples: Tensor) -> Tensor:
         """float32 (batch, frames * FRAME_SAMPLES), at any level, to (batch, frames, 768)."""
-        with torch.autocast(samples.device.type, enabled=False):
-            mel = relative_log(mel_power(samples, self.bands))
-        return self.hear(torch.cat([mel[:, :1], mel[:, :-1]], dim=1), mel.mean(dim=1, keepdim=True))
+        return self.hear(*spectra(samples, self.bands))
 
     def hear(self, mel: Tensor, colour: Tensor, past: Past | None = None) -> Tensor:
         """Each frame sees three of the (batch, 2 * frames + 1, bands) spectra, and their `colour`.
@@ -49,21 +47,11 @@ class FrontEnd(nn.Module):
 
 
 class Encoder(nn.Module):
-    def __init__(
-        self,
-        front_end: FrontEnd,
-        wav2vec2_folder: Path | None = None,
-        progress: Progress | None = None,
-    ) -> None:
+    def __init__(self, front_end: Mapping[str, Any], layers: Sequence[Mapping[str, int]]) -> None:
         super().__init__()
-        self.front_end = front_end
-        with torch.device("meta"):
-            self.layers = nn.ModuleList(
-                AttentionBlock(wav2vec2.WIDTH, wav2vec2.HIDDEN, wav2vec2.HEADS)
-                for _ in range(wav2vec2.LAYERS)
-            )
-        self.layers.load_state_dict(wav2vec2.layer_weights(wav2vec2_folder, progress), assign=True)
-        self.layers.requires_grad_(False)
+        self.size = {"front_end": front_end, "layers": layers}
+        self.front_end = FrontEnd(**front_end)
+        self.layers = nn.ModuleList(AttentionBlock(wav2vec2.WIDTH, **size) for size in layers)
 
     def forward(self, samples: Tensor) -> Tensor:
         """(batch, frames * FRAME_SAMPLES) to (batch, frames, 768)."""
@@ -76,6 +64,13 @@ class Encoder(nn.Module):
             outputs.append(frames)
         first, *others = outputs[wav2vec2.FIRST_MIXED_LAYER - 1 :]
         return sum(others, first) / (1 + len(others))
+
+
+def spectra(samples: Tensor, bands: int) -> tuple[Tensor, Tensor]:
+    """The `mel` and the `colour` that the front end hears of whole frames of sound."""
+    with torch.autocast(samples.device.type, enabled=False):
+        mel = relative_log(mel_power(samples, bands))
+    return torch.cat([mel[:, :1], mel[:, :-1]], dim=1), mel.mean(dim=1, keepdim=True)
 
 
 def mel_power(samples: Tensor, bands: int) -> Tensor:

@@ -22,7 +22,7 @@ Voice = Callable[[Floats, Vowels, int, Generator], tuple[Floats, Positions]]
 
 _FFT_SAMPLES = 512
 _HOP = FRAME_SAMPLES // 2
-_HERTZ = fft.rfftfreq(_FFT_SAMPLES, 1 / SAMPLE_RATE).astype(np.float32)
+HERTZ = fft.rfftfreq(_FFT_SAMPLES, 1 / SAMPLE_RATE).astype(np.float32)
 _ENVELOPE_TERMS = 30
 
 
@@ -32,29 +32,47 @@ def as_recorded(sound: Floats, _: Vowels, frames: int, __: Generator) -> tuple[F
 
 def resized(sound: Floats, _: Vowels, frames: int, random: Generator) -> tuple[Floats, Positions]:
     """A larger or smaller speaker: pitch, formants and pace change together."""
-    speed = random.uniform(0.85, 1.3)
+    speed = random.uniform(0.85, 1.4)
     needed = sound[: int((frames + 1) * speed * FRAME_SAMPLES)]
-    played = librosa.resample(
-        needed, orig_sr=SAMPLE_RATE * speed, target_sr=SAMPLE_RATE, res_type="soxr_lq"
+    return at_speed(needed, speed)[: frames * FRAME_SAMPLES], np.arange(frames) * speed
+
+
+def at_speed(sound: Floats, speed: float) -> Floats:
+    return librosa.resample(
+        sound, orig_sr=SAMPLE_RATE * speed, target_sr=SAMPLE_RATE, res_type="soxr_lq"
     )
-    return played[: frames * FRAME_SAMPLES], np.arange(frames) * speed
+
+
+def transposed(
+    sound: Floats, _: Vowels, frames: int, random: Generator
+) -> tuple[Floats, Positions]:
+    """A small child, a cartoon or a giant: pitch and formants move, and the pace does not."""
+    semitones = random.uniform(3, 10) if random.random() < 0.85 else random.uniform(-6, -2)
+    shifted = librosa.effects.pitch_shift(
+        sound[: (frames + 2) * FRAME_SAMPLES],
+        sr=SAMPLE_RATE,
+        n_steps=semitones,
+        res_type="soxr_lq",
+        n_fft=random.choice([384, 512, 768]),
+    )
+    return shifted[: frames * FRAME_SAMPLES], np.arange(frames, dtype=np.float64)
 
 
 def hurried(sound: Floats, _: Vowels, frames: int, random: Generator) -> tuple[Floats, Positions]:
     source = np.arange(frames) * random.uniform(1.2, 1.9)
-    return _vocode(sound, source, _intonation(frames, 90, 260, random), 1, random), source
+    return vocode(sound, source, intonation(frames, 90, 260, random), 1, random), source
 
 
 def whispered(sound: Floats, _: Vowels, frames: int, random: Generator) -> tuple[Floats, Positions]:
     source = np.arange(frames) * random.uniform(0.75, 1.1)
-    thin = 1 / np.sqrt(1 + (random.uniform(400, 1200) / (_HERTZ + 1)) ** 4)
-    return _vocode(sound, source, None, thin, random), source
+    thin = 1 / np.sqrt(1 + (random.uniform(400, 1200) / (HERTZ + 1)) ** 4)
+    return vocode(sound, source, None, thin, random), source
 
 
 def shouted(sound: Floats, _: Vowels, frames: int, random: Generator) -> tuple[Floats, Positions]:
     source = np.arange(frames) * random.uniform(0.65, 1.1)
-    bright = 1 + random.uniform(1, 5) * np.exp(-(((_HERTZ - 2000) / 1300) ** 2))
-    return _vocode(sound, source, _intonation(frames, 220, 450, random), bright, random), source
+    bright = 1 + random.uniform(1, 5) * np.exp(-(((HERTZ - 2000) / 1300) ** 2))
+    return vocode(sound, source, intonation(frames, 220, 450, random), bright, random), source
 
 
 def sung(sound: Floats, vowels: Vowels, frames: int, random: Generator) -> tuple[Floats, Positions]:
@@ -69,16 +87,16 @@ def sung(sound: Floats, vowels: Vowels, frames: int, random: Generator) -> tuple
     vibrato = random.uniform(0, 0.7) * np.sin(np.arange(frames) * random.uniform(28, 42) / RATE)
     drift = np.cumsum(random.normal(0, 0.04, frames))
     pitch = np.exp(random.uniform(*np.log([120, 480]))) * 2 ** ((glide + vibrato + drift) / 12)
-    return _vocode(sound, source, pitch, 1, random), source
+    return vocode(sound, source, pitch, 1, random), source
 
 
-def _intonation(frames: int, low_hertz: float, high_hertz: float, random: Generator) -> Positions:
+def intonation(frames: int, low_hertz: float, high_hertz: float, random: Generator) -> Positions:
     knots = random.normal(0, 0.12, frames // 10 + 2)
     bend = np.interp(np.arange(frames) / 10, np.arange(len(knots)), knots)
     return random.uniform(low_hertz, high_hertz) * np.exp(bend)
 
 
-def _vocode(
+def vocode(
     sound: Floats,
     source: Positions,
     pitch: Positions | None,
@@ -98,8 +116,8 @@ def _vocode(
     envelope = envelope[rows.astype(int)] * (1 - share) + envelope[rows.astype(int) + 1] * share
     drive = _spectrum(random.standard_normal(count, np.float32))
     if pitch is not None:
-        low, high = envelope[:, _HERTZ < 1000].mean(axis=1), envelope[:, _HERTZ > 3000].mean(axis=1)
-        voiced = (low / (low + 2 * high))[:, None] ** (0.3 + _HERTZ / 4000)
+        low, high = envelope[:, HERTZ < 1000].mean(axis=1), envelope[:, HERTZ > 3000].mean(axis=1)
+        voiced = (low / (low + 2 * high))[:, None] ** (0.3 + HERTZ / 4000)
         drive = _spectrum(_pulses(pitch, count)) * voiced + drive * (1.02 - voiced)
     shaped = torch.from_numpy((drive * envelope * colour).astype(np.complex64).T)
     return torch.istft(

@@ -1,0 +1,78 @@
+"""Training the detector of vocal events, effort and song."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.nn import functional
+
+from ...inference.networks.detector import KINDS, Detector
+from ...inference.networks.encoder import spectra
+from ..cache import Array
+from ..loop import Losses, Run
+from .scenes import UNSURE, Mix, Stage
+
+SIZE: dict[str, Any] = {
+    "bands": 72,
+    "channels": [12, 24, 24],
+    "width": 96,
+    "hidden": 128,
+    "reaches": [1, 2, 4, 8, 16, 1],
+}
+_STEPS = 900
+_BATCH = ((10, 128, Mix(0.27, 0.13, 0.42, 0.18)), (8, 40, Mix(0.03, 0.35, 0.37, 0.25)))
+"""The count, frames and mix of each group of scenes."""
+_SMOOTHING = 0.03
+_EFFORT_WEIGHT, _SONG_WEIGHT = 1.5, 0.3
+_MASKED_BANDS = 10
+
+
+def train_detector(run: Run, stage: Stage) -> Detector:
+    """From the spectrum alone, which is cheap. It learns the features as the encoder is tuned."""
+    run.random("detector")
+    detector = Detector(**SIZE)
+
+    def losses(random: Generator) -> Losses:
+        scores, labels = [], []
+        for group in _BATCH:
+            scenes = stage.scenes(*group, random)
+            mel, colour = masked(*spectra(run.tensor(scenes.sound), SIZE["bands"]))
+            scores.append(detector.scores(mel, colour, None).flatten(0, 1))
+            labels.append(scenes.labels.ravel())
+        return detection_losses(run, torch.cat(scores), np.concatenate(labels))
+
+    run.optimise("detector", detector, losses, _STEPS, rate=4e-3, decay=0.1)
+    return detector
+
+
+def masked(mel: Tensor, colour: Tensor) -> tuple[Tensor, Tensor]:
+    """With a few bands of each scene held at their mean, as a few recordings are soon memorised."""
+    first, count = torch.rand(2, len(mel), 1, 1, device=mel.device)
+    place = torch.arange(mel.shape[2], device=mel.device) - first * mel.shape[2]
+    return torch.where((place > 0) & (place < count * _MASKED_BANDS), colour, mel), colour
+
+
+def detection_losses(run: Run, scores: Tensor, labels: Array) -> Losses:
+    """Of the detector's scores and the scenes' labels, a row for each frame."""
+    kind, effort, song = (run.tensor(labels[name]) for name in ("kind", "effort", "song"))
+    scores = scores.float()
+    kinds = functional.cross_entropy(
+        scores[:, :KINDS],
+        kind.long(),
+        ignore_index=UNSURE,
+        reduction="none",
+        label_smoothing=_SMOOTHING,
+    )
+    efforts = (scores[:, KINDS] - effort.nan_to_num()).square() * effort.isfinite()
+    songs = functional.binary_cross_entropy_with_logits(
+        scores[:, KINDS + 1], song.nan_to_num(), song.isfinite().float(), reduction="none"
+    )
+    # Few clips have an effort of their own, and they must count against the many that have none.
+    efforts = efforts * (1 + 3 * (effort.nan_to_num() != 0))
+    return {
+        "kinds": kinds.mean(),
+        "effort": _EFFORT_WEIGHT * efforts.mean(),
+        "song": _SONG_WEIGHT * songs.mean(),
+    }
