@@ -1,6 +1,6 @@
 """What each part of the `expressive` engine is worth, on natural footage of unseen speakers.
 
-python benchmarks/ablations.py CORPUS [--steps 2000] [--tracker FILE] [--cache DIR]
+python benchmarks/ablations.py CORPUS [--steps 2000] [--cache DIR]
 
 Each recording's first half is the style's reference, and its second half is scored.
 """
@@ -67,7 +67,7 @@ def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--steps", type=int, default=2000)
     options = parser.parse_args()
-    pipeline = Pipeline(options.corpus, options.tracker, options.cache)
+    pipeline = Pipeline(options.corpus, options.cache)
     run, speakers = pipeline.run, pipeline.speakers()
     encoder = train_style_encoder(run, speakers)
 

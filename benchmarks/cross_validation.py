@@ -1,6 +1,6 @@
 """Compare decoders on natural footage of training speakers that each has not seen.
 
-python benchmarks/cross_validation.py CORPUS [--tracker FILE] [--cache DIR]
+python benchmarks/cross_validation.py CORPUS [--cache DIR]
 
 Models are chosen this way, so that the judge's clips stay a test. It shares training's cache.
 """
@@ -28,7 +28,7 @@ _DECODERS = {
 
 def main() -> None:
     options = corpus_parser(__doc__).parse_args()
-    pipeline = Pipeline(options.corpus, options.tracker, options.cache)
+    pipeline = Pipeline(options.corpus, options.cache)
     for name, layers in _DECODERS.items():
         recipe = replace(precise.TEACHER, size={**precise.TEACHER.size, "layers": layers})
         gap_r, width_r = np.mean(list(_correlations(pipeline, name, recipe)), axis=0)

@@ -2,10 +2,8 @@
 
 import argparse
 import logging
-import os
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,12 +12,8 @@ if TYPE_CHECKING:
 
 
 def add_tracker(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--tracker",
-        type=Path,
-        metavar="FILE",
-        help="MediaPipe's face_landmarker.task (default: download it from Google)",
-    )
+    """The tracker is built in. Scripts that were written for 0.1.0 may still name one."""
+    parser.add_argument("--tracker", help=argparse.SUPPRESS)
 
 
 def add_captures(parser: argparse.ArgumentParser) -> None:
@@ -47,31 +41,17 @@ def find_captures(options: argparse.Namespace, split: str) -> list["Source"]:
     from ..training.captures.finder import Finder
 
     cache = Cache.at(options.cache)
-    return Finder(options.tracker, cache, split).find(options.captures, options.speaker)
+    return Finder(cache, split).find(options.captures, options.speaker)
 
 
 @contextmanager
 def showing_progress() -> Iterator[None]:
     progress = logging.getLogger(f"{__name__.rsplit('.', 2)[0]}.training")
     progress.setLevel(logging.INFO)
-    with quiet_tracker():
-        handler = logging.StreamHandler()
-        handler.addFilter(lambda record: not record.getMessage().startswith("Making landmarks/"))
-        progress.addHandler(handler)
-        try:
-            yield
-        finally:
-            progress.removeHandler(handler)
-
-
-@contextmanager
-def quiet_tracker() -> Iterator[None]:
-    """MediaPipe writes twenty lines for each video past Python, and has no switch for that."""
-    with os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace") as ours:
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        try:
-            with redirect_stderr(ours if sys.stderr is sys.__stderr__ else sys.stderr):
-                yield
-        finally:
-            os.dup2(ours.fileno(), 2)
+    handler = logging.StreamHandler()
+    handler.addFilter(lambda record: not record.getMessage().startswith("Making landmarks/"))
+    progress.addHandler(handler)
+    try:
+        yield
+    finally:
+        progress.removeHandler(handler)

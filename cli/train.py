@@ -11,7 +11,9 @@ from ._training import add_tracker, showing_progress
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "corpus", type=Path, help="a folder with video/index.tsv and speech/index.tsv"
+        "corpus",
+        type=Path,
+        help="with an index.tsv in video, speech and perhaps acting",
     )
     parser.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help="where the weights go"
@@ -23,10 +25,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="for tracks, features and checkpoints (default: in the user's cache folder)",
     )
-    parser.add_argument(
+    origin = parser.add_mutually_exclusive_group()
+    origin.add_argument(
+        "--start",
+        type=Path,
+        metavar="DIR",
+        help="refine the weights in this folder, in place of training new ones first",
+    )
+    origin.add_argument(
         "--new-encoder",
         action="store_true",
-        help="distil the front end too, in place of using the frozen one",
+        help="begin from wav2vec2 itself, in place of the encoder that ships",
     )
     parser.add_argument("--device", choices=OPTIONS["device"].choices, default="auto")
     parser.add_argument("--seed", type=int, default=0, metavar="N")
@@ -44,15 +53,15 @@ def run(options: argparse.Namespace) -> None:
         raise LipwrightError("--effort must be above 0 and at most 1000, and --seed not negative.")
     with needing("train"), showing_progress():
         from ..training.pipeline import Pipeline
+        from ..training.refinement import Refinement
 
         pipeline = Pipeline(
             options.corpus,
-            options.tracker,
             options.cache,
             options.device,
             options.seed,
             options.effort,
             options.new_encoder,
         )
-        for path in pipeline.train(options.out):
+        for path in Refinement(pipeline, options.start or pipeline.train()).train(options.out):
             print(path)

@@ -1,6 +1,7 @@
 """Slow results kept on disk, so that a stopped run goes on where it was."""
 
 import logging
+import os
 import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -8,9 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import platformdirs
 from numpy.typing import NDArray
-
-from ..inference.networks.wav2vec2 import cache_folder
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,8 @@ class Cache:
     @classmethod
     def at(cls, folder: Path | None) -> "Cache":
         """In `folder`, or else in the user's cache folder."""
-        return cls(folder or cache_folder() / "training")
+        usual = os.environ.get("LIPWRIGHT_CACHE") or platformdirs.user_cache_dir("lipwright")
+        return cls(folder or Path(usual) / "training")
 
     def inside(self, name: str) -> "Cache":
         return Cache(self.folder / name)

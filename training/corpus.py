@@ -1,8 +1,9 @@
 """A corpus's index, and its sound laid end to end so that any stretch can be cut from it."""
 
 import csv
+import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -25,9 +26,8 @@ class Clip:
     text: str
     language: str
     audio_late_seconds: float
-    # Left out of the repr, which keys the training cache.
-    emotion: str = field(default="", repr=False)
-    kind: str = field(default="", repr=False)
+    emotion: str = ""
+    kind: str = ""
     """Of an acted clip: a vocal event, VOICELESS, or any other word for speech."""
 
     @property
@@ -72,6 +72,12 @@ def read_index(folder: Path, split: str = "train") -> list[Clip]:
         if not clip.path.is_file():
             raise LipwrightError(f"{index} lists {clip.path}, which is not there. Correct the row.")
     return clips
+
+
+def fingerprint(clips: Sequence[Clip]) -> str:
+    """Names what is made from these clips, wherever they are kept."""
+    rows = [(replace(clip, path=Path(clip.path.name)), clip.path.stat().st_size) for clip in clips]
+    return hashlib.sha256(repr(rows).encode()).hexdigest()[:12]
 
 
 class Tape:

@@ -10,23 +10,24 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..inference.networks import wav2vec2
-from ..inference.networks.encoder import Encoder, FrontEnd
+from ..inference.networks.encoder import Encoder
 from ..inference.phones.states import SILENT_STATES, STATE_COUNT
 from .augmentation.excerpts import NO_VOICE, Studio
 from .cache import Array
 from .first_labels import SOME_SPEECH
 from .loop import Losses, Run
+from .stock import whole_encoder
 
 SIZE: dict[str, Any] = {"bands": 72, "width": 320, "hidden": 512, "reaches": [1, 2, 4, 8, 1]}
 _BATCH, _FRAMES = 12, 200
 _PHONE_WEIGHT = 0.2
 
 
-def distil(run: Run, studio: Studio, states: Array, stock: Mapping[str, Array]) -> FrontEnd:
+def distil(run: Run, studio: Studio, states: Array, stock: Mapping[str, Array]) -> Encoder:
     """First imitate the convolutions, which is cheap; then learn through the frozen layers."""
     spread = {name: run.tensor(array[::97]).std(dim=0) for name, array in stock.items()}
     run.random("front-end")
-    encoder = Encoder(FrontEnd(**SIZE)).to(run.device.name)
+    encoder = whole_encoder(SIZE).to(run.device.name)
     if run.device.dtype == torch.bfloat16:
         encoder.layers.bfloat16()
     # Phones keep the features useful where the stock model is no guide: in song, and in music.
@@ -52,7 +53,7 @@ def distil(run: Run, studio: Studio, states: Array, stock: Mapping[str, Array]) 
     trained = nn.ModuleList([encoder.front_end, probe])
     run.optimise("front-end-alone", trained, lambda random: losses(random, False), 1000, 3e-3)
     run.optimise("front-end", trained, lambda random: losses(random, True), 1600, 1.5e-3)
-    return encoder.front_end
+    return encoder
 
 
 def phone_loss(logits: Tensor, labels: Tensor) -> Tensor:

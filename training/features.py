@@ -1,6 +1,7 @@
 """The frozen encoder's features, cached under its id."""
 
 import copy
+import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -11,9 +12,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..inference.networks import wav2vec2
-from ..inference.networks.encoder import Encoder, FrontEnd
+from ..inference.networks.encoder import Encoder
 from ..inference.networks.layout import ENCODER_WINDOWS
-from ..inference.networks.weights import encoder_id
 from ..inference.rates import FRAME_SAMPLES
 from .augmentation.excerpts import NO_VOICE, Studio
 from .cache import Array
@@ -67,12 +67,20 @@ def drop_channels(frames: Tensor, share: float) -> Tensor:
     return frames * functional.dropout(torch.ones_like(frames[:, :1]), share)
 
 
+def encoder_id(encoder: Encoder) -> str:
+    """Names the features. Whatever is made from them is only good with the same id."""
+    digest = hashlib.sha256()
+    for _, tensor in sorted(encoder.state_dict().items()):
+        digest.update(tensor.half().cpu().contiguous().numpy().data)
+    return digest.hexdigest()[:12]
+
+
 class Features:
-    def __init__(self, run: Run, front_end: FrontEnd) -> None:
-        self.id = encoder_id(front_end)
+    def __init__(self, run: Run, encoder: Encoder) -> None:
+        self.id = encoder_id(encoder)
         self.run = replace(run, cache=run.cache.inside(self.id))
         """For everything that is made from these features."""
-        self.encoder = Encoder(copy.deepcopy(front_end)).to(run.device.name, run.device.dtype)
+        self.encoder = copy.deepcopy(encoder).to(run.device.name, run.device.dtype)
 
     def of_tape(self, tape: Tape) -> Array:
         """(frames, 768), each clip encoded alone and as recorded."""

@@ -24,14 +24,12 @@ _FIRST_COLUMNS = [columns(name)[0] for name in MOUTH]
 _LOCKS: dict[str, threading.Lock] = {}
 
 
-def tracked_motion(
-    video: Path, frames: int, tracker: Path | None, cache: Cache, audio_late_seconds: float = 0
-) -> Motion:
+def tracked_motion(video: Path, frames: int, cache: Cache, audio_late_seconds: float = 0) -> Motion:
     """The face during the first `frames` of the video's sound, at its own size of movement.
 
     In a video with no face, none of them is seen.
     """
-    landmarks = cached_landmarks(video, tracker, cache)
+    landmarks = cached_landmarks(video, cache)
     try:
         track = fit(landmarks, video)
     except LipwrightError:
@@ -40,7 +38,7 @@ def tracked_motion(
     return resample(track, np.arange(frames) / RATE - audio_late_seconds)
 
 
-def tracked_mouths(tape: Tape, tracker: Path | None, cache: Cache) -> dict[str, Array]:
+def tracked_mouths(tape: Tape, cache: Cache) -> dict[str, Array]:
     """`mouth` (frames, len(MOUTH)), and whether each frame was `seen`.
 
     Every speaker is scaled to the same opening. How far a person opens is a matter of style and of
@@ -52,7 +50,7 @@ def tracked_mouths(tape: Tape, tracker: Path | None, cache: Cache) -> dict[str, 
     for number, clip in enumerate(tape.clips):
         frames = tape.frames(number)
         motion = tracked_motion(
-            clip.path, frames.stop - frames.start, tracker, cache, clip.audio_late_seconds
+            clip.path, frames.stop - frames.start, cache, clip.audio_late_seconds
         )
         mouth[frames], seen[frames] = motion.weights[:, _FIRST_COLUMNS], motion.seen
         gap_mm[frames] = REFERENCE.gap_mm(motion.weights)
@@ -69,7 +67,7 @@ def tracked_mouths(tape: Tape, tracker: Path | None, cache: Cache) -> dict[str, 
     return {"mouth": mouth, "seen": seen}
 
 
-def cached_landmarks(video: Path, tracker: Path | None, cache: Cache) -> Landmarks:
+def cached_landmarks(video: Path, cache: Cache) -> Landmarks:
     with video.open("rb") as file:
         name = f"landmarks/{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
 

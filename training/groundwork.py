@@ -3,26 +3,24 @@
 Each is cached, and made when first needed.
 """
 
-import hashlib
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from ..inference.backends.devices import choose_device
 from ..inference.networks import weights
-from ..inference.networks.encoder import FrontEnd
+from ..inference.networks.encoder import Encoder
 from ..inference.networks.listener import Listener
 from . import baum_welch, distil
 from .augmentation.excerpts import Studio
 from .augmentation.music import compose
 from .cache import Array, Cache
-from .corpus import Tape, read_index
+from .corpus import Tape, fingerprint, read_index
 from .features import Bank, Features
 from .first_labels import first_labels
 from .loop import Run
-from .stock import stock_features
+from .stock import read_encoder, stock_features
 
-_MUSIC_PIECES = 400
+_MUSIC_PIECES = 200
 _SPEECH_EXCERPTS = 14000
 
 
@@ -30,7 +28,6 @@ class Groundwork:
     def __init__(
         self,
         corpus: Path,
-        tracker: Path | None = None,
         cache: Path | None = None,
         device: str = "auto",
         seed: int = 0,
@@ -38,15 +35,9 @@ class Groundwork:
         new_encoder: bool = False,
     ) -> None:
         speech, video = read_index(corpus / "speech"), read_index(corpus / "video")
-        self.tracker, self.new_encoder = tracker, new_encoder
+        self.folder, self.new_encoder = corpus, new_encoder
         self.root = Cache.at(cache)
-        contents = repr(
-            [
-                (replace(clip, path=Path(clip.path.name)), clip.path.stat().st_size)
-                for clip in speech + video
-            ]
-        )
-        self.corpus = self.root.inside(hashlib.sha256(contents.encode()).hexdigest()[:12])
+        self.corpus = self.root.inside(fingerprint(speech + video))
         self.speech = Tape("speech", speech, self.corpus)
         self.video = Tape("video", video, self.corpus)
         self.first_run = Run(
@@ -57,20 +48,15 @@ class Groundwork:
         )
 
     @cached_property
-    def front_end(self) -> FrontEnd:
+    def encoder(self) -> Encoder:
         if not self.new_encoder:
-            return weights.load(weights.FOLDER / "front_end.safetensors", FrontEnd)[0]
+            return read_encoder(weights.FOLDER)
         stock = self.stock(self.speech)
-        # Rounded as it will be stored, so that later stages learn the features that users get.
-        return (
-            distil.distil(self.first_run, self.speech_studio, self._first_states, stock)
-            .half()
-            .float()
-        )
+        return distil.distil(self.first_run, self.speech_studio, self._first_states, stock).float()
 
     @cached_property
     def features(self) -> Features:
-        return Features(self.first_run, self.front_end)
+        return Features(self.first_run, self.encoder)
 
     @property
     def run(self) -> Run:
@@ -100,14 +86,14 @@ class Groundwork:
         return labels["states"]
 
     @cached_property
-    def _music(self) -> Array:
+    def music(self) -> Array:
         run = self.first_run
         music = run.cache.arrays("music", lambda: compose(run.scaled(_MUSIC_PIECES), run.seed))
         return music["sound"]
 
     @cached_property
     def speech_studio(self) -> Studio:
-        return Studio(self.speech, self._first_states, self._music)
+        return Studio(self.speech, self._first_states, self.music)
 
     @cached_property
     def speech_bank(self) -> Bank:

@@ -1,4 +1,4 @@
-"""From a corpus to the files in `weights/`. Every stage is cached under its name."""
+"""The first half of training: from a corpus to every network. Each stage is cached."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -15,7 +15,7 @@ from ..inference.networks.decoder import Decoder
 from ..inference.networks.layout import LIPS
 from ..inference.phones.timing import time_speech
 from ..motion.performance import RATE
-from . import baum_welch, distil, emotion, expressive, streaming, sync
+from . import baum_welch, emotion, expressive, streaming, sync
 from .cache import Array
 from .corpus import Tape
 from .expressive.speakers import Speakers
@@ -31,19 +31,20 @@ _RECITED = "grid"
 
 
 class Pipeline(Groundwork):
-    def train(self, folder: Path) -> list[Path]:
+    def train(self) -> Path:
+        """The folder of weights, in the cache."""
         run, footage, speakers = self.run, self.footage(), self.speakers()
         style = expressive.train_style_encoder(run, speakers)
         denoiser = expressive.train_denoiser(run, "denoiser", speakers, style, expressive.Recipe())
         causal = streaming.train_streaming(
-            Streamer(self.features, self.listener),
+            Streamer(run, self.encoder, self.listener),
             self.speech_studio,
             self._speech_labels(run, footage),
             self.video,
             footage,
         )
         networks = {
-            "front_end": (self.front_end, distil.SIZE),
+            "encoder": (self.encoder, self.encoder.size),
             "listener": (self.listener, baum_welch.SIZE),
             "precise": (self.precise, STUDENT.size),
             "style": (style, expressive.STYLE_SIZE),
@@ -52,15 +53,14 @@ class Pipeline(Groundwork):
             "sync": (sync.train_sync(run, self.lessons(run, footage)), sync.SIZE),
             "emotion": (emotion.train_classifier(self.speech, self.emotion_voices), {}),
         }
+        folder = run.cache.folder / "weights"
         for name, (network, size) in networks.items():
             weights.save(folder / f"{name}.safetensors", network, size, self.features.id)
-        return [folder / f"{name}.safetensors" for name in networks]
+        return folder
 
     def footage(self, hidden_speakers: Collection[str] = ()) -> list[Lesson]:
         """The teachers' lessons: natural footage, then the rest."""
-        tracks = self.corpus.arrays(
-            "video-mouths", lambda: tracked_mouths(self.video, self.tracker, self.root)
-        )
+        tracks = self.corpus.arrays("video-mouths", lambda: tracked_mouths(self.video, self.root))
         lengths, clips = np.diff(self.video.starts), self.video.clips
         seen = tracks["seen"] & np.repeat(
             [clip.speaker not in hidden_speakers for clip in clips], lengths
@@ -119,7 +119,7 @@ class Pipeline(Groundwork):
                 continue
             frames = self.video.frames(number)
             motion = tracked_motion(
-                clip.path, len(features[frames]), self.tracker, self.root, clip.audio_late_seconds
+                clip.path, len(features[frames]), self.root, clip.audio_late_seconds
             )
             if motion.seen.mean() > 0.5:
                 sound, heard = self._sound(self.video, number), np.float32(occupancy[frames])

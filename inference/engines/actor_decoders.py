@@ -1,13 +1,21 @@
 """Decoders that were fine-tuned on one actor, and stand in for the one that ships."""
 
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+
+import numpy as np
 
 from ...common.files import file_version
 from ...errors import LipwrightError
 from ...options.actors import find_actor
 from ..backends import Backend
 from ..stored import Weights, read_weights
+
+
+def hearing_id(listener: Weights) -> str:
+    """Names the encoder and the listener. A decoder is only good with those it learned from."""
+    return f"{listener.encoder_id}-{listener.digest()}"
 
 
 class Actors:
@@ -17,9 +25,7 @@ class Actors:
 
     @cached_property
     def hearing_id(self) -> str:
-        """Names the encoder and the listener. A decoder is only good with those it learned from."""
-        listener = self._backend.weights("listener")
-        return f"{listener.encoder_id}-{listener.digest()}"
+        return hearing_id(self._backend.weights("listener"))
 
     def decoder(self, model: str) -> Weights:
         """The same object until the file changes."""
@@ -41,9 +47,25 @@ class Actors:
             raise not_a_model from error
         if decoder.names != self._backend.weights("precise").names:
             raise not_a_model
-        if decoder.encoder_id != self.hearing_id:
+        if decoder.encoder_id == self.hearing_id:
+            return decoder
+        upgrade = self._backend.weights("upgrade")
+        if decoder.encoder_id != upgrade.size["old_hearing"]:
             raise LipwrightError(
                 f"{path} was not fine-tuned on this Lipwright's weights. "
                 "Run lipwright actor on its captures again."
             )
-        return decoder
+        return _upgraded(decoder, upgrade)
+
+
+def _upgraded(decoder: Weights, upgrade: Weights) -> Weights:
+    """The linear map from the new features to the old, folded into a decoder's first layers."""
+    names = ["from_features.weight", "from_listener.weight"]
+    parts = [decoder.floats(name) for name in names]
+    reading = np.hstack(parts)
+    folded = np.hsplit(reading @ upgrade.floats("weight"), [parts[0].shape[1]])
+    tensors = dict(zip(names, folded, strict=True))
+    bias = "from_features.bias"
+    tensors[bias] = decoder.floats(bias) + reading @ upgrade.floats("bias")
+    stored = {name: each.astype(np.float16, order="C") for name, each in tensors.items()}
+    return replace(decoder, tensors=decoder.tensors | stored)

@@ -21,8 +21,7 @@ from .causal_decoder import CausalDecoder, temporal_bias
 from .decoder import Decoder
 from .denoiser import Denoiser
 from .emotion import EmotionClassifier
-from .encoder import mel_power, relative_log
-from .interim import WholeEncoder as Encoder
+from .encoder import Encoder, mel_power, relative_log
 from .layout import AHEAD_FRAMES, FACE, MOUTH, STEP_FRAMES, STEP_SPECTRA, TOKEN, WINDOW_SAMPLES
 from .listener import Listener
 from .style_encoder import STYLE_WIDTH, StyleEncoder

@@ -13,18 +13,11 @@ from torch import nn
 from ...common.files import replacing
 from ..stored import FOLDER as FOLDER
 from ..stored import FORMAT_VERSION, INT8, SCALE, Array, Weights, checksum, read_weights
-from . import wav2vec2
 
 _LARGEST_INT8 = 63
 """Seven bits. With eight, the sums of products overflow on a CPU that has only AVX2."""
 
 Network = TypeVar("Network", bound=nn.Module)
-
-
-def encoder_id(front_end: nn.Module) -> str:
-    """Names the features. Whatever is made from them is only good with the same id."""
-    stored = {name: tensor.half().cpu() for name, tensor in front_end.state_dict().items()}
-    return f"{wav2vec2.DIGEST}-{wav2vec2.digest(stored)}"
 
 
 def save(

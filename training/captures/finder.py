@@ -34,7 +34,6 @@ _LOWER_FACE = np.array([not name.startswith(("brow", "eye")) for name in SHAPES]
 
 @dataclass(frozen=True)
 class Finder:
-    tracker: Path | None
     cache: Cache
     split: str
     """The rows that are taken from a corpus's index."""
@@ -111,7 +110,7 @@ class Finder:
         return Source(str(path), partial(_sound_of_video, path), partial(self._video_track, path))
 
     def _video_track(self, path: Path) -> Track:
-        return fit(cached_landmarks(path, self.tracker, self.cache), path)
+        return fit(cached_landmarks(path, self.cache), path)
 
 
 def _rank(path: Path) -> int | None:

@@ -3,8 +3,6 @@
 It starts from a whole set of weights, whose encoder, listener and decoder are its teachers.
 """
 
-import copy
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -14,13 +12,18 @@ import numpy as np
 import torch
 from torch import nn
 
+from ...inference.engines.actor_decoders import hearing_id
 from ...inference.networks import weights
 from ...inference.networks.encoder import Encoder
 from ...inference.networks.graphs import KINDS
+from ...inference.networks.layout import MOUTH
+from ...inference.networks.listener import Listener
 from ...inference.stored import read_weights
 from .. import baum_welch, precise
 from ..cache import Array
-from ..groundwork import Corpus
+from ..corpus import Tape, fingerprint, read_index
+from ..features import encoder_id
+from ..groundwork import Groundwork
 from ..stock import read_encoder
 from . import carrying, detection, pruning, tuning
 from .material import Material, taught_features
@@ -36,27 +39,118 @@ LAYERS = [
 _CALIBRATION_BATCHES = 26
 _ROUND_STEPS = (250, 600)
 """Of each round of Baum-Welch. The second aligns the speech with what the first has learned."""
+_UNCHANGED = ("style", "expressive")
+"""They hear a mouth, and not the features."""
 
 
 class Refinement:
     def __init__(self, groundwork: Groundwork, start: Path) -> None:
-        self.start, self._groundwork = start, groundwork
-        self.teacher, self._teacher_size = read_encoder(start)
-        self._listener = read_weights(start / "listener.safetensors")
-        run, tapes = groundwork.first_run, [groundwork.speech, *groundwork.acting]
-        name = f"refining-{self._listener.hearing_id}-{fingerprint(tapes[-1].clips)}"
-        self.run = replace(run, cache=run.cache.inside(name))
-        self.tape = Material(tapes, self.run.cache)
+        self._start, self._music = start, groundwork.music
+        self._old_id = hearing_id(read_weights(start / "listener.safetensors"))
+        has_acting = (groundwork.folder / "acting").exists()
+        acted = read_index(groundwork.folder / "acting") if has_acting else []
+        cache = groundwork.first_run.cache.inside(f"refining-{self._old_id}-{fingerprint(acted)}")
+        self.run = replace(groundwork.first_run, cache=cache)
+        tapes = [groundwork.speech, *([Tape("acting", acted, cache)] if acted else [])]
+        self.tape = Material(tapes, cache)
+        self._spoken = np.array([clip.is_spoken for clip in self.tape.clips])
+        self._used = ~np.array([is_held_out(clip) for clip in self.tape.clips])
+        # A corpus of a few speakers cannot spare any.
+        self._used |= (self._used & self._spoken).sum() < self._spoken.sum() / 2
 
     def train(self, folder: Path) -> list[Path]:
-        run, hearing = self.run, self.hearing()
-        stored = {"encoder": (hearing.encoder, {**self._teacher_size, "layers": LAYERS})}
+        run, hearing, old_listener = self.run, self.hearing(), self._old("listener")
+        encoder, path = hearing.encoder, folder / "encoder.safetensors"
+        new_id = encoder_id(encoder)
+        matrices = {name for name, each in encoder.state_dict().items() if each.dim() == 2}
+        weights.save(path, encoder, encoder.size, new_id, matrices - {"front_end.embed.weight"})
         # Rounded as it is stored, so that the rest are fitted to the features that users get.
-        path = run.cache.folder / "encoder.safetensors"
-        weights.save(path, *stored["encoder"], "", _matrices(hearing.encoder))
-        hearing.encoder.load_state_dict(weights.load(path, Encoder)[0].state_dict())
-        encoder_id = f"{wav2vec2.DIGEST}-{read_weights(path).digest()}"
+        encoder.load_state_dict(weights.load(path, Encoder)[0].state_dict())
 
-        networks = self._carried(hearing) | {"listener": hearing.listener, "precise": hearing.decoder}
-        sizes = {name: read_weights(self.start / f"{name}.safetensors").size for name in networks}
-        return []
+        networks = {name: self._old(name) for name in ("emotion", "sync", "streaming", *_UNCHANGED)}
+        features_map, upgrade = carrying.maps_to_old(
+            run, hearing, old_listener, self.tape, self._features, np.flatnonzero(self._spoken)
+        )
+        carrying.fold(features_map, networks["emotion"].scores)
+        carrying.fold(features_map, networks["sync"].sound[0])
+        aligned = self._aligned(len(_ROUND_STEPS) - 1, hearing.listener)
+        stage = Stage(self.tape, aligned, self._music, np.ones_like(self._used))
+        carrying.tune_streaming(run, networks["streaming"], hearing, stage, aligned["occupancy"])
+
+        networks |= {"listener": hearing.listener, "precise": hearing.decoder}
+        sizes = {name: read_weights(self._start / f"{name}.safetensors").size for name in networks}
+        networks |= {"detector": hearing.detector, "upgrade": upgrade}
+        sizes |= {"detector": detection.SIZE, "upgrade": {"old_hearing": self._old_id}}
+        for name, network in networks.items():
+            weights.save(folder / f"{name}.safetensors", network, sizes[name], new_id)
+        return [path, *(folder / f"{name}.safetensors" for name in networks)]
+
+    def hearing(self) -> tuning.Hearing:
+        run, listener, used = self.run, self._old("listener"), self._used
+        first = Stage(self.tape, self._aligned(0, listener), self._music, used)
+        detector = detection.train_detector(run, first)
+        hearing = tuning.Hearing(self._pruned(first), listener, self._old("precise"), detector)
+        for number, steps in enumerate(_ROUND_STEPS):
+            if number:  # Acted voices are too few to be held out to the end.
+                used = used | [bool(clip.kind or clip.emotion) for clip in self.tape.clips]
+            aligned = self._aligned(number, listener)
+            baum_welch.set_transitions(listener, aligned["occupancy"], aligned["uses"])
+            speech = np.flatnonzero(self.tape.per_frame(used & self._spoken))
+            targets = tuning.Targets(self._features, self._mouths, aligned["occupancy"], speech)
+            stage = Stage(self.tape, aligned, self._music, used)
+            tuning.tune(run, f"tuning-{number}", hearing, stage, targets, steps)
+        return hearing
+
+    def _old(self, name: str) -> Any:
+        network = weights.load(self._start / f"{name}.safetensors", KINDS[name])[0]
+        return network.to(self.run.device.name)
+
+    @cached_property
+    def _teacher(self) -> Encoder:
+        return read_encoder(self._start).to(self.run.device.name)
+
+    @cached_property
+    def _features(self) -> Array:
+        return self.run.cache.arrays(
+            "taught-features", lambda: taught_features(self.run, self._teacher, self.tape)
+        )["features"]
+
+    @cached_property
+    def _mouths(self) -> Array:
+        def make() -> dict[str, Array]:
+            listener, decoders = self._old("listener"), [self._old("precise")]
+            occupancy = self._aligned(0, listener)["occupancy"]
+            mouth = np.zeros((len(self.tape), len(MOUTH)), np.float32)
+            for frames in map(self.tape.frames, np.flatnonzero(self._spoken)):
+                features, script = self._features[frames], occupancy[frames]
+                mouth[frames] = precise.predict(self.run, listener, decoders, features, script)
+            return {"mouth": mouth}
+
+        return self.run.cache.arrays("taught-mouths", make)["mouth"]
+
+    def _aligned(self, number: int, listener: Listener) -> dict[str, Array]:
+        return self.run.cache.arrays(
+            f"aligned-{number}",
+            lambda: baum_welch.expect(self.run, listener, self.tape, self._features),
+        )
+
+    def _pruned(self, stage: Stage) -> Encoder:
+        run = self.run
+
+        @torch.no_grad()
+        def make() -> dict[str, Array]:
+            teacher, groups = self._teacher, tuning.BATCH * run.scaled(_CALIBRATION_BATCHES)
+            layers: nn.ModuleList = teacher.layers
+            if teacher.size["layers"] != LAYERS:
+                scenes = (
+                    stage.scenes(*x, run.random("calibration", n)) for n, x in enumerate(groups)
+                )
+                entries = [teacher.front_end(run.tensor(each.sound)) for each in scenes]
+                layers = pruning.prune(layers, entries, LAYERS)
+            kept = nn.ModuleDict({"front_end": teacher.front_end, "layers": layers})
+            return {name: each.cpu().numpy() for name, each in kept.state_dict().items()}
+
+        encoder = Encoder(self._teacher.size["front_end"], LAYERS)
+        state = run.cache.arrays("pruned", make)
+        encoder.load_state_dict({name: run.tensor(each) for name, each in state.items()})
+        return encoder

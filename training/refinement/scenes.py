@@ -43,7 +43,8 @@ _EFFORTS: dict[object, float] = {
 }  # fmt: skip
 """Authored: nobody has measured these clips' effort. Read speech is 0, and acted lines unknown."""
 _EVENT_ODDS = {
-    "laugh": 5, "scream": 4.5, "effort": 4, "gasp": 1.5, "sigh": 1, "cry": 2.5, "cough": 2, "hum": 1,
+    "laugh": 5, "scream": 4.5, "effort": 4, "gasp": 1.5, "sigh": 1, "cry": 2.5, "cough": 2,
+    "hum": 1,
 }  # fmt: skip
 _MADE_SHARES = {"laugh": 0.3, "sigh": 0.75, "gasp": 0.35, "hum": 0.7}
 _COLLECTION_BALANCE = 0.7

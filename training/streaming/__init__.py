@@ -103,9 +103,15 @@ def train_decoder(run: Run, lessons: Sequence[Lesson]) -> CausalDecoder:
     """The codebook learns from the first lesson's mouths."""
     run.random("streaming")
     decoder = CausalDecoder(**SIZE)
-    codebook = decoder.codebook
-    train_codebook(run, codebook, lessons[0].mouth)
-    codebook.requires_grad_(False)
+    train_codebook(run, decoder.codebook, lessons[0].mouth)
+    fit_decoder(run, decoder, lessons, _DECODER_STEPS, rate=2e-3)
+    return decoder
+
+
+def fit_decoder(
+    run: Run, decoder: CausalDecoder, lessons: Sequence[Lesson], steps: int, rate: float
+) -> None:
+    codebook = decoder.codebook.requires_grad_(False)
 
     def losses(random: Generator) -> Losses:
         heard, wanted, seen, _, forgiven = draw(run, lessons, random)
@@ -123,8 +129,7 @@ def train_decoder(run: Run, lessons: Sequence[Lesson]) -> CausalDecoder:
             "codes": _CODES_WEIGHT * ((vectors - true_codes) * seen).square().mean()
         }
 
-    run.optimise("streaming", decoder, losses, _DECODER_STEPS, rate=2e-3, decay=0.1)
-    return decoder
+    run.optimise("streaming", decoder, losses, steps, rate, decay=0.1)
 
 
 def _straight_through(vectors: Tensor, entries: Tensor) -> Tensor:

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from ...inference.backends.pytorch import TorchRunner
 from ...inference.engines.streaming.live_encoder import Hearing
+from ...inference.networks.encoder import Encoder
 from ...inference.networks.layout import (
     AHEAD_SAMPLES,
     BEHIND_SAMPLES,
@@ -22,7 +23,8 @@ from ...inference.networks.listener import Listener
 from ..augmentation.excerpts import Excerpts, Studio
 from ..cache import Array
 from ..corpus import Tape
-from ..features import EXCERPT_FRAMES, Bank, Features
+from ..features import EXCERPT_FRAMES, Bank
+from ..loop import Run
 
 _STREAMS = 16
 _STREAM_FRAMES = 2 * EXCERPT_FRAMES
@@ -30,8 +32,8 @@ _STREAM_FRAMES = 2 * EXCERPT_FRAMES
 
 
 class Streamer:
-    def __init__(self, features: Features, listener: Listener) -> None:
-        self.run, self.encoder = features.run, features.encoder
+    def __init__(self, run: Run, encoder: Encoder, listener: Listener) -> None:
+        self.run, self.encoder = run, encoder.to(run.device.name)
         self._modules = copy.deepcopy({"encoder": self.encoder, "listener": listener})
 
     def altered(self, name: str, studio: Studio, count: int) -> Bank:
