@@ -15,6 +15,9 @@ from .blocks import AttentionBlock, ConvolutionBlock, Past
 _FFT_SAMPLES = 400
 _FLOOR = 1e-7
 """Sound more than 70 dB below a window's loudest moment is not heard."""
+_SEMITONE = math.log(2) / 12
+_SCALED_SEMITONES = (2.0, 4.0)
+"""A voice begins to be scaled from the first, and is wholly brought down from the second."""
 
 
 class FrontEnd(nn.Module):
@@ -46,16 +49,57 @@ class FrontEnd(nn.Module):
         return self.project(self.norm(frames))
 
 
-class Encoder(nn.Module):
-    def __init__(self, front_end: Mapping[str, Any], layers: Sequence[Mapping[str, int]]) -> None:
+class VoiceScaler(nn.Module):
+    """Brings a voice that is smaller than any person's, as a cartoon's is, down to a person's size.
+
+    This is vocal tract length normalisation. Other voices pass unchanged.
+    """
+
+    def __init__(self, bands: int, width: int) -> None:
         super().__init__()
-        self.size = {"front_end": front_end, "layers": layers}
+        self.judge = nn.Sequential(
+            nn.Linear(bands, width),
+            nn.GELU(),
+            nn.Linear(width, width),
+            nn.GELU(),
+            nn.Linear(width, 2),
+        )
+
+    def semitones(self, mel: Tensor) -> Tensor:
+        """(batch, 1, 1): how far each sound was raised, by a vote of its frames."""
+        frames = mel[:, 1::2].to(next(self.parameters()).dtype)
+        guess, weight = self.judge(frames).float().chunk(2, dim=2)
+        return 4 * (guess * weight.softmax(dim=1)).sum(dim=1, keepdim=True)
+
+    def forward(self, mel: Tensor) -> Tensor:
+        raised, bands = self.semitones(mel).clamp(max=12), mel.shape[2]
+        least, sure = _SCALED_SEMITONES
+        factor = torch.exp(raised * ((raised - least) / (sure - least)).clamp(0, 1) * _SEMITONE)
+        centres = _mel_centres(bands).to(mel.device)
+        wanted = torch.log(1 + (centres.exp() - 1) * factor)
+        # Bands that come from above the highest one are left silent.
+        silence = math.log(_FLOOR) / 4 + 2
+        return (mel - silence) @ _triangles(wanted.mT, centres).mT + silence
+
+
+class Encoder(nn.Module):
+    def __init__(
+        self, front_end: Mapping[str, Any], layers: Sequence[Mapping[str, int]], scaler: int = 0
+    ) -> None:
+        """`scaler` is the width of the VoiceScaler, if there is one."""
+        super().__init__()
+        self.size: dict[str, Any] = {"front_end": front_end, "layers": layers, "scaler": scaler}
+        self.scaler = VoiceScaler(front_end["bands"], scaler) if scaler else nn.Identity()
         self.front_end = FrontEnd(**front_end)
         self.layers = nn.ModuleList(AttentionBlock(wav2vec2.WIDTH, **size) for size in layers)
 
     def forward(self, samples: Tensor) -> Tensor:
         """(batch, frames * FRAME_SAMPLES) to (batch, frames, 768)."""
-        return self.transform(self.front_end(samples))
+        return self.hear(spectra(samples, self.front_end.bands)[0])
+
+    def hear(self, mel: Tensor) -> Tensor:
+        mel = self.scaler(mel)
+        return self.transform(self.front_end.hear(mel, mel.mean(dim=1, keepdim=True)))
 
     def transform(self, frames: Tensor, past: Past | None = None) -> Tensor:
         outputs = []
@@ -96,6 +140,12 @@ def relative_log(power: Tensor) -> Tensor:
 def _mel_filters(bands: int) -> Tensor:
     """(frequencies, bands) triangles from 60 Hz up, so that an offset or a rumble is not heard."""
     mel = torch.log1p(torch.arange(_FFT_SAMPLES // 2 + 1) * (SAMPLE_RATE / _FFT_SAMPLES / 700))
-    low, high = math.log1p(60 / 700), math.log1p(7600 / 700)
-    centres = torch.linspace(low, high, bands + 2)[1:-1]
-    return (1 - (mel[:, None] - centres).abs() / (centres[1] - centres[0])).clamp(min=0)
+    return _triangles(mel[:, None], _mel_centres(bands))
+
+
+def _mel_centres(bands: int) -> Tensor:
+    return torch.linspace(math.log1p(60 / 700), math.log1p(7600 / 700), bands + 2)[1:-1]
+
+
+def _triangles(mel: Tensor, centres: Tensor) -> Tensor:
+    return (1 - (mel - centres).abs() / (centres[1] - centres[0])).clamp(min=0)

@@ -18,7 +18,7 @@ from ..loop import Run
 _MOST_FRAMES = 45 * 60 * RATE
 """Of one collection in one language. The first half of training has heard them all."""
 _QUIET_DB, _MARGIN_FRAMES = -28, 8
-_PASSAGE_FRAMES = (150, 400)
+PASSAGE_FRAMES = (150, 400)
 """The teacher is deaf to a word alone, so short clips are heard after one another."""
 
 
@@ -52,7 +52,7 @@ def frame_power(sound: Floats) -> Floats:
 def taught_features(run: Run, teacher: Encoder, material: Material) -> dict[str, Array]:
     """(frames, 768) for the spoken clips, and zeros for the others."""
     features = np.zeros((len(material), wav2vec2.WIDTH), np.float16)
-    shortest, longest = _PASSAGE_FRAMES
+    shortest, longest = PASSAGE_FRAMES
     passage: list[Array] = []
     spoken = [number for number, clip in enumerate(material.clips) if clip.is_spoken]
     for number in spoken:

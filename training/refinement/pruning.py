@@ -7,18 +7,25 @@ whole layers gave, so it repairs their errors too.
 import logging
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import torch
+from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
 from ...inference.networks import wav2vec2
 from ...inference.networks.blocks import AttentionBlock
+from ...inference.networks.encoder import Encoder
+from ..cache import Array
+from ..loop import Losses, Run
+from .material import PASSAGE_FRAMES, Material
 
 log = logging.getLogger(__name__)
 
 _RIDGE = 1e-4
 _DROPPED_AT_ONCE = 0.08
 """Of the feed-forward units that are left."""
+_REPAIR_STEPS, _REPAIR_PASSAGES, _REPAIR_RATE = 160, 6, 6e-4
 
 
 @torch.no_grad()
@@ -160,3 +167,31 @@ def _rows(batches: Sequence[Tensor]) -> Tensor:
 def _batches(rows: Tensor, like: Sequence[Tensor]) -> list[Tensor]:
     parts = rows.split([each[..., 0].numel() for each in like])
     return [part.view_as(each) for part, each in zip(parts, like, strict=True)]
+
+
+def repair(run: Run, encoder: Encoder, tape: Material, taught: Array, clips: Sequence[int]) -> None:
+    """Distil the whole layers into the cut ones, on the very passages that the teacher heard.
+
+    With altered sound the targets are so noisy that, in a short run, more is lost than won.
+    """
+    shortest, longest = PASSAGE_FRAMES
+    passages = [
+        slice(part[0], part[-1] + 1)
+        for frames in (np.r_[tape.frames(number)] for number in clips)
+        for part in np.array_split(frames, -(-len(frames) // longest))
+    ]
+    passages = [each for each in passages if each.stop - each.start >= shortest] or passages
+    spread = run.tensor(taught[[each.start + shortest // 2 for each in passages]]).std(dim=0)
+    # wav2vec2 has a few very large channels, and many so small that they are mostly noise.
+    spread = (spread.square() + spread.median().square()).sqrt()
+
+    def losses(random: Generator) -> Losses:
+        errors = []
+        for number in random.integers(len(passages), size=_REPAIR_PASSAGES):
+            with torch.no_grad():
+                entry = encoder.front_end(run.tensor(tape.sound(passages[number]))[None])
+            errors.append(encoder.transform(entry)[0] - run.tensor(taught[passages[number]]))
+        return {"features": (torch.cat(errors) / spread).square().mean()}
+
+    layers = encoder.layers
+    run.optimise("repair", layers, losses, _REPAIR_STEPS, _REPAIR_RATE, paces={layers: 1})
