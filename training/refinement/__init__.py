@@ -25,7 +25,7 @@ from ..corpus import Tape, fingerprint, read_index
 from ..features import encoder_id
 from ..groundwork import Groundwork
 from ..stock import read_encoder
-from . import carrying, detection, pruning, tuning
+from . import carrying, detection, pruning, scaling, tuning
 from .material import Material, taught_features
 from .scenes import Stage, is_held_out
 
@@ -37,8 +37,9 @@ LAYERS = [
 ]
 """What is left of wav2vec2's layers, which have 3,072 units and 12 heads of 64."""
 _CALIBRATION_BATCHES = 26
-_ROUND_STEPS = (250, 600)
+_ROUND_STEPS = (250, 650)
 """Of each round of Baum-Welch. The second aligns the speech with what the first has learned."""
+_IN_INTEGERS = ("layers.", "front_end.blocks.", "front_end.project.")
 _UNCHANGED = ("style", "expressive")
 """They hear a mouth, and not the features."""
 
@@ -59,13 +60,14 @@ class Refinement:
         self._used |= (self._used & self._spoken).sum() < self._spoken.sum() / 2
 
     def train(self, folder: Path) -> list[Path]:
-        run, hearing, old_listener = self.run, self.hearing(), self._old("listener")
-        encoder, path = hearing.encoder, folder / "encoder.safetensors"
+        run, old_listener, path = self.run, self._old("listener"), folder / "encoder.safetensors"
+        encoder = self.encoder()
         new_id = encoder_id(encoder)
         matrices = {name for name, each in encoder.state_dict().items() if each.dim() == 2}
-        weights.save(path, encoder, encoder.size, new_id, matrices - {"front_end.embed.weight"})
+        large = {name for name in matrices if name.startswith(_IN_INTEGERS)}
+        weights.save(path, encoder, encoder.size, new_id, large)
         # Rounded as it is stored, so that the rest are fitted to the features that users get.
-        encoder.load_state_dict(weights.load(path, Encoder)[0].state_dict())
+        hearing = self.hearing(weights.load(path, Encoder)[0].to(run.device.name))
 
         networks = {name: self._old(name) for name in ("emotion", "sync", "streaming", *_UNCHANGED)}
         features_map, upgrade = carrying.maps_to_old(
@@ -85,11 +87,20 @@ class Refinement:
             weights.save(folder / f"{name}.safetensors", network, sizes[name], new_id)
         return [path, *(folder / f"{name}.safetensors" for name in networks)]
 
-    def hearing(self) -> tuning.Hearing:
+    def encoder(self) -> Encoder:
+        run, size = self.run, self._teacher.size["front_end"]
+        encoder = Encoder(size, LAYERS, scaling.WIDTH).to(run.device.name)
+        encoder.front_end = self._teacher.front_end
+        encoder.layers.load_state_dict({name: run.tensor(x) for name, x in self._pruned().items()})
+        clips = np.flatnonzero(self._used & self._spoken)
+        pruning.repair(run, encoder, self.tape, self._features, clips)
+        encoder.scaler = scaling.train_scaler(run, self.tape, self._used, size["bands"])
+        return encoder
+
+    def hearing(self, encoder: Encoder) -> tuning.Hearing:
         run, listener, used = self.run, self._old("listener"), self._used
-        first = Stage(self.tape, self._aligned(0, listener), self._music, used)
-        detector = detection.train_detector(run, first)
-        hearing = tuning.Hearing(self._pruned(first), listener, self._old("precise"), detector)
+        detector = detection.train_detector(run, self._first_stage)
+        hearing = tuning.Hearing(encoder, listener, self._old("precise"), detector)
         for number, steps in enumerate(_ROUND_STEPS):
             if number:  # Acted voices are too few to be held out to the end.
                 used = used | [bool(clip.kind or clip.emotion) for clip in self.tape.clips]
@@ -134,23 +145,23 @@ class Refinement:
             lambda: baum_welch.expect(self.run, listener, self.tape, self._features),
         )
 
-    def _pruned(self, stage: Stage) -> Encoder:
-        run = self.run
+    @cached_property
+    def _first_stage(self) -> Stage:
+        return Stage(self.tape, self._aligned(0, self._old("listener")), self._music, self._used)
+
+    def _pruned(self) -> dict[str, Array]:
+        run, teacher = self.run, self._teacher
 
         @torch.no_grad()
         def make() -> dict[str, Array]:
-            teacher, groups = self._teacher, tuning.BATCH * run.scaled(_CALIBRATION_BATCHES)
-            layers: nn.ModuleList = teacher.layers
+            layers = teacher.layers
             if teacher.size["layers"] != LAYERS:
-                scenes = (
-                    stage.scenes(*x, run.random("calibration", n)) for n, x in enumerate(groups)
-                )
-                entries = [teacher.front_end(run.tensor(each.sound)) for each in scenes]
+                random = run.random("calibration")
+                entries = [
+                    teacher.front_end(run.tensor(self._first_stage.scenes(*group, random).sound))
+                    for group in tuning.BATCH * run.scaled(_CALIBRATION_BATCHES)
+                ]
                 layers = pruning.prune(layers, entries, LAYERS)
-            kept = nn.ModuleDict({"front_end": teacher.front_end, "layers": layers})
-            return {name: each.cpu().numpy() for name, each in kept.state_dict().items()}
+            return {name: each.cpu().numpy() for name, each in layers.state_dict().items()}
 
-        encoder = Encoder(self._teacher.size["front_end"], LAYERS)
-        state = run.cache.arrays("pruned", make)
-        encoder.load_state_dict({name: run.tensor(each) for name, each in state.items()})
-        return encoder
+        return run.cache.arrays("pruned-layers", make)

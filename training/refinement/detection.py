@@ -1,5 +1,6 @@
 """Training the detector of vocal events, effort and song."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ SIZE: dict[str, Any] = {
     "reaches": [1, 2, 4, 8, 16, 1],
 }
 _STEPS = 900
-_BATCH = ((10, 128, Mix(0.27, 0.13, 0.42, 0.18)), (8, 40, Mix(0.03, 0.35, 0.37, 0.25)))
+_BATCH = ((11, 128, Mix(0.15, 0.08, 0.42, 0.15, 0.2)), (8, 40, Mix(0.03, 0.22, 0.45, 0.25, 0.05)))
 """The count, frames and mix of each group of scenes."""
 _SMOOTHING = 0.03
 _EFFORT_WEIGHT, _SONG_WEIGHT = 1.5, 0.3
@@ -30,21 +31,23 @@ _MASKED_BANDS = 10
 
 
 def train_detector(run: Run, stage: Stage) -> Detector:
-    """From the spectrum alone, which is cheap. It learns the features as the encoder is tuned."""
+    """From the spectrum alone, which is cheap. It learns the features in tuning."""
     run.random("detector")
     detector = Detector(**SIZE)
 
-    def losses(random: Generator) -> Losses:
-        scores, labels = [], []
-        for group in _BATCH:
-            scenes = stage.scenes(*group, random)
-            mel, colour = masked(*spectra(run.tensor(scenes.sound), SIZE["bands"]))
-            scores.append(detector.scores(mel, colour, None).flatten(0, 1))
-            labels.append(scenes.labels.ravel())
-        return detection_losses(run, torch.cat(scores), np.concatenate(labels))
-
+    losses = partial(spectrum_losses, run, detector, stage)
     run.optimise("detector", detector, losses, _STEPS, rate=4e-3, decay=0.1)
     return detector
+
+
+def spectrum_losses(run: Run, detector: Detector, stage: Stage, random: Generator) -> Losses:
+    scores, labels = [], []
+    for group in _BATCH:
+        scenes = stage.scenes(*group, random)
+        mel, colour = masked(*spectra(run.tensor(scenes.sound), SIZE["bands"]))
+        scores.append(detector.scores(mel, colour, None).flatten(0, 1))
+        labels.append(scenes.labels.ravel())
+    return detection_losses(run, torch.cat(scores), np.concatenate(labels))
 
 
 def masked(mel: Tensor, colour: Tensor) -> tuple[Tensor, Tensor]:

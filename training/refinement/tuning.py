@@ -1,8 +1,4 @@
-"""Tuning the pruned encoder, the listener, the decoder and the detector together.
-
-From altered scenes the encoder learns the features that the whole encoder made of the clean speech.
-That wins back what pruning lost, and keeps the features where the other networks expect them.
-"""
+"""Tuning the listener, the decoder and the detector on scenes, through the finished encoder."""
 
 from dataclasses import dataclass
 
@@ -26,19 +22,19 @@ from ..cache import Array
 from ..features import Stretches, between, drop_channels
 from ..loop import Losses, Run
 from ..precise import lip_losses
-from .detection import detection_losses, masked
+from .detection import detection_losses, masked, spectrum_losses
 from .scenes import Mix, Stage
 
 BATCH = (
-    (2, 300, Mix(0.9, 0.02, 0.04, 0.04)),
-    (5, 120, Mix(0.5, 0.12, 0.26, 0.12)),
+    (2, 300, Mix(0.91, 0.02, 0.04, 0.03)),
+    (5, 120, Mix(0.4, 0.1, 0.27, 0.11, 0.12)),
     (4, 40, Mix(0.05, 0.5, 0.3, 0.15)),
 )
-"""The count, frames and mix of each group of scenes. The encoder meets sounds of every length."""
+"""The count, frames and mix of each group of scenes. Features differ with a sound's length."""
 _TAUGHT = (12, 100)
 """Stretches of the teacher's own features, which cost the listener nothing to be given."""
-_RATE = 5e-4
-_FEATURES_WEIGHT, _STATES_WEIGHT, _LIPS_WEIGHT, _DETECTION_WEIGHT = 2.0, 0.5, 1.0, 0.3
+_RATE = 3e-4
+_STATES_WEIGHT, _DETECTION_WEIGHT = 0.5, 0.3
 _SHUT_WEIGHT = 3.0
 _DROPOUT, _DETECTOR_DROPOUT = 0.1, 0.4
 _SCRIPTED_SHARE = 0.25
@@ -58,15 +54,12 @@ _SHUT, _NASAL, _OPEN = _among(*BILABIALS), _among("M"), _among(*VOWELS, "HH")
 _LIPLESS = ~(_SILENT | _among(*BILABIALS, "F", "V", "W"))
 
 
-class Hearing(nn.Module):
-    """The networks that are tuned together."""
-
-    def __init__(
-        self, encoder: Encoder, listener: Listener, decoder: Decoder, detector: Detector
-    ) -> None:
-        super().__init__()
-        self.encoder, self.listener = encoder, listener
-        self.decoder, self.detector = decoder, detector
+@dataclass(frozen=True)
+class Hearing:
+    encoder: Encoder
+    listener: Listener
+    decoder: Decoder
+    detector: Detector
 
 
 @dataclass(frozen=True)
@@ -81,9 +74,6 @@ class Targets:
 
 
 def tune(run: Run, name: str, hearing: Hearing, stage: Stage, targets: Targets, steps: int) -> None:
-    spread = run.tensor(targets.features[targets.used[::97]]).std(dim=0)
-    # wav2vec2 has a few very large channels, and many so small that they are only noise.
-    spread = (spread.square() + spread.median().square()).sqrt()
     taught = Stretches([targets.features], targets.used)
 
     def losses(random: Generator) -> Losses:
@@ -91,15 +81,19 @@ def tune(run: Run, name: str, hearing: Hearing, stage: Stage, targets: Targets, 
         frames = sum(count * length for count, length, _ in BATCH)
         for group in BATCH:
             sound, labels = stage.scenes(*group, random)
-            for key, loss in _losses(run, hearing, sound, labels, targets, spread, random).items():
+            for key, loss in _losses(run, hearing, sound, labels, targets, random).items():
                 found[key] = found.get(key, 0) + loss * labels.size / frames
         features, source = taught.draw(*_TAUGHT, random)
         _, logits = hearing.listener(drop_channels(run.tensor(features), 2 * _DROPOUT))
         taught_loss = _state_loss(run, logits, run.tensor(targets.occupancy[source]))
-        return found | {"taught": 0.4 * _STATES_WEIGHT * taught_loss}
+        alone = torch.stack(list(spectrum_losses(run, hearing.detector, stage, random).values()))
+        return found | {
+            "taught": 0.4 * _STATES_WEIGHT * taught_loss,
+            "spectrum": _DETECTION_WEIGHT * alone.sum(),
+        }
 
-    paces = {hearing.encoder: 1, hearing.listener: 1, hearing.decoder: 0.4, hearing.detector: 2}
-    run.optimise(name, hearing, losses, steps, _RATE, paces=paces)
+    paces = {hearing.listener: 1, hearing.decoder: 0.5, hearing.detector: 5}
+    run.optimise(name, nn.ModuleList(paces), losses, steps, _RATE, paces=paces)
 
 
 def _losses(
@@ -108,14 +102,13 @@ def _losses(
     sound: Array,
     labels: Array,
     targets: Targets,
-    spread: Tensor,
     random: Generator,
 ) -> Losses:
     mel, colour = spectra(run.tensor(sound), hearing.encoder.front_end.bands)
-    features = hearing.encoder.transform(hearing.encoder.front_end.hear(mel, colour)).float()
+    with torch.no_grad():
+        features = hearing.encoder.hear(mel).float()
     position = labels["position"]
     spoken = (position != NO_VOICE)[..., None]
-    error = (features - run.tensor(between(targets.features, position))) / spread
 
     occupancy = targets.occupancy[np.rint(position).astype(np.intp)] * spoken
     is_silent = ~spoken & (labels["kind"] == NOTHING)[..., None]
@@ -137,9 +130,8 @@ def _losses(
     )
     detection = detection_losses(run, scores.flatten(0, 1), labels.ravel())
     return {
-        "features": _FEATURES_WEIGHT * (error.square() * run.tensor(spoken)).mean(),
         "states": _STATES_WEIGHT * states,
-        **{key: _LIPS_WEIGHT * loss for key, loss in lips.items()},
+        **lips,
         **{key: _DETECTION_WEIGHT * loss for key, loss in detection.items()},
     }
 
