@@ -1,6 +1,6 @@
 """Measure the style encoder, the presets and the head's motion, on natural footage.
 
-python benchmarks/expressive.py CORPUS [--split dev] [--tracker FILE] [--cache DIR] [--weights DIR]
+python benchmarks/expressive.py CORPUS [--split dev] [--cache DIR] [--weights DIR]
 """
 
 import argparse
@@ -63,7 +63,7 @@ def natural_captures(options: argparse.Namespace, split: str) -> list[Capture]:
         if clip.collection == "hdtf":
             samples, cache = read_audio(clip.path), Cache.at(options.cache)
             frames, late = frame_count(len(samples)), clip.audio_late_seconds
-            motion = tracked_motion(clip.path, frames, options.tracker, cache, late)
+            motion = tracked_motion(clip.path, frames, cache, late)
             captures.append(Capture(clip.path.stem, samples, motion))
     return captures
 

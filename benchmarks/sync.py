@@ -1,6 +1,6 @@
 """How well Check Sync finds a shift and a wrong line, on tracked videos of unseen speakers.
 
-python benchmarks/sync.py CORPUS [--cache DIR] [--tracker FILE]
+python benchmarks/sync.py CORPUS [--cache DIR]
 
 A trial that it cannot tell counts as a miss.
 """
@@ -96,7 +96,7 @@ def main() -> None:
     for row in read_index(options.corpus / "video", "dev"):
         sound = read_audio(row.path)
         frames, cache = frame_count(len(sound)), Cache.at(options.cache)
-        motion = tracked_motion(row.path, frames, options.tracker, cache, row.audio_late_seconds)
+        motion = tracked_motion(row.path, frames, cache, row.audio_late_seconds)
         clips.append(Clip(row.path.stem, checker.hear(sound), motion.weights, motion.seen))
     report(checker, clips)
 

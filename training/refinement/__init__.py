@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
 
 from ...inference.engines.actor_decoders import hearing_id
 from ...inference.networks import weights
@@ -77,7 +76,7 @@ class Refinement:
         carrying.fold(features_map, networks["sync"].sound[0])
         aligned = self._aligned(len(_ROUND_STEPS) - 1, hearing.listener)
         stage = Stage(self.tape, aligned, self._music, np.ones_like(self._used))
-        carrying.tune_streaming(run, networks["streaming"], hearing, stage, aligned["occupancy"])
+        carrying.tune_streaming(run, networks["streaming"], hearing, stage)
 
         networks |= {"listener": hearing.listener, "precise": hearing.decoder}
         sizes = {name: read_weights(self._start / f"{name}.safetensors").size for name in networks}

@@ -59,9 +59,7 @@ def fold(mapping: nn.Linear, into: nn.Linear) -> None:
     into.weight.copy_(into.weight @ mapping.weight)
 
 
-def tune_streaming(
-    run: Run, decoder: CausalDecoder, hearing: Hearing, stage: Stage, occupancy: Array
-) -> None:
+def tune_streaming(run: Run, decoder: CausalDecoder, hearing: Hearing, stage: Stage) -> None:
     """It learns to make of a stream what the `precise` decoder makes of the whole scene."""
     streamer = Streamer(run, hearing.encoder, hearing.listener)
 
@@ -90,4 +88,3 @@ def tune_streaming(
         np.zeros((frames, STATE_COUNT), np.float16),
     )
     streaming.fit_decoder(run, decoder, [lesson], _STREAMING_STEPS, _STREAMING_RATE)
-    decoder.primer.copy_(streamer.primer(stage.tape, occupancy))
