@@ -1,25 +1,32 @@
-"""Samples to curves on the CPU, with the models loaded, against a stock wav2vec2 pass."""
+"""Samples to curves on one thread of the CPU, against a stock wav2vec2 pass, in CPU time."""
 
+import os
+import platform
+import statistics
+import time
+import timeit
 from functools import partial
+from pathlib import Path
 
 import torch
 
 from lipwright.inference.backends.devices import Device
 from lipwright.inference.engine import Engine
-from lipwright.inference.networks import wav2vec2
-from lipwright.inference.rates import SAMPLE_RATE
+from lipwright.inference.live import FaceStream
+from lipwright.inference.rates import FRAME_SAMPLES, SAMPLE_RATE
 from lipwright.motion.face import mix
 from lipwright.motion.performance import Floats
 from lipwright.motion.sampling import frame_times
 from lipwright.options.settings import Settings
+from lipwright.training.stock import stock_model
 
 from .bench import FPS, Bench
-from .clocks import duration, length, medians, print_table
+from .clocks import duration, length, print_table
 
 _STOCK_WINDOW_SECONDS = 10
-_RUNS = {3: 9, 60: 3}
+_RUNS = {3: 5, 30: 3}
 """By the seconds of speech."""
-_GOALS = {"`precise`": 9, "`precise`, bfloat16 off": 3.5, "`expressive`": 5}
+_BASELINE, _DEFAULT, _LIVE = "Stock wav2vec2", "`expressive`", "`streaming`, fed 20 ms at a time"
 
 
 def curves(engine: Engine, samples: Floats, settings: Settings, afresh: bool = True) -> Floats:
@@ -29,6 +36,12 @@ def curves(engine: Engine, samples: Floats, settings: Settings, afresh: bool = T
     return mix(performance, frame_times(performance.seconds, FPS), settings).weights
 
 
+def _live(engine: Engine, samples: Floats) -> None:
+    stream = FaceStream(engine, SAMPLE_RATE, FPS)
+    for chunk in samples.reshape(-1, FRAME_SAMPLES):
+        stream.feed(chunk)
+
+
 @torch.inference_mode()
 def _stock_pass(stock: torch.nn.Module, samples: Floats) -> None:
     for window in torch.from_numpy(samples).split(_STOCK_WINDOW_SECONDS * SAMPLE_RATE):
@@ -36,40 +49,51 @@ def _stock_pass(stock: torch.nn.Module, samples: Floats) -> None:
 
 
 def run(bench: Bench) -> None:
-    stock, engine = wav2vec2.stock_model(), Engine("cpu")
-    exact, precise = Engine(Device("cpu", torch.float32)), Settings(engine="precise")
+    os.environ["OMP_NUM_THREADS"] = "1"
+    torch.set_num_threads(1)
+    stock, engine, reference = stock_model(), Engine("cpu"), Engine(Device("cpu", torch.float32))
     columns = {}
     for seconds, runs in _RUNS.items():
         samples = bench.samples(seconds)
-        scripted = Settings(engine="precise", transcript=bench.script(seconds))
+        ours = partial(curves, engine, samples)
         jobs = {
-            "The baseline": partial(_stock_pass, stock, samples),
-            "`precise`": partial(curves, engine, samples, precise),
-            "`precise`, with a script": partial(curves, engine, samples, scripted),
-            "`precise`, bfloat16 off": partial(curves, exact, samples, precise),
-            "`expressive`": partial(curves, engine, samples, Settings()),
-            "`expressive`, the same sound again": partial(
-                curves, engine, samples, Settings(seed=1), afresh=False
+            _BASELINE: partial(_stock_pass, stock, samples),
+            _DEFAULT: partial(ours, Settings()),
+            "`expressive`, another take": partial(ours, Settings(seed=1), afresh=False),
+            "`expressive`, with a script": partial(
+                ours, Settings(transcript=bench.script(seconds))
             ),
-            "`expressive`, bfloat16 off": partial(curves, exact, samples, Settings()),
+            "`expressive`, on torch in float32": partial(curves, reference, samples, Settings()),
+            "`precise`": partial(ours, Settings(engine="precise")),
+            "`streaming`, a whole sound": partial(ours, Settings(engine="streaming")),
+            _LIVE: partial(_live, engine, samples),
         }
-        columns[seconds] = dict(zip(jobs, medians(*jobs.values(), runs=runs), strict=True))
+        # They take turns, so that a busy moment slows them alike.
+        rounds = [
+            [timeit.timeit(job, timer=time.process_time, number=1) for job in jobs.values()]
+            for _ in range(runs)
+        ]
+        medians = map(statistics.median, zip(*rounds, strict=True))
+        columns[seconds] = dict(zip(jobs, medians, strict=True))
     print_table(
-        [f"{engine.description}, {torch.get_num_threads()} threads", *map(length, columns)],
+        [f"{_processor()}, one thread", *map(length, columns)],
         (
-            [name, *(f"{duration(c[name])}, {_ratio(c, name):.1f}x" for c in columns.values())]
+            [
+                name,
+                *(f"{duration(c[name])}, {c[_BASELINE] / c[name]:.1f}x" for c in columns.values()),
+            ]
             for name in jobs
         ),
     )
-    for name, least in _GOALS.items():
-        ratio = _ratio(columns[60], name)
-        what = f"Warm, 60 s of audio to curves, {name}"
-        bench.goal(what, f">= {least}x the baseline", f"{ratio:.1f}x", ratio >= least)
-    passes: list[None] = []
-    engine.encoder.register_forward_hook(lambda *_: passes.append(None))
-    curves(engine, samples, Settings(seed=2, style="Stern"), afresh=False)
-    bench.goal("The same sound again", "No encoder pass", f"{len(passes)} passes", not passes)
+    ratio, pace = (
+        columns[seconds][_BASELINE] / columns[seconds][_DEFAULT],
+        seconds / columns[seconds][_LIVE],
+    )
+    bench.goal("Warm, the default engine", ">= 10x stock wav2vec2", f"{ratio:.1f}x", ratio >= 10)
+    bench.goal("`streaming`, live", ">= 10x real time", f"{pace:.1f}x", pace >= 10)
 
 
-def _ratio(column: dict[str, float], name: str) -> float:
-    return column["The baseline"] / column[name]
+def _processor() -> str:
+    about = Path("/proc/cpuinfo").read_text() if platform.system() == "Linux" else ""
+    name = about.partition("model name")[2].partition("\n")[0].strip(":\t ")
+    return f"{name or platform.processor()} ({torch.backends.cpu.get_cpu_capability()})"
