@@ -51,6 +51,8 @@ class Heard:
     """What the decoder is told."""
     log_posteriors: Floats
     emotion_scores: Floats
+    voice: Floats
+    """The detector's."""
 
 
 class Engine:
@@ -111,7 +113,7 @@ class Engine:
             del samples  # An hour of them is half of all the memory that is needed.
             rest = _part(progress, _ENCODER_SHARE, 1)
             take = self._decode(heard, time(heard.log_posteriors), settings, rest)
-        take = voiced(take, heard.decibels, None, scripted, heard.tones[:, 2])
+        take = voiced(take, heard.decibels, heard.voice, scripted, heard.tones[:, 2])
         emotion = suggest(heard.emotion_scores, take.phones)
         return replace(take, emotion=emotion, notices=(*take.notices, *_unused(settings)))
 
@@ -156,16 +158,17 @@ class Engine:
         network, frames = self.backend.network, frame_count(len(samples)) + 1
         precision = np.float16 if frames > _REMEMBERED_FRAMES else np.float32
 
-        def read(features: Floats) -> list[Floats]:
+        def read(features: Floats, *spectra: Floats) -> list[Floats]:
             heard, logits = network("listener")(features)
             (sound,) = network("precise.condense", actor)(features, heard)
-            return [sound.astype(precision, copy=False), logits, *network("emotion")(features)]
+            others = network("emotion")(features) + network("detector")(features, *spectra)
+            return [sound.astype(precision, copy=False), logits, *others]
 
         levels = decibels(samples, frames), tones_of(samples, frames)
-        sound, logits, emotion_scores = self.encode(samples, read, progress)
+        sound, logits, *others = self._encode(samples, read, progress)
         for first in range(0, len(logits), _PIECE_FRAMES):
             log_softmax(logits[first : first + _PIECE_FRAMES])
-        return Heard(len(samples) / SAMPLE_RATE, *levels, sound, logits, emotion_scores)
+        return Heard(len(samples) / SAMPLE_RATE, *levels, sound, logits, *others)
 
     def encode(
         self,
@@ -174,6 +177,11 @@ class Engine:
         progress: Progress | None = None,
     ) -> list[Floats]:
         """The arrays that `read` makes of the encoder's (batch, frames, 768), for a whole sound."""
+        return self._encode(samples, lambda features, *_: read(features), progress)
+
+    def _encode(
+        self, samples: Floats, read: Callable[..., Sequence[Floats]], progress: Progress | None
+    ) -> list[Floats]:
         encode = self.backend.network("encoder")
         silence: dict[tuple[int, ...], Sequence[Floats]] = {}
 

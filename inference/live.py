@@ -18,6 +18,7 @@ from ..options.live import Pace, check_live
 from ..options.settings import Settings
 from .engine import Engine
 from .engines.streaming import Stream, as_performance
+from .engines.streaming.events import acted
 from .engines.streaming.follower import Stretch, join, latest
 from .networks.layout import AHEAD_SAMPLES, STEP_FRAMES
 from .phones.states import STATES_PER_PHONE
@@ -123,12 +124,14 @@ class FaceStream:
         margin = math.ceil(_BLINK_SECONDS * self._pace.fps)
         seconds = np.arange(numbers.start - margin, numbers.stop + margin) / self._pace.fps
         times: Times = seconds - self._offset_seconds - start_seconds
-        face = mix(
-            as_performance(known, len(known.states) / RATE),
-            times,
+        settings, life = (
             self._for_mixing(),
-            life=self._life(numbers.start - margin, numbers.stop + margin, margin),
+            self._life(numbers.start - margin, numbers.stop + margin, margin),
         )
+        take, moods = acted(
+            as_performance(known, len(known.states) / RATE), known.acts, times, settings
+        )
+        face = mix(take, times, settings, moods, life=life)
         weights = (face.weights + as_shapes(face.eyes)).clip(0, 1)
         states = known.states.take(np.rint(times * RATE).astype(np.intp), mode="clip")
         return [

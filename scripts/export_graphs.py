@@ -19,7 +19,7 @@ from lipwright.inference.networks.weights import as_module
 from lipwright.inference.stored import FOLDER, INT8, SCALE, Weights
 
 OPSET = 20
-EXAMPLE_LENGTHS = {"batch": 2, "frames": 37, "kept": 41}
+EXAMPLE_LENGTHS = {"batch": 2, "frames": 37, "spectra": 75, "kept": 41}
 
 
 class Traced(torch.nn.Module):

@@ -39,7 +39,7 @@ def assert_agrees_with_torch(name, card=None, cases=3):
     exported = onnx.network(FOLDER / "graphs" / f"{name}.onnx", weights, card)
     reference, random = TorchRunner(EXACT).wrap(name, module), np.random.default_rng(0)
     for frames, level in ((25, 1), (26, 0), (1, 1))[:cases]:
-        lengths = {"batch": 2, "frames": frames}
+        lengths = {"batch": 2, "frames": frames, "spectra": 2 * frames + 1}
         shapes = [[lengths.get(n, n) for n in shape] for shape in graph.shapes(module)]
         inputs = [level * random.random(shape, np.float32) for shape in shapes]
         with torch.inference_mode():
@@ -83,7 +83,9 @@ assert "torch" not in sys.modules and seen[0] == "1"
     subprocess.run([sys.executable, "-c", script], cwd=package_path, check=True)
 
 
-@pytest.mark.parametrize("file", ["graphs/listener.onnx", "graphs/precise.json"])
+@pytest.mark.parametrize(
+    "file", ["encoder.safetensors", "precise.safetensors", "graphs/precise.onnx"]
+)
 def test_a_file_whose_second_half_is_zeroed_is_named(file, tmp_path):
     shutil.copytree(FOLDER, folder := tmp_path / "weights")
     data = (folder / file).read_bytes()

@@ -62,7 +62,7 @@ class Backend:
         self.folder = folder
         self.notice = ""
         """Why the CPU is in use, if a graphics card was expected."""
-        self.encoder_id = read_weights(self.path_of("listener")).encoder_id
+        self.encoder_id = read_weights(folder / "emotion.safetensors").encoder_id
         self._cpu = self._runner = onnx.cpu(folder)
         self._loaded: dict[tuple[Runner, str], tuple[Weights | None, Network]] = {}
         self._streams_on_cpu = device == "auto"
@@ -85,14 +85,8 @@ class Backend:
     def is_on_card(self) -> bool:
         return self._runner is not self._cpu
 
-    def path_of(self, name: str) -> Path:
-        path = self.folder / f"{name.partition('.')[0]}.safetensors"
-        return (
-            _joined_encoder(self.folder) if path.stem == "encoder" and not path.exists() else path
-        )
-
     def weights(self, name: str) -> Weights:
-        return read_weights(self.path_of(name), self.encoder_id)
+        return read_weights(self.folder / f"{name.partition('.')[0]}.safetensors", self.encoder_id)
 
     def network(self, name: str, weights: Weights | None = None) -> Network:
         """It is loaded on first use. `weights` stand in for those in the folder."""
@@ -141,7 +135,7 @@ class Backend:
                 before_card()
             try:
                 theirs = self._load(runner, "encoder")
-                if not _likeness(*theirs(sound), *ours(sound)) > _LEAST_LIKENESS:
+                if not _likeness(theirs(sound)[0], ours(sound)[0]) > _LEAST_LIKENESS:
                     raise ArithmeticError("it gave a wrong answer to a test")
                 is_chosen = device != "auto" or _is_faster(theirs, ours)
             except Exception as error:
@@ -194,16 +188,3 @@ def _test_sound(frames: int) -> Floats:
     hiss = np.sin(1e9 * seconds**2)
     sound = buzz * np.sin(9 * seconds) ** 2 + 0.05 * hiss * np.cos(5 * seconds) ** 2
     return sound.astype(np.float32).reshape(1, -1, FRAME_SAMPLES)
-
-
-def _joined_encoder(folder: Path) -> Path:
-    import platformdirs
-
-    front_end = folder / "front_end.safetensors"
-    encoder_id = read_weights(folder / "listener.safetensors").encoder_id
-    path = platformdirs.user_cache_path("lipwright") / f"encoder-{encoder_id}.safetensors"
-    if not path.exists():
-        from ..networks.interim import join_encoder
-
-        join_encoder(front_end, path)
-    return path

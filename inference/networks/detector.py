@@ -21,6 +21,7 @@ class Detector(nn.Module):
         self, bands: int, channels: list[int], width: int, hidden: int, reaches: list[int]
     ) -> None:
         super().__init__()
+        self.bands = bands
         self.across_bands = nn.ModuleList(
             nn.Conv2d(inputs, outputs, (1, _TAPS), (1, 2), (0, _TAPS // 2))
             for inputs, outputs in zip([4, *channels], channels, strict=False)

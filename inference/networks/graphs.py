@@ -20,8 +20,9 @@ from .blocks import AttentionBlock, Past
 from .causal_decoder import CausalDecoder, temporal_bias
 from .decoder import Decoder
 from .denoiser import Denoiser
+from .detector import Detector
 from .emotion import EmotionClassifier
-from .encoder import Encoder, mel_power, relative_log
+from .encoder import Encoder, mel_power, relative_log, spectra
 from .layout import AHEAD_FRAMES, FACE, MOUTH, STEP_FRAMES, STEP_SPECTRA, TOKEN, WINDOW_SAMPLES
 from .listener import Listener
 from .style_encoder import STYLE_WIDTH, StyleEncoder
@@ -30,6 +31,7 @@ from .sync import SyncModel
 KINDS: dict[str, type[nn.Module]] = {
     "encoder": Encoder,
     "listener": Listener,
+    "detector": Detector,
     "emotion": EmotionClassifier,
     "precise": Decoder,
     "expressive": Denoiser,
@@ -83,8 +85,22 @@ def _frames(*widths: int) -> list[Shape]:
 
 
 @_graph("encoder", lambda _: _frames(FRAME_SAMPLES))
-def _encode(encoder: Encoder, samples: Tensor) -> Tensor:
-    return encoder(samples.flatten(1))
+def _encode(encoder: Encoder, samples: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The features, and the mel and the colour that they were made of."""
+    mel, colour = spectra(samples.flatten(1), encoder.front_end.bands)
+    return encoder.transform(encoder.front_end.hear(mel, colour)), mel, colour
+
+
+@_graph(
+    "detector",
+    lambda net: [
+        ("batch", "frames", _WIDTH),
+        ("batch", "spectra", net.bands),
+        ("batch", 1, net.bands),
+    ],
+)
+def _detect(detector: Detector, features: Tensor, mel: Tensor, colour: Tensor) -> Tensor:
+    return detector(mel, colour, features)
 
 
 @_graph("listener", lambda _: _frames(_WIDTH))
@@ -170,11 +186,12 @@ def _spectra(encoder: Encoder, samples: Tensor) -> Tensor:
 
 
 @_graph("encoder.front_step", lambda encoder: [(1, "frames", encoder.front_end.bands)], True)
-def _front_step(encoder: Encoder, power: Tensor, past: Past) -> Tensor:
+def _front_step(encoder: Encoder, power: Tensor, past: Past) -> tuple[Tensor, Tensor, Tensor]:
     """`power` is all the spectra that are remembered, which end with the step's own."""
     mel = relative_log(power)
     own = functional.pad(mel, (0, 0, STEP_SPECTRA, 0))[:, -STEP_SPECTRA:]
-    return encoder.front_end.hear(own, mel.mean(dim=1, keepdim=True), past)
+    colour = mel.mean(dim=1, keepdim=True)
+    return encoder.front_end.hear(own, colour, past), own, colour
 
 
 @_graph("encoder.step", lambda _: [(1, "frames", _WIDTH)], True)
@@ -185,6 +202,17 @@ def _encode_step(encoder: Encoder, frames: Tensor, past: Past) -> Tensor:
 @_graph("listener.step", lambda _: [(1, _STEP, _WIDTH)], True)
 def _listen_step(listener: Listener, features: Tensor, past: Past) -> tuple[Tensor, Tensor]:
     return listener(features, past)
+
+
+@_graph(
+    "detector.step",
+    lambda net: [(1, _STEP, _WIDTH), (1, STEP_SPECTRA, net.bands), (1, 1, net.bands)],
+    True,
+)
+def _detect_step(
+    detector: Detector, features: Tensor, mel: Tensor, colour: Tensor, past: Past
+) -> Tensor:
+    return detector(mel, colour, features, past)
 
 
 @_graph(

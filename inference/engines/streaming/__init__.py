@@ -21,8 +21,9 @@ from ...phones.timing import Timing, confidence_of, phone_spans
 from ...rates import FRAME_SAMPLES, SAMPLE_RATE, frame_count
 from ...windows import Progress
 from ..articulation import articulate, layers
+from .events import NO_ACTS, EventFollower
 from .follower import Follower, Stretch, join
-from .live_encoder import Hearing, primed
+from .live_encoder import CONVOLUTION_FRAMES, Hearing, primed
 from .memory import Remembering
 
 _END_FRAMES = 7
@@ -47,7 +48,7 @@ class Streaming:
     ) -> Performance:
         """A whole sound, heard as a stream. Only a script, by which to `time` it, looks ahead."""
         frames, seconds = frame_count(len(samples)) + 1, len(samples) / SAMPLE_RATE
-        stream, steps = Stream(self), []
+        stream, steps = Stream(self, plays_events=False), []
         padded = np.pad(samples, (0, frames * FRAME_SAMPLES - len(samples) + AHEAD_SAMPLES - 1))
         for start in range(0, len(padded), _PROGRESS_SAMPLES):
             part = padded[start : start + _PROGRESS_SAMPLES]
@@ -65,7 +66,10 @@ class Streaming:
 class Stream:
     """One voice. The steps are of one size, so how its sound is cut up makes no difference."""
 
-    def __init__(self, engine: Streaming) -> None:
+    def __init__(self, engine: Streaming, plays_events: bool = True) -> None:
+        """A whole sound's events are better found afterwards, when all of each is known."""
+        self._events = EventFollower() if plays_events else None
+        self._detect = Remembering(engine.network("detector.step"), CONVOLUTION_FRAMES, STEP_FRAMES)
         self._hearing = Hearing(engine.network, engine.primed)
         self._decoding = Decoding(engine)
         self._follower = Follower(engine.phone_model)
@@ -79,8 +83,11 @@ class Stream:
             yield self._step(window)
 
     def _step(self, window: Floats) -> Stretch:
-        heard = self._hearing.step(window[None])
-        return self._follower.step(self._decoding.step(heard.sound), heard.log_posteriors[0])
+        heard, acts = self._hearing.step(window[None]), NO_ACTS
+        if self._events:
+            (voice,) = self._detect(*heard.for_detector)
+            acts = self._events.step(voice[0], window[BEHIND_SAMPLES:])
+        return self._follower.step(self._decoding.step(heard.sound), heard.log_posteriors[0], acts)
 
 
 class Decoding:

@@ -17,7 +17,7 @@ from ...phones.states import STATE_COUNT, log_softmax
 from ...rates import FRAME_SAMPLES
 from .memory import Remembering, latest
 
-_CONVOLUTION_FRAMES = 16
+CONVOLUTION_FRAMES = 16
 """As far back as any convolution reaches."""
 _MEMORY_FRAMES = 200
 """How far back attention reaches, and over what the voice's level and colour are taken."""
@@ -35,6 +35,7 @@ class EncodedStep(NamedTuple):
     """(streams, STEP_FRAMES, sound_width): all that the decoder is told."""
     log_posteriors: Floats
     """(streams, STEP_FRAMES + AHEAD_FRAMES, states). The next step revises the look-ahead's."""
+    for_detector: list[Floats]
 
 
 def sound_width(encoder_width: int, listener_width: int) -> int:
@@ -57,10 +58,10 @@ class Hearing:
         """
         self._spectra = network("encoder.spectra")
         self._front_end = Remembering(
-            network("encoder.front_step"), _CONVOLUTION_FRAMES, STEP_FRAMES
+            network("encoder.front_step"), CONVOLUTION_FRAMES, STEP_FRAMES, 3
         )
         self._encoder = Remembering(network("encoder.step"), _MEMORY_FRAMES, STEP_FRAMES)
-        self._listener = Remembering(network("listener.step"), _CONVOLUTION_FRAMES, STEP_FRAMES, 2)
+        self._listener = Remembering(network("listener.step"), CONVOLUTION_FRAMES, STEP_FRAMES, 2)
         self._primed = primed
         self._power: Floats | None = None
 
@@ -72,7 +73,8 @@ class Hearing:
         remembered = np.concatenate([before, power], axis=1)
         if self._primed and _voice_begins(samples[0], remembered[0]):
             self._encoder.kept = self._primed
-        (features,) = self._encoder(*self._front_end(remembered))
+        frames, *spectra = self._front_end(remembered)
+        (features,) = self._encoder(frames)
         heard, logits = self._listener(features)
         log_posteriors = log_softmax(logits)
         told = [
@@ -84,7 +86,7 @@ class Hearing:
             )
             for ahead in aheads
         ]
-        return EncodedStep(np.concatenate(told, axis=2), log_posteriors)
+        return EncodedStep(np.concatenate(told, axis=2), log_posteriors, [features, *spectra])
 
 
 def _voice_begins(samples: Floats, power: Floats) -> bool:
