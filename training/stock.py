@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 NAME = "facebook/wav2vec2-base-960h"
 REVISION = "22aad52d435eb6dbaf354bdad9b0da84ce7d6156"
+_FILES = ("config.json", "model.safetensors")
 _LAYER = {"hidden": 3072, "heads": 12}
 _PARTS = {
     "query_key_value": ("attention.q_proj", "attention.k_proj", "attention.v_proj"),
@@ -42,20 +43,32 @@ def stock_model() -> "Wav2Vec2Model":
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    folder = os.environ.get("LIPWRIGHT_ENCODER")
+    folder = os.environ.get("LIPWRIGHT_ENCODER") or _download()
     unusable = LipwrightError(
-        f"{folder or NAME} cannot be loaded as the speech model. Go online, or set "
-        f"LIPWRIGHT_ENCODER to a folder with the files of huggingface.co/{NAME}."
+        f"{folder} does not hold the speech model. It needs {' and '.join(_FILES)} from "
+        f"huggingface.co/{NAME}."
     )
     try:
-        model = transformers.Wav2Vec2Model.from_pretrained(
-            folder or NAME, revision=REVISION, local_files_only=bool(folder)
-        )
+        model = transformers.Wav2Vec2Model.from_pretrained(folder, local_files_only=True)
     except (OSError, ValueError, RuntimeError, safetensors.SafetensorError) as error:
         raise unusable from error
     if model.config.hidden_size != wav2vec2.WIDTH:
         raise unusable
     return model.eval()
+
+
+def _download() -> Path:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        paths = [hf_hub_download(NAME, name, revision=REVISION) for name in _FILES]
+    except Exception as error:  # The errors of its HTTP library are not OSErrors.
+        cause = str(error).partition("\n")[0]
+        raise LipwrightError(
+            f"The speech model {NAME} could not be downloaded ({cause}). Check the connection and "
+            "the proxy, or set LIPWRIGHT_ENCODER to a folder that holds it."
+        ) from error
+    return Path(paths[0]).parent
 
 
 def whole_encoder(front_end: Mapping[str, Any]) -> Encoder:

@@ -15,6 +15,8 @@ from .blocks import AttentionBlock, ConvolutionBlock, Past
 _FFT_SAMPLES = 400
 _FLOOR = 1e-7
 """Sound more than 70 dB below a window's loudest moment is not heard."""
+RAISED_SEMITONES = (0.0, 2.0, 4.0, 6.0, 8.0, 10.0, 12.0)
+_LOUDNESS_SAY = 1.5
 _SEMITONE = math.log(2) / 12
 _SCALED_SEMITONES = (2.0, 4.0)
 """A voice begins to be scaled from the first, and is wholly brought down from the second."""
@@ -58,21 +60,33 @@ class VoiceScaler(nn.Module):
     def __init__(self, bands: int, width: int) -> None:
         super().__init__()
         self.judge = nn.Sequential(
-            nn.Linear(bands, width),
+            nn.Linear(2 * bands, width),
             nn.GELU(),
             nn.Linear(width, width),
             nn.GELU(),
-            nn.Linear(width, 2),
+            nn.Linear(width, len(RAISED_SEMITONES)),
         )
+        self.tally = nn.Linear(len(RAISED_SEMITONES), len(RAISED_SEMITONES))
+
+    def votes(self, mel: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The logits of RAISED_SEMITONES for the whole sound and each frame, and each one's say."""
+        frames = mel[:, 1::2]
+        level = frames.amax(dim=2, keepdim=True)
+        say = (_LOUDNESS_SAY * level).softmax(dim=1)
+        shapes = torch.cat(
+            [frames - level, frames - (frames * say).sum(dim=1, keepdim=True)], dim=2
+        )
+        each = self.judge(4 * shapes.to(self.tally.weight.dtype))
+        whole = self.tally((each * say.to(each)).sum(dim=1, keepdim=True))
+        return 3 * whole.float(), each.float(), say
 
     def semitones(self, mel: Tensor) -> Tensor:
-        """(batch, 1, 1): how far each sound was raised, by a vote of its frames."""
-        frames = mel[:, 1::2].to(next(self.parameters()).dtype)
-        guess, weight = self.judge(frames).float().chunk(2, dim=2)
-        return 4 * (guess * weight.softmax(dim=1)).sum(dim=1, keepdim=True)
+        """(batch, 1, 1): how far each sound was raised."""
+        chances = self.votes(mel)[0].softmax(dim=2)
+        return (chances * chances.new_tensor(RAISED_SEMITONES)).sum(dim=2, keepdim=True)
 
     def forward(self, mel: Tensor) -> Tensor:
-        raised, bands = self.semitones(mel).clamp(max=12), mel.shape[2]
+        raised, bands = self.semitones(mel), mel.shape[2]
         least, sure = _SCALED_SEMITONES
         factor = torch.exp(raised * ((raised - least) / (sure - least)).clamp(0, 1) * _SEMITONE)
         centres = _mel_centres(bands).to(mel.device)

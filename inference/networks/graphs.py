@@ -88,7 +88,7 @@ def _frames(*widths: int) -> list[Shape]:
 def _encode(encoder: Encoder, samples: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """The features, and the mel and the colour that they were made of."""
     mel, colour = spectra(samples.flatten(1), encoder.front_end.bands)
-    return encoder.transform(encoder.front_end.hear(mel, colour)), mel, colour
+    return encoder.hear(mel), mel, colour
 
 
 @_graph(
