@@ -1,8 +1,8 @@
-"""Score Lipwright with the judge, on its clips of unseen speakers.
+"""Score Lipwright with the two judges, on their clips of unseen speakers.
 
-python benchmarks/accuracy.py DATA [--script] [--blender] [--engine NAME] [other shared options]
+python benchmarks/accuracy.py DATA [--voices] [--script] [--blender] [other shared options]
 
-DATA holds judge/dev.json, corpus/ and heads/ict_head.npz.
+DATA holds judge/dev.json, judge/voices.json, corpus/ and heads/ict_head.npz.
 """
 
 import argparse
@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import lipscore
+import voicescore
 
 from lipwright.cli._shared import add_settings, settings_for
 from lipwright.motion.clips import MixedClip
@@ -25,24 +26,26 @@ from lipwright.training.corpus import read_index
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
+    parser.add_argument("--voices", action="store_true", help="acted voices, languages and song")
     parser.add_argument("--script", action="store_true", help="give each clip's transcript")
     parser.add_argument(
         "--blender", action="store_true", help="key in Blender, and read the curves back"
     )
     add_settings(parser)
     options = parser.parse_args()
-    clips = json.loads((options.data / "judge/dev.json").read_bytes())
+    judge, listed = (voicescore, "voices") if options.voices else (lipscore, "dev")
+    clips = json.loads((options.data / f"judge/{listed}.json").read_bytes())
     corpus, head = options.data / "corpus", options.data / "heads/ict_head.npz"
     texts = {
         clip.path: clip.text
-        for kind in ("speech", "video")
+        for kind in ("speech", "video", "acting")
         for clip in read_index(corpus / kind, "dev")
     }
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        lipscore.write_audio(clips, corpus, folder)
+        judge.write_audio(clips, corpus, folder)
         for sound in sorted(folder.glob("*.wav")):
-            clip = clips[sound.stem.rpartition(".")[0]]
+            clip = clips[sound.stem if options.voices else sound.stem.rpartition(".")[0]]
             script = texts[corpus / clip["path"]] if options.script else ""
             settings = replace(settings_for(options, sound), transcript=script)
             take = (
@@ -51,12 +54,13 @@ def main() -> None:
                 else _exported(sound, settings)
             )
             sound.with_suffix(".json").write_bytes(take)
-        scores = lipscore.score(clips, folder, lipscore.Head(head))
-    failed = scores.pop("guards")
+        scores = judge.score(clips, folder, lipscore.Head(head))
+    failed = scores.pop("guards", None)
     for group, row in scores.items():
         shown = [key for key in row if group == "adults" or key not in lipscore.GUARDS]
-        print(f"{group:9}", *(f"{key} {row[key]:.3f} " for key in shown))
-    print("guards   ", f"FAIL {failed}" if failed else "pass")
+        print(f"{group:10}", *(f"{key} {row[key]:.3f} " for key in shown))
+    if failed is not None:
+        print("guards    ", f"FAIL {failed}" if failed else "pass")
 
 
 def _exported(sound: Path, settings: Settings) -> bytes:

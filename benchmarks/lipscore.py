@@ -1,4 +1,4 @@
-"""The judge: scoring ARKit weights from any tool against real speakers. See docs/accuracy.md."""
+"""The judge: scoring ARKit weights from any tool against real speakers."""
 
 import json
 import subprocess

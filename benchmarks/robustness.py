@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from lipwright.inference.audio import read_audio
 from lipwright.inference.engine import Engine
+from lipwright.motion.arkit import columns
 from lipwright.motion.face import mix
 from lipwright.motion.lips import REFERENCE
 from lipwright.motion.performance import RATE, Floats
@@ -37,9 +38,15 @@ def main() -> None:
     count = _MUSIC_SECONDS * sounds.RATE
     pieces = [read_audio(path)[:count] for path in options.music] or [sounds.music(_MUSIC_SECONDS)]
 
-    def gap(sound: Floats) -> Floats:
+    def weights(sound: Floats) -> Floats:
         performance = engine.perform(np.float32(sound), Settings())
-        return REFERENCE.gap_mm(mix(performance, performance.times, Settings()).weights)
+        return mix(performance, performance.times, Settings()).weights
+
+    def gap(sound: Floats) -> Floats:
+        return REFERENCE.gap_mm(weights(sound))
+
+    def jaw(sound: Floats) -> Floats:
+        return weights(sound)[:, columns("jawOpen")[0]]
 
     def likeness(changed: Floats, clean: Floats, speed: float = 1) -> float:
         ours, wanted = gap(changed), gap(clean)
@@ -59,7 +66,9 @@ def main() -> None:
     _show("whispered", [likeness(sounds.whisper(each), each) for each in lines])
     fast = [likeness(sounds.filtered(each, "atempo=1.7"), each, 1.7) for each in lines]
     _show("1.7 times as fast", fast)
-    songs = [read_audio(clip.path) for clip in clips if clip.language == "singing"]
+    raised = [np.corrcoef(jaw(sounds.raised(each, 8)), jaw(each))[0, 1] for each in lines]
+    _show("8 semitones up (the jaw's)", raised)
+    songs = [read_audio(clip.path) for clip in clips if clip.collection == "singing"]
     for db in (12, 6, 0):
         spoken = [
             likeness(sounds.over(each, pieces[n % len(pieces)], db), each)

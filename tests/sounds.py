@@ -95,6 +95,13 @@ def filtered(speech, effect):
     return np.frombuffer(done.stdout, np.float32)
 
 
+def raised(speech, semitones):
+    """Pitch and formants together, at the same pace, as a cartoon's voice is made."""
+    factor = 2 ** (semitones / 12)
+    shifted = filtered(speech, f"asetrate={RATE * factor},aresample={RATE},atempo={1 / factor}")
+    return np.pad(shifted, (0, len(speech)))[: len(speech)]
+
+
 def sung_ah(seconds, hertz):
     """A glottal pulse with vibrato, through the formants of "ah"."""
     time = _time(seconds)

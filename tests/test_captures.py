@@ -33,8 +33,8 @@ def performance(perform, line):
 
 @pytest.fixture
 def read(engine, tmp_path):
-    def read(*paths, tracker=None, split="train"):
-        sources = Finder(tracker, Cache(tmp_path / ".cache"), split).find(paths or [tmp_path])
+    def read(*paths, split="train"):
+        sources = Finder(Cache(tmp_path / ".cache"), split).find(paths or [tmp_path])
         return read_captures(sources, engine)
 
     return read
@@ -82,11 +82,14 @@ def test_a_real_phones_open_lips_at_rest_are_read_as_shut(read, tmp_path, shared
 def test_a_video_is_tracked_once_and_its_track_file_finds_it_from_another_folder(
     read, tmp_path, shared
 ):
-    video, tracker = tmp_path / "shot.MP4", shared / "tracker/face_landmarker.task"
+    video = tmp_path / "shot.MP4"
     shutil.copy(shared / "corpus/video/grid_s1/bbaf2n.mp4", video)
-    (first,), _ = read(video, tracker=tracker)
-    (again,), _ = read(video, tracker=tmp_path / "absent.task")
-    assert main(["track", str(video), f"--out={tmp_path / 'tracks'}", f"--tracker={tracker}"]) == 0
+    (first,), _ = read(video)
+    (entry,) = (tmp_path / ".cache/landmarks").iterdir()
+    made = entry.stat().st_mtime_ns
+    (again,), _ = read(video)
+    assert entry.stat().st_mtime_ns == made
+    assert main(["track", str(video), f"--out={tmp_path / 'tracks'}"]) == 0
     (stored,), _ = read(tmp_path / "tracks")
     assert gaps_mm(first)[1].max() > 8
     assert np.array_equal(first.motion.weights, again.motion.weights)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import sounds
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -15,29 +16,22 @@ from lipwright.errors import LipwrightError
 from lipwright.inference.audio import read_audio
 from lipwright.inference.backends.devices import choose_device
 from lipwright.inference.engine import Engine
+from lipwright.inference.phones.states import SILENT_STATES, states_of
 from lipwright.inference.rates import FRAME_SAMPLES
 from lipwright.inference.tracking.fitting import fit
 from lipwright.inference.tracking.landmarks import LANDMARK_COUNT, Landmarks
 from lipwright.motion.lips import REFERENCE
 from lipwright.options.settings import Settings
 from lipwright.training import loop
-from lipwright.training.augmentation import acoustics, voices
+from lipwright.training.augmentation import acoustics, events, voices
 from lipwright.training.cache import Cache
+from lipwright.training.phone_times import read_states
 
 
 @pytest.fixture
-def track(shared, tmp_path):
+def track(tmp_path):
     def track(video):
-        code = main(
-            [
-                "track",
-                str(video),
-                "--out",
-                str(tmp_path),
-                "--tracker",
-                str(shared / "tracker/face_landmarker.task"),
-            ]
-        )
+        code = main(["track", str(video), "--out", str(tmp_path)])
         return None if code else dict(np.load(tmp_path / f"{video.stem}.track.npz"))
 
     return track
@@ -92,7 +86,7 @@ def test_landmarks_that_never_hold_together_as_one_face_count_as_no_face():
 def test_a_corpus_becomes_weights_that_the_engine_loads_and_a_rerun_gives_the_same(
     shared, tmp_path, line
 ):
-    for kind, count in (("speech", 4), ("video", 4)):
+    for kind, count in (("speech", 4), ("video", 4), ("acting", 4)):
         rows = (shared / "corpus" / kind / "index.tsv").read_text("utf-8").splitlines()
         rows = [rows[0], *[row for row in rows if "\ttrain\t" in row][:count]]
         for row in rows[1:]:
@@ -180,3 +174,25 @@ def test_labels_follow_the_sound_through_every_change_of_voice_and_room(voice, s
     onsets = np.diff(loud[np.rint(position).astype(int)].astype(int), prepend=0) > 0
     rise = np.diff(np.log(power + 0.05 * power.mean()), prepend=0)
     assert abs(np.argmax([np.roll(rise, -lag)[onsets].sum() for lag in range(-5, 6)]) - 5) <= 1
+
+
+def test_phone_times_give_each_state_its_share_and_a_bad_row_is_named(tmp_path):
+    path, seconds = tmp_path / "song.phones.tsv", np.arange(8) / 10 + 0.05
+    path.write_text("0\t0.2\tN\n0.2\t0.3\tcl\n0.3\t0.7\tpy\n0.7\t0.8\tpau\n")
+    assert read_states(path, seconds)[2:].tolist() == [
+        states_of("P")[0],
+        *states_of("P", "Y"),
+        SILENT_STATES[1],
+    ]
+    path.write_text("0\t1\txq\n")
+    with pytest.raises(LipwrightError, match=r"song\.phones\.tsv cannot be read"):
+        read_states(path, seconds)
+
+
+@settings(max_examples=12)
+@given(st.sampled_from(list(events.MADE)), st.integers(0, 999))
+def test_a_made_event_is_whole_frames_of_sound(name, seed):
+    held = np.float32(sounds.sung_ah(0.16, 150))
+    sound = events.MADE[name][0](held, np.random.default_rng(seed))
+    assert len(sound) % FRAME_SAMPLES == 0
+    assert 0.01 < sound.std() < 10

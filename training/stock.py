@@ -88,7 +88,7 @@ def whole_encoder(front_end: Mapping[str, Any]) -> Encoder:
 
 def read_encoder(folder: Path) -> Encoder:
     """0.1.0's weights have only the front end, as its layers were the stock ones."""
-    if not (folder / "front_end.safetensors").exists():
+    if (folder / "encoder.safetensors").exists():
         return weights.load(folder / "encoder.safetensors", Encoder)[0]
     stored = read_weights(folder / "front_end.safetensors")
     encoder = whole_encoder(stored.size)

@@ -59,9 +59,8 @@ class Refinement:
         self._used |= (self._used & self._spoken).sum() < self._spoken.sum() / 2
 
     def train(self, folder: Path) -> list[Path]:
-        run, old_listener, path = self.run, self._old("listener"), folder / "encoder.safetensors"
-        encoder = self.encoder()
-        new_id = encoder_id(encoder)
+        run, old_listener, encoder = self.run, self._old("listener"), self.encoder()
+        new_id, path = encoder_id(encoder), run.cache.folder / "encoder.safetensors"
         matrices = {name for name, each in encoder.state_dict().items() if each.dim() == 2}
         large = {name for name in matrices if name.startswith(_IN_INTEGERS)}
         weights.save(path, encoder, encoder.size, new_id, large)
@@ -84,7 +83,8 @@ class Refinement:
         sizes |= {"detector": detection.SIZE, "upgrade": {"old_hearing": self._old_id}}
         for name, network in networks.items():
             weights.save(folder / f"{name}.safetensors", network, sizes[name], new_id)
-        return [path, *(folder / f"{name}.safetensors" for name in networks)]
+        weights.save(folder / path.name, encoder, encoder.size, new_id, large)
+        return [folder / f"{name}.safetensors" for name in ("encoder", *networks)]
 
     def encoder(self) -> Encoder:
         run, size = self.run, self._teacher.size["front_end"]
