@@ -28,6 +28,8 @@ ON_BLENDER_5_0 = "test_character or test_guessing or test_linked or test_still_f
 ON_WINDOWS = ("tests/blender/test_extension.py", "tests/test_command_line.py")
 IN_THE_WINDOW = "first_minutes or test_install"
 SCREEN = ("xvfb-run", "--auto-servernum", "--server-args", "-screen 0 1280x1000x24")
+LONGEST_SECONDS = 20 * 60
+"""Of one job in CI, so that one that hangs still has its log printed."""
 
 _lane = threading.local()
 """Where jobs run side by side, each has a `log` of its own."""
@@ -38,7 +40,9 @@ def run(*command: object, cwd: Path = ROOT, **variables: str) -> None:
     log = getattr(_lane, "log", sys.stdout)
     print("+", *words, file=log, flush=True)
     streams = (
-        {} if log is sys.stdout else {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+        {}
+        if log is sys.stdout
+        else {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, "timeout": LONGEST_SECONDS}
     )
     if code := subprocess.run(
         words, cwd=cwd, env={**os.environ, **variables}, **streams
@@ -218,7 +222,7 @@ def side_by_side(jobs: dict[str, Callable[[], object]]) -> list[str]:
         with tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace") as _lane.log:
             try:
                 jobs[name]()
-            except SystemExit:
+            except (SystemExit, subprocess.TimeoutExpired):
                 outcome = "FAILED"
             _lane.log.seek(0)
             heading = f"===== {name}: {outcome} in {time.monotonic() - started:.0f} s"
