@@ -14,9 +14,9 @@ from ..corpus import Tape
 from ..loop import Losses, Run
 
 WIDTH = 160
-_CHUNKS, _CHUNK, _FRAMES = 100, 100, 48
+_CHUNKS, _CHUNK, _FRAMES = 300, 100, 48
 """Examples are made in chunks."""
-_STEPS, _BATCH = 1200, 64
+_STEPS, _BATCH = 3500, 64
 _RAISED_SHARE = 0.65
 _EQUALISER_SPREAD = 0.15
 
