@@ -14,20 +14,12 @@ _NAMES = {
 }
 _NAMES["Head"] = "head_motion"  # It is the switch that messages ask to have set, not the slider.
 _SETTING = re.compile(rf"\b([Ss])et ({'|'.join(_NAMES)}) to ([\w.-]*\w)")
-_SAME = {
-    re.compile(OVERWRITE): "give --force",
-    re.compile("Click Set Up( in the Lip Sync panel)?"): "Run the command setup",
-    re.compile("click Set Up"): "run the command setup",
-    re.compile(r"use Repair in [\w' -]+ preferences"): "run the command setup --repair",
-}
 _ONLY_IN_BLENDER = re.compile(r"\b[Cc]lick [A-Z]|\bpanel\b|\b(File|Object) > |\b[Cc]apture [A-Z]")
 _SENTENCE = re.compile(r'(?:[^."]|"[^"]*"|\.(?! ))+(?:\.|$)')
 
 
 def for_command_line(message: str) -> str:
-    message = _SETTING.sub(_as_flag, message)
-    for pattern, same in _SAME.items():
-        message = pattern.sub(same, message)
+    message = _SETTING.sub(_as_flag, message).replace(OVERWRITE, "give --force")
     return _SENTENCE.sub(_in_blender, message)
 
 

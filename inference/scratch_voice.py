@@ -27,7 +27,7 @@ def read_aloud(passages: list[Passage], language: str) -> bytes:
     """A WAV file. A laugh or a beat is a silence, and subtitles keep to their times."""
     text = " ".join(each.spoken for each in passages)
     if not written_words(text):
-        raise LipwrightError("The script has no words to speak. Type some in the Script panel.")
+        raise LipwrightError("The script has no words to speak. Type some in Script and Speakers.")
     if len(text) > MOST_CHARACTERS or any(
         (p.seconds or [0])[-1] > _LONGEST_SECONDS for p in passages
     ):

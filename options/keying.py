@@ -63,8 +63,8 @@ KEYING_OPTIONS = {
     },
     "new_keys": Option(
         "New Keys",
-        "Speech is added to acting, and gives way to polish. Automatic takes keys on the smile, "
-        "brows, cheeks and head for acting",
+        "Whether keys that you insert add to the lip sync (Acting) or replace it (Polish). "
+        "Automatic adds those on the smile, brows, cheeks and head",
         "mix",
         ("automatic", "acting", "polish"),
         section="acting",

@@ -127,7 +127,6 @@ class Settings:
             "What the face feels. Auto takes it from the voice",
             "mix",
             ("neutral", "auto", *EMOTIONS),
-            section="emotion",
         ),
     )
     emotion_intensity: float = _slider(
@@ -188,7 +187,6 @@ class Settings:
             "The channel of the sound file that holds the voice, from 1. With 0 it is found",
             "engine",
             limits=(0, 64),
-            section="model",
         ),
     )
     language: str = _option(

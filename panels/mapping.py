@@ -8,7 +8,9 @@ import bpy
 from ..errors import LipwrightError
 from ..operators._poses import POSES, SHAPES
 from ..options.settings import EMOTIONS
-from ._status import Status, status
+from ..scene.properties import Take
+from ._sidebar import SubPanel, character
+from ._status import Status
 from ._widgets import paragraph
 
 
@@ -28,28 +30,25 @@ class LIPWRIGHT_UL_mapping(bpy.types.UIList):
         return [self.bitflag_filter_item * each for each in shown], []
 
 
-class LIPWRIGHT_PT_mapping(bpy.types.Panel):
+class Mapping(SubPanel):
     bl_label = "Mapping"
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_category = "Lip Sync"
-    bl_parent_id = "LIPWRIGHT_PT_main"
-    bl_order = 80
-    bl_options: Any = {"DEFAULT_CLOSED"}
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        now = status(context)
-        if mapping := mapping_of(now):
+    @classmethod
+    def applies(cls, context: Any, now: Status) -> bool:
+        return True  # With no character, it imports FLAME.
+
+    def draw_take(self, context: Any, take: Take, now: Status) -> None:
+        layout, is_recognised = self.layout, bool(now.survey.description)
+        if mapping := _mapping_of(now):
             if not mapping.cue_set or not mapping.rows or mapping.rest_pose:
-                first = (
-                    "To replace what was recognised, capture"
-                    if now.survey.description
-                    else "Capture"
-                )
+                first = "To replace what was recognised, capture" if is_recognised else "Capture"
                 paragraph(layout, f"{first} the face at rest. Then pose each shape and click it.")
-                draw_captures(layout, mapping, SHAPES)
-            _channels(layout, mapping, recognised=bool(now.survey.description))
+                layout.operator("lipwright.capture_rest", icon=_tick(bool(mapping.rest_pose)))
+                if mapping.rest_pose or not is_recognised:
+                    _captures(layout, mapping, SHAPES)
+                if mapping.rest_pose and not mapping.cue_set:
+                    _captures(layout, mapping, EMOTIONS)
+            _channels(layout, mapping, is_recognised)
             layout.separator()
             column = layout.column(align=True)
             column.operator("lipwright.set_up_drawings", text="Set Up 2D Mouth...", icon="IMAGE")
@@ -57,10 +56,10 @@ class LIPWRIGHT_PT_mapping(bpy.types.Panel):
         layout.operator("lipwright.import_flame", icon="IMPORT")
 
 
-def mapping_of(now: Status) -> Any:
+def _mapping_of(now: Status) -> Any:
     from ..scene.characters.members import root_of, stored_mapping
 
-    obj = now.character and bpy.data.objects.get(now.character)
+    obj = character(now)
     try:
         root: Any = obj and root_of(obj)
     except LipwrightError:  # The main panel says why.
@@ -68,20 +67,18 @@ def mapping_of(now: Status) -> Any:
     return root and stored_mapping(root)
 
 
-def draw_captures(layout: Any, mapping: Any, sources: Iterable[str]) -> None:
+def _captures(layout: Any, mapping: Any, sources: Iterable[str]) -> None:
     from ..rigs.drawings import CAPTURED_CUES
 
     captured = {row.source for row in mapping.rows}
     column = layout.column(align=True)
-    column.operator("lipwright.capture_rest", icon=_tick(bool(mapping.rest_pose)))
     for source in sources:
         kept = CAPTURED_CUES.get(source, source) if mapping.cue_set else source
         row = column.row(align=True)
         posed, shown = row.row(align=True), row.row(align=True)
         posed.enabled, shown.enabled = bool(mapping.rest_pose), kept in captured
-        posed.operator(
-            "lipwright.capture", text=POSES[source][0], icon=_tick(kept in captured)
-        ).shape = source
+        label, icon = POSES[source][0], _tick(kept in captured)
+        posed.operator("lipwright.capture", text=label, icon=icon).shape = source
         shown.operator("lipwright.preview_shape", text="", icon="HIDE_OFF").shape = kept
         row.operator("lipwright.capture_asset", text="", icon="ASSET_MANAGER").shape = source
         if source in EMOTIONS and source in captured:
@@ -122,4 +119,4 @@ def _tick(done: bool) -> str:
     return "CHECKMARK" if done else "RADIOBUT_OFF"
 
 
-CLASSES = (LIPWRIGHT_UL_mapping, LIPWRIGHT_PT_mapping)
+CLASSES = (LIPWRIGHT_UL_mapping,)

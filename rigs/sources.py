@@ -88,9 +88,25 @@ def lacking(linked: Collection[str]) -> tuple[str, ...]:
         "smile": ("mouthSmile", "joy"),
         "look": ("eyeLook", *EYES),
     }
-    return tuple(
-        what for what, starts in needs.items() if not any(s.startswith(starts) for s in linked)
-    )
+    return tuple(what for what, starts in needs.items() if not _has_any(linked, starts))
+
+
+def unused_options(linked: Collection[str]) -> frozenset[str]:
+    """Those that would move none of these sources."""
+    needs: dict[tuple[str, ...], tuple[str, ...]] = {
+        ("blinks",): ("eyeBlink",),
+        ("eye_movement", "gaze"): ("eyeLook", *EYES),
+        ("key_eyes",): ("eye",),
+        ("head", "head_motion", "key_head"): HEAD,
+        ("idle",): ("eye", *HEAD),
+        ("upper_face", "key_brows"): ("brow", "cheek", "nose", "eyeSquint", "eyeWide"),
+    }
+    unused = (names for names, starts in needs.items() if not _has_any(linked, starts))
+    return frozenset(name for names in unused for name in names)
+
+
+def _has_any(linked: Collection[str], starts: tuple[str, ...]) -> bool:
+    return any(source.startswith(starts) for source in linked)
 
 
 def _emotions(amounts: Floats, linked: frozenset[str]) -> Floats:

@@ -34,7 +34,7 @@ MAY_IMPORT = {
         "demo",
         "cli",
     },
-    "panels": {"motion", "rigs", "runtime", "scene", "operators"},
+    "panels": {"motion", "rigs", "runtime", "scene", "workflows", "operators"},
 }
 MODULES = {"python-osc": "pythonosc"}
 WITHOUT_BLENDER = ("motion", "rigs", "mouths", "runtime", "inference", "training")

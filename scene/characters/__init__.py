@@ -21,7 +21,15 @@ from ...options.settings import EMOTIONS, Settings
 from ...rigs.drawings import drawn_values
 from ...rigs.mapping import Link, Mapping
 from ...rigs.rig import SHUT_MM, Rig
-from ...rigs.sources import COLUMN, HEAD, OPENERS, lacking, own_emotions, shows_emotion
+from ...rigs.sources import (
+    COLUMN,
+    HEAD,
+    OPENERS,
+    lacking,
+    own_emotions,
+    shows_emotion,
+    unused_options,
+)
 from ..fcurves.channel import Channel
 from .bones import read_bones, skeleton_of
 from .controls import Property, Track, channels, find
@@ -72,7 +80,7 @@ class Character:
                 f"their looks, it {self.guess}. To change that, click {remedy}.",
             )
         if self.has_feelings and (self.own.cue_set or not shows_emotion(self.rig.linked)):
-            remedy = "" if self.own.cue_set else " Capture poses for it in the Emotion panel."
+            remedy = "" if self.own.cue_set else " Capture poses for it in the Mapping panel."
             notices += (
                 f'The face of "{self.root.name}" has nothing to show emotion with.{remedy}',
             )
@@ -81,10 +89,19 @@ class Character:
     @property
     def lacks(self) -> tuple[str, ...]:
         """Which of blink, smile and look it cannot do."""
+        return () if self.flame else lacking(self._sources)
+
+    @property
+    def unused_options(self) -> frozenset[str]:
+        """Those that have nothing to move on it."""
+        return frozenset() if self.flame else unused_options(self._sources)
+
+    @property
+    def _sources(self) -> set[str]:
         sources = {link.source for link in (*self.own.links, *self.emotions)}
         if not self.own.cue_set:
             sources |= skeleton_of(self.root).sources(alone=self._speaks_by_bones)
-        return () if self.flame else lacking(sources)
+        return sources
 
     @property
     def _speaks_by_bones(self) -> bool:

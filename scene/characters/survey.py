@@ -18,6 +18,9 @@ class Survey:
     lacks: tuple[str, ...] = ()
     obstacles: tuple[tuple[str, str, bool], ...] = ()
     """Each cause, its button, and whether it stops speech."""
+    is_drawn: bool = False
+    """Whether its mouth is a set of drawings, which no slider can change."""
+    unused_options: frozenset[str] = frozenset()
 
 
 def survey(obj: bpy.types.Object | None) -> Survey:
@@ -28,4 +31,11 @@ def survey(obj: bpy.types.Object | None) -> Survey:
         causes = tuple(each[:3] for each in obstacles(character))
     except LipwrightError as error:
         return Survey(problem=str(error), has_no_mouth=isinstance(error, NoMouthError))
-    return Survey(character.description, "", False, character.guess, character.lacks, causes)
+    return Survey(
+        character.description,
+        guess=character.guess,
+        lacks=character.lacks,
+        obstacles=causes,
+        is_drawn=bool(character.own.cue_set),
+        unused_options=character.unused_options,
+    )

@@ -1,4 +1,4 @@
-"""The Corrections and Acting panels, and the menus of a phone, an event and a word."""
+"""The Corrections panel, and the menus of a phone, an event and a word."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -13,11 +13,11 @@ from ..operators._phones import (
     panel_take,
     readable_chart,
 )
-from ..options.keying import KEYING_OPTIONS
 from ..scene.properties import Take
 from ._mouths import icon_of
-from ._sidebar import Sidebar, draw_option
+from ._sidebar import SubPanel
 from ._status import Status
+from ._sync import draw_sync
 from ._widgets import paragraph
 
 if TYPE_CHECKING:
@@ -27,7 +27,22 @@ _LISTED = 5
 _STRENGTHS = {"Stronger": 1.5, "Weaker": 0.6, "Silence": 0.0}
 
 
-def draw_corrections(layout: Any, scene: Any, take: Take) -> None:
+class Corrections(SubPanel):
+    bl_label = "Corrections"
+
+    @classmethod
+    def applies(cls, context: Any, now: Status) -> bool:
+        return bool(now.survey.description and now.has_sound)
+
+    def draw_take(self, context: Any, take: Take, now: Status) -> None:
+        _draw_corrections(self.layout, context.scene, take)
+        self.layout.separator(type="LINE")
+        if take.lines:
+            self.layout.operator("lipwright.redo_range", text="Redo Range...", icon="PREVIEW_RANGE")
+        draw_sync(self.layout, context.scene, now)
+
+
+def _draw_corrections(layout: Any, scene: Any, take: Take) -> None:
     """The controls come first, so that they stay on the screen however short the sidebar is."""
     if not (chart := readable_chart(take)) or take != panel_take(scene):
         paragraph(layout, "Generate first. Then each sound can be corrected here.", "INFO")
@@ -82,31 +97,6 @@ def _draw_list(layout: Any, chart: "charts.Chart", frame: float) -> None:
         picture = {"text": "", "icon_value": icon_of(shown.name)}
         for part in (picture, {"text": SPELLINGS.get(shown.name, shown.name)}):
             column.operator("lipwright.go_to_phone", **part, **looks).frame = entry.middle
-
-
-class _Corrections(Sidebar):
-    bl_label = "Corrections"
-    bl_order = 45
-
-    def draw_take(self, context: Any, take: Take, now: Status) -> None:
-        draw_corrections(self.layout, context.scene, take)
-
-
-class _Acting(Sidebar):
-    bl_label = "Acting"
-    bl_order = 50
-
-    def draw_take(self, context: Any, take: Take, now: Status) -> None:
-        layout = self.layout
-        draw_option(layout, take, "influence")
-        layout.label(text="Lip Sync Moves")
-        regions = layout.grid_flow(row_major=True, columns=3, even_columns=True, align=True)
-        for name, option in KEYING_OPTIONS.items():
-            if option.section == "regions":
-                regions.prop(take.options, name, toggle=True)
-        if take.options.output == "action":
-            layout.use_property_split = True
-            layout.prop(take.options, "new_keys")
 
 
 def _draw_phones(layout: Any, operator: str) -> None:
@@ -197,7 +187,6 @@ class LIPWRIGHT_MT_word(bpy.types.Menu):
         _draw_strengths(self.layout, word=True)
 
 
-SUB_PANELS = (_Corrections, _Acting)
 CLASSES = (
     LIPWRIGHT_MT_change_phone,
     LIPWRIGHT_MT_change_event,
