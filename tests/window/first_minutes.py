@@ -1,154 +1,124 @@
-"""Run inside Blender by test_window.py, with the zip as its argument."""
+"""The README's first steps. Run inside Blender, with a folder and the zip as arguments."""
 
-import os
 import sys
 from pathlib import Path
 
 import bpy
 
-sys.path += [str(Path(__file__).parent), str(Path(__file__).parents[1] / "blender")]
+sys.path.append(str(Path(__file__).parent))
 from hands import (
-    PACKAGE,
     area,
+    browse,
     click,
     drag,
     find,
+    in_band,
+    in_turn,
     install,
+    module,
     move,
-    open_tab,
     play,
     press,
     raise_timeline,
     release,
     running,
     shoot,
-    sub_panels,
+    timeline,
     toggle,
     until,
     window,
 )
-from stage import assert_rests, assert_speaks, gaps_mm
+
+FOLDER = Path(sys.argv[-2])
+AH = 14
 
 
-def worker():
-    return sys.modules[f"{PACKAGE}.runtime.worker"].WORKER
+def suzanne():
+    return bpy.data.objects["Suzanne"]
 
 
-def head():
-    return bpy.data.objects["Demo Head"]
+def marking():
+    return module("operators.add_mouth").AddMouth.marking
 
 
-def spread():
-    return gaps_mm(head(), range(8, 40, 3)).std()
+def moved_on(frame):
+    """How far the vertex that has moved most is from its place at rest."""
+    bpy.context.scene.frame_set(frame)
+    posed = suzanne().evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices
+    pairs = zip(posed, suzanne().data.vertices, strict=True)
+    return max((now.co - rest.co).length for now, rest in pairs if rest.co.z < -0.5)
 
 
-def set_up():
-    yield from click("use_online_access")
-    yield from until(lambda: bpy.app.online_access)
-    yield from shoot("set-up")
-    yield from click("lipwright.set_up")
-    yield from until(lambda: running() and running().progress.text.startswith("Downloading"))
-    yield from click("lipwright.cancel", across=0.83)
-    yield from until(lambda: not running())
-    assert worker().locate().environment.problem()
-    yield from click("lipwright.set_up")
-    yield from until(lambda: not running(), seconds=2700)
-    assert not worker().locate().environment.problem()
-    worker().stop()
-
-
-def add_head():
-    yield from click("lipwright.add_demo_head")
-    yield from until(lambda: "Demo Head" in bpy.data.objects)
+def add_suzanne():
+    with bpy.context.temp_override(window=window(), area=area("VIEW_3D")):
+        bpy.ops.mesh.primitive_monkey_add()
+        bpy.ops.object.shade_smooth()
     space = area("VIEW_3D").spaces.active
-    space.overlay.show_overlays, space.shading.color_type = False, "VERTEX"
-    view = space.region_3d
-    view.view_rotation, view.view_distance = (0.707, 0.69, 0.11, 0.11), 0.6
-    view.view_location = (0.06, 0, 0.17)
-    yield 1
+    space.overlay.show_overlays = space.show_region_toolbar = space.show_gizmo = False
+    bpy.context.preferences.system.viewport_aa = "FXAA"
+    yield from raise_timeline(50)
+    yield from shoot("no-mouth", None)
 
 
-def generate():
-    place = yield from click("lipwright.generate(")
-    yield from until(running)
-    yield from press("ESC", *place)
-    yield from until(lambda: not running())
-    assert head().data.shape_keys.animation_data is None
+def give_her_a_mouth():
+    yield from click("lipwright.add_mouth")
+    yield from until(lambda: marking() and marking().kind)
+    bpy.context.window_manager.lipwright_mouth.preview = "ah"
+    yield from shoot("add-a-mouth")
+    region, corner = marking().region, marking().points[0].copy()
+    x, y = (round(each) for each in marking()._places()[0])
+    yield from move(region.x + x, region.y + y)
+    yield from drag(region.x + x, region.y + y, 4)
+    yield from release(region.x + x + 4, region.y + y)
+    assert (marking().points[0] != corner).any()
+    yield from press("RET", region.x + x, region.y + y)
+    yield from until(lambda: not marking())
+    assert "jawOpen" in suzanne().data.shape_keys.key_blocks
+
+
+def speak_a_line_with_a_laugh():
+    yield from click("lipwright.open_sound")
+    yield from browse(FOLDER / "line.wav")
+    yield from until(lambda: bpy.data.sounds)
     yield from click("lipwright.generate(")
     yield from until(lambda: not running() and bpy.data.actions)
-    assert_speaks(head(), 1)
-    assert "torch" not in sys.modules
-
-
-def drag_and_undo():
-    natural = spread()
-    x, y = yield from find("style_strength")
-    yield from drag(x, y, 80)
-    assert spread() > 1.05 * natural, "the keys follow while the button is still down"
-    yield from release(x + 80, y)
-    yield from move(400, 400)
-    yield from press("Z", 400, 400, ctrl=True)
-    yield 1
-    assert abs(spread() - natural) < 1e-3
-    yield from press("Z", 400, 400, ctrl=True)
-    yield 1
-    assert head().data.shape_keys.animation_data is None
-    assert_rests(head(), [14])
-    yield from press("Z", 400, 400, ctrl=True, shift=True)
-    yield 1
-    assert_speaks(head(), 1)
-
-
-def move_the_strip():
-    bpy.context.scene.frame_set(14)
-    yield from raise_timeline(170)
-    area("DOPESHEET_EDITOR").type = "SEQUENCE_EDITOR"
-    yield 0.5
-    area("SEQUENCE_EDITOR").spaces.active.timeline_overlay.show_strip_source = False
-    yield from open_tab("SEQUENCE_EDITOR")
+    assert moved_on(AH) > 0.03 > moved_on(1)
+    (laugh,) = module("api").events(bpy.context.scene, suzanne())
+    assert laugh.name == "laugh"
+    with bpy.context.temp_override(
+        window=window(), area=area("DOPESHEET_EDITOR"), region=timeline()
+    ):
+        bpy.context.scene.frame_end = round(laugh.end) + 6
+        bpy.ops.action.view_all()
+    bpy.context.scene.frame_set(round(laugh.middle))
+    assert suzanne().data.shape_keys.key_blocks["mouthSmileLeft"].value > 0.3
     yield from shoot("generated", None)
-    editor = bpy.context.scene.sequence_editor
-    (editor.strips if hasattr(editor, "strips") else editor.sequences)[0].frame_start += 20
-    yield 1.5
-    yield from shoot("stale")
-    yield from click("lipwright.update")
-    yield from until(lambda: not running())
-    assert_speaks(head(), 21)
 
 
-def unfold_everything():
-    """Every panel draws, and Redo Range works from its dialog."""
-    with bpy.context.temp_override(window=window(), area=area("VIEW_3D")):
-        bpy.ops.screen.screen_full_area()
-    yield 1
-    for label in [each.bl_label for each in sub_panels()]:
-        yield from toggle(label)
-        yield from shoot(f"panel-{label.split()[0].strip(',').lower()}", "SIDEBAR")
-        yield from toggle(label)
-    yield from toggle("Keys")
-    stored = bpy.context.scene.lipwright.takes[0].lines[0]["performance"]
-    place = yield from click("lipwright.redo_range")
-    yield 1
-    yield from press("RET", *place)
-    yield from until(lambda: not running())
-    assert bpy.context.scene.lipwright.takes[0].lines[0]["performance"] != stored
-    area("VIEW_3D").type = "PREFERENCES"
-    bpy.context.preferences.active_section = "ADDONS"
-    with bpy.context.temp_override(window=window(), area=area("PREFERENCES")):
-        bpy.context.window_manager.addon_search = "Lipwright"
-        bpy.ops.preferences.addon_expand(module=PACKAGE)
-    yield 1
-    assert worker().description
+def fix_a_syllable():
+    before, place = moved_on(AH), in_band(AH)
+    yield from move(*place)
+    yield from press("LEFTMOUSE", *place)
+    header = yield from toggle("Corrections")
+    x, y = yield from find("strength", below=header)
+    yield from drag(x, y, 60)
+    yield from release(x + 60, y)
+    yield from shoot("corrections", None)
+    assert moved_on(AH) > 1.1 * before
+    yield from toggle("Corrections")
+
+
+def export_a_glb():
+    yield from toggle("Keys and Export")
+    yield from click("lipwright.export", across=0.3)
+    yield from browse(FOLDER / "suzanne.glb")
+    yield from until((FOLDER / "suzanne.glb").exists)
 
 
 def script():
     yield from install(sys.argv[-1])
-    steps = [set_up, add_head, generate, drag_and_undo, move_the_strip, unfold_everything]
-    if os.environ.get("LIPWRIGHT_PYTHON"):
-        steps.remove(set_up)
-    for step in steps:
-        print("Step:", step.__name__, flush=True)
-        yield from step()
+    steps = add_suzanne, give_her_a_mouth, speak_a_line_with_a_laugh, fix_a_syllable, export_a_glb
+    yield from in_turn(*steps)
 
 
 play(script())

@@ -1,5 +1,6 @@
 """A mouse and a keyboard inside a real Blender. Each action is a generator of pauses."""
 
+import importlib
 import os
 import sys
 import time
@@ -12,6 +13,10 @@ _STEP_PIXELS, _HEADER_PIXELS = 13, 26
 _last_found = {}
 
 
+def module(name):
+    return importlib.import_module(f"{PACKAGE}.{name}")
+
+
 def window():
     return bpy.context.window_manager.windows[0]
 
@@ -22,6 +27,25 @@ def area(kind):
 
 def sidebar(kind="VIEW_3D"):
     return next(each for each in area(kind).regions if each.type == "UI")
+
+
+def timeline(kind="DOPESHEET_EDITOR"):
+    return next(each for each in area(kind).regions if each.type == "WINDOW")
+
+
+def in_band(frame, lane="phones", kind="DOPESHEET_EDITOR"):
+    """The place in the window of this frame of a lane."""
+    region = timeline(kind)
+    with bpy.context.temp_override(window=window(), area=area(kind), region=region):
+        low, high = module("operators._phones").Band.of(bpy.context).lanes[lane]
+    x = region.view2d.view_to_region(frame, 0, clip=False)[0]
+    return region.x + x, region.y + int(low + high) // 2
+
+
+def in_turn(*steps):
+    for step in steps:
+        print("Step:", step.__name__, flush=True)
+        yield from step()
 
 
 def play(script):
@@ -42,6 +66,7 @@ def play(script):
 
     bpy.context.preferences.view.show_splash = False
     bpy.context.preferences.view.show_tooltips = False
+    bpy.context.preferences.view.filebrowser_display_type = "SCREEN"
     for repository in bpy.context.preferences.extensions.repos:
         repository.enabled &= not repository.use_remote_url
     bpy.app.timers.register(step, first_interval=1, persistent=True)
@@ -137,6 +162,16 @@ def type_in(text, x, y):
     yield 0.3
 
 
+def browse(path):
+    """Choose a file in the browser that a button has just opened."""
+    yield from until(lambda: any(each.type == "FILE_BROWSER" for each in window().screen.areas))
+    chosen = area("FILE_BROWSER").spaces.active.params
+    chosen.directory, chosen.filename = bytes(path.parent), path.name
+    yield from move(600, 300)
+    yield 0.5
+    yield from press("RET", 600, 300)
+
+
 def raise_timeline(pixels):
     timeline = area("DOPESHEET_EDITOR")
     edge = timeline.x + 300, timeline.y + timeline.height + 1
@@ -150,7 +185,8 @@ def sub_panels():
     """Those of the 3D View's tab, from the top."""
     panels = bpy.types.Panel.__subclasses__()
     ours = [each for each in panels if getattr(each, "bl_parent_id", "") == "LIPWRIGHT_PT_main"]
-    return sorted(ours, key=lambda each: getattr(each, "bl_order", 0))
+    with bpy.context.temp_override(window=window()):
+        return [each for each in ours if each.poll(bpy.context)]
 
 
 def _unfolded():
@@ -222,4 +258,4 @@ def timed(method, seconds):
 
 
 def running():
-    return sys.modules[f"{PACKAGE}.operators._running"].Running.now
+    return module("operators._running").Running.now

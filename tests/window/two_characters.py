@@ -1,6 +1,5 @@
 """The manual's two-character scene. Run inside Blender, with a folder and the zip as arguments."""
 
-import importlib
 import os
 import sys
 from pathlib import Path
@@ -10,12 +9,15 @@ from mathutils import Vector
 
 sys.path += [str(Path(__file__).parent), str(Path(__file__).parents[1] / "blender")]
 from hands import (
-    PACKAGE,
     area,
+    browse,
     click,
     drag,
     find,
+    in_band,
+    in_turn,
     install,
+    module,
     move,
     play,
     press,
@@ -23,6 +25,7 @@ from hands import (
     release,
     running,
     shoot,
+    timeline,
     toggle,
     type_in,
     until,
@@ -35,10 +38,6 @@ SCRIPT = "Ah, you found me! Pop me in a movie, and I'll be happy to speak."
 AH, P, TURN, END = 14, 104, 45, 136
 
 
-def module(name):
-    return importlib.import_module(f"{PACKAGE}.{name}")
-
-
 def face(name):
     return next(
         each for each in bpy.data.objects[name].children if each.name.startswith("Demo Head")
@@ -48,17 +47,6 @@ def face(name):
 def phone_at(name, frame):
     phones = module("api").phones(bpy.context.scene, bpy.data.objects[name])
     return next(each for each in phones if each.end > frame)
-
-
-def timeline(kind="DOPESHEET_EDITOR"):
-    return next(each for each in area(kind).regions if each.type == "WINDOW")
-
-
-def in_band(frame, lane=0, kind="DOPESHEET_EDITOR"):
-    region = timeline(kind)
-    x = region.view2d.view_to_region(frame, 0, clip=False)[0]
-    y = 23 if kind == "DOPESHEET_EDITOR" else region.height - 55
-    return region.x + x, region.y + y + 17 * lane
 
 
 def pick(field, name):
@@ -76,14 +64,8 @@ def show(name):
 
 
 def open_the_sound():
-    bpy.context.preferences.view.filebrowser_display_type = "SCREEN"
     yield from click("lipwright.open_sound")
-    yield from until(lambda: any(each.type == "FILE_BROWSER" for each in window().screen.areas))
-    chosen = area("FILE_BROWSER").spaces.active.params
-    chosen.directory, chosen.filename = bytes(FOLDER), "dialogue.flac"
-    yield from move(600, 300)
-    yield 0.5
-    yield from press("RET", 600, 300)
+    yield from browse(FOLDER / "dialogue.flac")
     yield from until(lambda: bpy.data.sounds)
     bpy.context.scene.frame_end = END
 
@@ -109,7 +91,7 @@ def set_the_stage():
     view.view_rotation, view.view_distance = (0.707, 0.707, 0, 0), 0.9
     view.view_location = (0.15, 0, 0.14)
     bpy.context.preferences.system.viewport_aa = "FXAA"
-    yield from raise_timeline(50)
+    yield from raise_timeline(80)
     with bpy.context.temp_override(
         window=window(), area=area("DOPESHEET_EDITOR"), region=timeline()
     ):
@@ -119,15 +101,15 @@ def set_the_stage():
 
 def share_the_dialogue():
     yield from pick("character", "Host")
-    yield from toggle("Script")
+    yield from toggle("Script and Speakers")
     yield from type_in(SCRIPT, *(yield from find("transcript")))
-    yield from toggle("Script")
+    yield from toggle("Script and Speakers")
     yield from click("lipwright.generate(")
     yield from until(lambda: not running() and bpy.data.actions)
     yield from pick("character", "Guest")
     bpy.context.scene.use_preview_range = True
     bpy.context.scene.frame_preview_start, bpy.context.scene.frame_preview_end = TURN, END
-    yield from toggle("Characters and Lines")
+    yield from toggle("Script and Speakers")
     place = yield from click("lipwright.give_range")
     yield 1
     yield from press("RET", *place)
@@ -138,15 +120,15 @@ def share_the_dialogue():
     assert_rests(face("Guest"), range(1, TURN - 3, 5))
     assert gaps_mm(face("Guest"), [101]) > OPEN_MM
     yield from show("dialogue")
-    yield from toggle("Characters and Lines")
+    yield from toggle("Script and Speakers")
 
 
 def look_at_each_other():
     for name, other in (("Host", "Guest"), ("Guest", "Host")):
         yield from pick("character", name)
-        yield from toggle("Blinks, Eyes and Head")
+        yield from toggle("Performance")
         yield from type_in(other, *(yield from find("gaze", across=0.7)))
-        yield from toggle("Blinks, Eyes and Head")
+        yield from toggle("Performance")
     takes = bpy.context.scene.lipwright.takes
     assert [take.gaze.name for take in takes] == ["Guest", "Host"]
 
@@ -173,7 +155,7 @@ def drag_a_phone():
 
 
 def stress_a_word():
-    place = in_band(101, lane=1)
+    place = in_band(101, lane="words")
     yield from move(*place)
     yield from press("RIGHTMOUSE", *place)
     yield 0.5
@@ -246,9 +228,7 @@ def render_the_movie():
 def script():
     yield from install(sys.argv[-1])
     steps = [open_the_sound, set_the_stage, share_the_dialogue, look_at_each_other, drag_a_phone]
-    for step in [*steps, stress_a_word, act_over_it, drag_in_the_sequencer, render_the_movie]:
-        print("Step:", step.__name__, flush=True)
-        yield from step()
+    yield from in_turn(*steps, stress_a_word, act_over_it, drag_in_the_sequencer, render_the_movie)
 
 
 play(script())
