@@ -45,13 +45,11 @@ class _Main(Sidebar):
         if Running.now:
             progress(layout, Running.now)
         else:
-            row = layout.row(align=True)
+            row = layout.row()
             row.scale_y, row.enabled = 1.5, not now.installation_problem
             row.operator("lipwright.generate", icon="PLAY_SOUND")
             if take.lines:
-                again = row.row(align=True)
-                again.scale_x = 1.5
-                again.operator("lipwright.new_take", text="", icon="FILE_REFRESH")
+                layout.operator("lipwright.new_take", icon="FILE_REFRESH")
         if stale := take.character and now.stale.get(take.character.name):
             box = layout.box()
             paragraph(box, f"The take is stale: {stale}.", "ERROR")

@@ -174,9 +174,10 @@ def _no_mouth(parts: list[Any]) -> NoMouthError:
         "layers": [n.name for obj in parts if obj.type == "GREASEPENCIL" for n in obj.data.layers],
     }
     has = "; ".join(f"{kind}: {some(names)}" for kind, names in found.items() if names)
+    if not has:
+        return NoMouthError(f'"{parts[0].name}" has no mouth that can move. Click Add a Mouth.')
     if "target_0" in shapes:
         remedy = f"If it came from a VRM file, click Read VRM Names. Otherwise: {remedy}"
     return NoMouthError(
-        f'"{parts[0].name}" has no mouth that Lipwright recognises. '
-        f"It has {has or 'no shape keys and no bones'}. {remedy}"
+        f'"{parts[0].name}" has no mouth that Lipwright recognises. It has {has}. {remedy}'
     )

@@ -101,8 +101,8 @@ def fix_a_syllable():
     yield from press("LEFTMOUSE", *place)
     header = yield from toggle("Corrections")
     x, y = yield from find("strength", below=header)
-    yield from drag(x, y, 60)
-    yield from release(x + 60, y)
+    yield from drag(x, y, 160)
+    yield from release(x + 160, y)
     yield from shoot("corrections", None)
     assert moved_on(AH) > 1.1 * before
     yield from toggle("Corrections")
