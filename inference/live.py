@@ -128,9 +128,7 @@ class FaceStream:
             self._for_mixing(),
             self._life(numbers.start - margin, numbers.stop + margin, margin),
         )
-        take, moods = acted(
-            as_performance(known, len(known.states) / RATE), known.acts, times, settings
-        )
+        take, moods = acted(as_performance(known), known.acts, times, settings)
         face = mix(take, times, settings, moods, life=life)
         weights = (face.weights + as_shapes(face.eyes)).clip(0, 1)
         states = known.states.take(np.rint(times * RATE).astype(np.intp), mode="clip")

@@ -166,11 +166,10 @@ def test_rate_and_level_hardly_matter(engine, opening, frames):
 def test_the_cache_gives_what_the_whole_prefix_does(engine):
     decoder = load(FOLDER / "streaming.safetensors", CausalDecoder)[0]
     sound = torch.randn(1, 240, decoder.from_sound.in_features, generator=torch.manual_seed(0)) / 9
-    decoding, codes = Decoding(engine.streaming), []
-    decode = decoding._decode
-    decoding._decode = lambda *inputs: codes.append(decode(*inputs)) or codes[-1]
-    mouths = np.concatenate([decoding.step(part.numpy()) for part in sound.split(4, dim=1)])
-    codes, bias = torch.tensor(np.hstack([each for each, _ in codes])), temporal_bias(240)
+    decoding = Decoding(engine.streaming)
+    steps = [(decoding.step(part.numpy()), decoding.codes) for part in sound.split(4, dim=1)]
+    mouths = np.concatenate([mouth for mouth, _ in steps])
+    codes, bias = torch.tensor(np.hstack([codes for _, codes in steps])), temporal_bias(240)
     previous = torch.nn.functional.pad(codes, (0, 0, 1, -1))
     at_once = decoder.codebook.nearest(decoder(previous, decoder.condense(sound, bias), 0, bias))
     assert (at_once == codes).float().mean() > 0.999  # A code may lie midway between two entries.

@@ -29,6 +29,8 @@ onnxruntime.set_default_logger_severity(4)  # Errors are raised, and need not be
 _MOST_THREADS = 8
 _THREADED = ("encoder", "encoder.step", "listener", "precise", "expressive")
 """The other graphs are too small to gain from threads."""
+_SLOWER = ("MatMulAddFusion",)
+"""The reshaping round its fused product costs a stream's small steps more than it saves."""
 _GPU_BATCHES = 4
 """With more, the encoder's attention would outgrow the 128 MB that any card lets a buffer have."""
 
@@ -81,7 +83,9 @@ def network(
     if card is not None:
         options.add_provider_for_devices([card], {"powerPreference": "high-performance"})
     providers = ["CPUExecutionProvider"] if card is None else None
-    session = onnxruntime.InferenceSession(graph, options, providers, enable_fallback=0)
+    session = onnxruntime.InferenceSession(
+        graph, options, providers, enable_fallback=0, disabled_optimizers=_SLOWER
+    )
     names = [each.name for each in session.get_inputs()]
     empty = {
         each.name: np.zeros([n if isinstance(n, int) else 0 for n in each.shape], np.float32)

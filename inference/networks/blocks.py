@@ -17,6 +17,7 @@ class Past:
     def __init__(self, kept: Sequence[Tensor] = ()) -> None:
         self._kept = kept
         self.added: list[Tensor] = []
+        self.joined: list[Tensor] = []
 
     @property
     def frames(self) -> int:
@@ -24,10 +25,14 @@ class Past:
 
     def extend(self, frames: Tensor) -> Tensor:
         """`frames`, after those that were kept from this block's earlier turns."""
+        turn = len(self.added)
         self.added.append(frames)
-        if not self._kept:
-            return frames
-        return torch.cat([self._kept[len(self.added) - 1], frames], dim=-2)
+        self.joined.append(torch.cat([self._kept[turn], frames], dim=-2) if self._kept else frames)
+        return self.joined[-1]
+
+    def remaining(self) -> Sequence[Tensor]:
+        """What was kept for the blocks whose turn is still to come."""
+        return self._kept[len(self.added) :]
 
 
 class AttentionBlock(nn.Module):

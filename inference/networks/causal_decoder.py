@@ -65,6 +65,23 @@ class CausalDecoder(nn.Module):
             frames = layer(frames, sound, bias, past)
         return self.codes(frames).float()
 
+    def step(
+        self, sound: Tensor, previous: Tensor, first: Tensor, past: Past
+    ) -> tuple[Tensor, Tensor]:
+        """The codes and the mouth of a stream's next few frames, each from the one before."""
+        frames, cached = sound.shape[1], past.frames
+        bias = temporal_bias(frames, cached).to(sound)
+        heard, chosen = self.condense(sound, bias, past), [previous]
+        kept = past.remaining()
+        for number in range(frames):
+            own, own_bias = Past(kept), bias[:, :, number, None, : number + 1 - frames or None]
+            vectors = self(chosen[-1], heard[:, number, None], first + number, own_bias, own)
+            chosen.append(self.codebook.nearest(vectors))
+            kept = own.joined
+        past.added += [each[..., -frames:, :] for each in kept]
+        codes = torch.cat(chosen[1:], dim=1)
+        return codes, self.codebook.decode(codes, past)
+
 
 def temporal_bias(frames: int, cached: int = 0) -> Tensor:
     """(1, heads, frames, cached + frames): a penalty for each whole period back, and no future."""

@@ -17,7 +17,7 @@ from ..phones.states import STATE_COUNT
 from ..rates import FRAME_SAMPLES
 from . import denoiser, wav2vec2
 from .blocks import AttentionBlock, Past
-from .causal_decoder import CausalDecoder, temporal_bias
+from .causal_decoder import CausalDecoder
 from .decoder import Decoder
 from .denoiser import Denoiser
 from .detector import Detector
@@ -216,21 +216,12 @@ def _detect_step(
 
 
 @_graph(
-    "streaming.condense", lambda decoder: [(1, STEP_FRAMES, decoder.from_sound.in_features)], True
-)
-def _condense_step(decoder: CausalDecoder, sound: Tensor, past: Past) -> Tensor:
-    return decoder.condense(sound, temporal_bias(STEP_FRAMES, past.frames).to(sound), past)
-
-
-@_graph(
     "streaming",
-    lambda decoder: [(1, 1, decoder.codebook.size), (1, 1, decoder.codes.in_features), (1,)],
+    lambda net: [(1, STEP_FRAMES, net.from_sound.in_features), (1, 1, net.codebook.size), (1,)],
     True,
 )
-def _decode_frame(
-    decoder: CausalDecoder, previous: Tensor, sound: Tensor, place: Tensor, past: Past
+def _decode_step(
+    decoder: CausalDecoder, sound: Tensor, previous: Tensor, first: Tensor, past: Past
 ) -> tuple[Tensor, Tensor]:
-    """One frame's codes and its mouth. `place` is the frame's number within a second."""
-    vectors = decoder(previous, sound, place.long(), temporal_bias(1, past.frames).to(sound), past)
-    codes = decoder.codebook.nearest(vectors)
-    return codes, decoder.codebook.decode(codes, past)
+    """Each frame's codes and mouth. `first` is the first frame's number within a second."""
+    return decoder.step(sound, previous, first.long(), past)

@@ -1,6 +1,7 @@
 """The `streaming` engine: samples to the mouth, a step at a time, as they arrive."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -60,7 +61,9 @@ class Streaming:
             return articulate(whole.decoded, time(whole.log_posteriors), seconds)
         if silent := np.isin(whole.states[::-1], SILENT_STATES).cumprod().sum():
             whole.activity[::-1] *= ramp(np.arange(frames), 0, min(silent, _END_FRAMES))
-        return as_performance(whole, seconds)
+        posteriors, states = np.exp(whole.log_posteriors), whole.states
+        timing = Timing(posteriors, phone_spans(states), confidence_of(posteriors, states))
+        return layers(whole.mouth, whole.closure, whole.activity, timing, seconds)
 
 
 class Stream:
@@ -94,23 +97,21 @@ class Decoding:
     """One stream's way through the decoder. Each frame's codes follow from those before it."""
 
     def __init__(self, engine: Streaming) -> None:
-        self._condense = Remembering(engine.network("streaming.condense"), DECODER_SPAN - 1)
         self._decode = Remembering(engine.network("streaming"), DECODER_SPAN - 1, results=2)
-        self._codes = np.zeros((1, 1, engine.code_size), np.float32)
+        self.codes: Floats = np.zeros((1, 1, engine.code_size), np.float32)
+        """Of the last step's frames."""
         self._done = 0
 
     def step(self, sound: Floats) -> Floats:
         """The next (1, STEP_FRAMES, sound_width) to (STEP_FRAMES, len(MOUTH))."""
-        mouths = []
-        for frame in self._condense(sound)[0][0]:
-            place = np.array([self._done % RATE], np.float32)
-            self._codes, mouth = self._decode(self._codes, frame[None, None], place)
-            mouths.append(mouth[0, 0])
-            self._done += 1
-        return np.array(mouths)
+        first = np.array([self._done % RATE], np.float32)
+        self.codes, mouths = self._decode(sound, self.codes[:, -1:], first)
+        self._done += STEP_FRAMES
+        return mouths[0]
 
 
-def as_performance(stretch: Stretch, seconds: float) -> Performance:
-    posteriors, states = np.exp(stretch.log_posteriors), stretch.states
-    timing = Timing(posteriors, phone_spans(states), confidence_of(posteriors, states))
-    return layers(stretch.mouth, stretch.closure, stretch.activity, timing, seconds)
+def as_performance(stretch: Stretch) -> Performance:
+    """To be shown at once, so no time is spent on how sure its phones are."""
+    untimed, seconds = Timing(stretch.log_posteriors, (), 1), len(stretch.states) / RATE
+    take = layers(stretch.mouth, stretch.closure, stretch.activity, untimed, seconds)
+    return replace(take, phones=phone_spans(stretch.states))
