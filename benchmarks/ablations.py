@@ -27,6 +27,7 @@ from lipwright.inference.engines.expressive import Expressive
 from lipwright.inference.networks.blocks import DecoderBlock
 from lipwright.inference.networks.decoder import HEADS
 from lipwright.inference.networks.denoiser import Denoiser
+from lipwright.inference.windows import ONE_CORE
 from lipwright.motion.styles import Style
 from lipwright.training.captures import Capture
 from lipwright.training.expressive import Recipe, train_denoiser, train_style_encoder
@@ -76,7 +77,8 @@ def main() -> None:
         denoiser = train_denoiser(run, f"{name}-{options.steps}", speakers, encoder, recipe)
         modules, runner = {"expressive": denoiser, "style": encoder}, TorchRunner(run.device)
         unsaved = SimpleNamespace(
-            network=lambda name: runner.wrap(name, modules[name.partition(".")[0]]), batches=1
+            network=lambda name: runner.wrap(name, modules[name.partition(".")[0]]),
+            capacity=ONE_CORE,
         )
         return Expressive(unsaved, denoiser.presets.detach().cpu().numpy())
 

@@ -36,6 +36,8 @@ if TYPE_CHECKING:
 _ENCODER_SHARE = 0.8
 """Of the time that a Performance takes."""
 _PIECE_FRAMES = 10_000
+_CARD_FRAMES = 60 * RATE
+"""The CPU is done with a shorter sound before a graphics card has started."""
 _REMEMBERED_FRAMES = 20 * 60 * RATE
 """Besides the last sound, however long. A longer one is kept in half precision."""
 
@@ -121,8 +123,8 @@ class Engine:
         self, heard: Heard, timing: Timing, settings: Settings, progress: Progress | None
     ) -> Performance:
         decode = self.backend.network("precise", self.actor(settings))
-        batches = self.backend.batches
-        (mouth,) = DECODER_WINDOWS.run(decode, heard.sound, timing.posteriors, batches=batches)
+        capacity = self.backend.capacity
+        (mouth,) = DECODER_WINDOWS.run(decode, heard.sound, timing.posteriors, capacity=capacity)
         if settings.engine != "expressive":
             return articulate(mouth, timing, heard.seconds)
         said = prosody(heard.tones, timing.posteriors)
@@ -199,7 +201,10 @@ class Engine:
 
         # One frame more than holds the samples, so that the last one lies past the sound's end.
         frames = np.arange(frame_count(len(samples)) + 1)
-        return ENCODER_WINDOWS.run(network, frames, progress=progress, batches=self.backend.batches)
+        if len(frames) > _CARD_FRAMES:
+            self.backend.try_card()
+        capacity = self.backend.capacity
+        return ENCODER_WINDOWS.run(network, frames, progress=progress, capacity=capacity)
 
     def forget(self) -> None:
         """The next sound is heard afresh."""

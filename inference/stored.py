@@ -7,7 +7,7 @@ except that a large matrix NAME may be stored as NAME.int8, transposed, with NAM
 import hashlib
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,8 @@ from ..motion.performance import Floats
 FOLDER = Path(__file__).parents[1] / "weights"
 FORMAT_VERSION = 2
 INT8, SCALE = ".int8", ".scale"
+_LARGEST_INT8 = 63
+"""Seven bits. With eight, the sums of products overflow on a CPU that has only AVX2."""
 
 Array = NDArray[Any]
 
@@ -43,6 +45,14 @@ class Weights:
         if name in self.tensors:
             return self.tensors[name].astype(np.float32)
         return np.ascontiguousarray((self.tensors[name + INT8] * self.tensors[name + SCALE]).T)
+
+    def integers(self, names: Iterable[str]) -> dict[str, Array]:
+        """NAME.int8 and NAME.scale of each matrix, rounded now if it is not stored so."""
+        found: dict[str, Array] = {}
+        for name in names:
+            source = rounded(name, self.floats(name)) if name in self.tensors else self.tensors
+            found |= {name + part: source[name + part] for part in (INT8, SCALE)}
+        return found
 
     def digest(self) -> str:
         digest = hashlib.sha256()
@@ -69,6 +79,12 @@ def read_weights(path: Path, encoder_id: str | None = None) -> Weights:
             "Use files from one training run."
         )
     return weights
+
+
+def rounded(name: str, matrix: Floats) -> dict[str, Array]:
+    scale = np.abs(matrix).max(axis=1).clip(1e-12) / _LARGEST_INT8
+    integers = np.rint(matrix / scale[:, None]).astype(np.int8)
+    return {name + INT8: np.ascontiguousarray(integers.T), name + SCALE: scale}
 
 
 def checksum(tensors: Mapping[str, Array]) -> int:

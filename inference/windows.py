@@ -1,7 +1,10 @@
 """Running a network over any length of sound, in overlapping windows that are cross-faded."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +12,30 @@ from numpy.typing import NDArray
 from ..motion.performance import Floats
 
 Progress = Callable[[float], None]
+
+
+@dataclass(frozen=True)
+class Capacity:
+    """How much work a device takes at once."""
+
+    batches: int = 1
+    """Of a CPU's batches, in one call."""
+    calls: int = 1
+    """Each on a thread. Cores gain more from a window each than from sharing one."""
+
+    def map(
+        self, call: Callable[[int], Sequence[Floats]], numbers: range
+    ) -> Generator[Sequence[Floats], None, None]:
+        """The results in order. Closing it drops the calls that have not begun."""
+        is_serial = min(self.calls, len(numbers)) == 1
+        yield from map(call, numbers) if is_serial else self._threads.map(call, numbers)
+
+    @cached_property
+    def _threads(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(self.calls)
+
+
+ONE_CORE = Capacity()
 
 
 @dataclass(frozen=True)
@@ -24,26 +51,31 @@ class Windows:
         network: Callable[..., Sequence[Floats]],
         *inputs: Floats,
         progress: Progress | None = None,
-        batches: int = 1,
+        capacity: Capacity = ONE_CORE,
     ) -> list[Floats]:
         """Apply a network, whose inputs and outputs are (batch, frames, ...), to (frames, ...).
 
         The windows are equally long and end where the sound does, so nothing is ever padded.
-        The network takes `batches` of a CPU's batches at once.
         """
-        total, batch = len(inputs[0]), self.batch * batches
+        total = len(inputs[0])
         starts, shares = self._lay_out(total)
-        length = shares.shape[1]
+        places = [slice(start, start + shares.shape[1]) for start in starts]
+        batch = min(self.batch * capacity.batches, -(-len(places) // capacity.calls))
+        firsts = range(0, len(places), batch)
+
+        def call(first: int) -> Sequence[Floats]:
+            own = places[first : first + batch]
+            return network(*(np.stack([each[place] for place in own]) for each in inputs))
+
         joined: list[Floats] = []
-        for first in range(0, len(starts), batch):
-            places = [slice(start, start + length) for start in starts[first : first + batch]]
-            outputs = network(*(np.stack([each[place] for place in places]) for each in inputs))
-            joined = joined or [np.zeros((total, each.shape[2]), each.dtype) for each in outputs]
-            for whole, windows in zip(joined, outputs, strict=True):
-                for place, window, share in zip(places, windows, shares[first:], strict=False):
-                    whole[place] += window * share[:, None]
-            if progress:
-                progress(min(1, (first + batch) / len(starts)))
+        with closing(capacity.map(call, firsts)) as results:
+            for first, outputs in zip(firsts, results, strict=True):
+                joined = joined or [np.zeros((total, x.shape[2]), x.dtype) for x in outputs]
+                for whole, windows in zip(joined, outputs, strict=True):
+                    for number, window in enumerate(windows, first):
+                        whole[places[number]] += window * shares[number, :, None]
+                if progress:
+                    progress(min(1, (first + batch) / len(places)))
         return joined
 
     def _lay_out(self, total: int) -> tuple[NDArray[np.intp], Floats]:

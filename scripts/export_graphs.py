@@ -5,6 +5,7 @@ Run it after a change to a network's code or dimensions, or to which weights are
 
 import argparse
 import logging
+import re
 import warnings
 from pathlib import Path
 
@@ -20,6 +21,8 @@ from lipwright.inference.stored import FOLDER, INT8, SCALE, Weights
 
 OPSET = 20
 EXAMPLE_LENGTHS = {"batch": 2, "frames": 37, "spectra": 75, "kept": 41}
+ROUNDED_AT_LOAD = re.compile(r"listener:blocks\.\d+\.\w+\.weight")
+"""FILE:TENSOR. These are stored as floats, and the CPU multiplies by them in integers too."""
 
 
 class Traced(torch.nn.Module):
@@ -65,13 +68,18 @@ def trace(graph: Graph, network: torch.nn.Module) -> onnx.ModelProto:
 
 
 def in_integers(model: onnx.ModelProto, weights: Weights) -> onnx.ModelProto | None:
-    """With an integer product for each Linear layer whose weight is stored so, if there is one."""
+    """With an integer product for each Linear layer that is to have one, if any is."""
+
+    def is_rounded(name: str) -> bool:
+        at_load = ROUNDED_AT_LOAD.fullmatch(f"{weights.path.stem}:{name}")
+        return bool(at_load) or name + INT8 in weights.tensors
+
     model = onnx.ModelProto.FromString(model.SerializeToString())
     nodes = model.graph.node
     turned = {
         node.output[0]: node
         for node in nodes
-        if node.op_type == "Transpose" and node.input[0] + INT8 in weights.tensors
+        if node.op_type == "Transpose" and is_rounded(node.input[0])
     }
     if not turned:
         return None
@@ -91,8 +99,9 @@ def save(path: Path, model: onnx.ModelProto, weights: Weights) -> None:
     """The weights that it uses become constants whose values come from outside."""
     graph = model.graph
     used = {name for node in graph.node for name in node.input}
-    shapes = {name: list(tensor.shape) for name, tensor in weights.tensors.items()}
-    shapes |= {x.removesuffix(INT8): shapes[x][::-1] for x in shapes if x.endswith(INT8)}
+    tensors = {name: weights.floats(name) for name in weights.names}
+    tensors |= weights.integers(x.removesuffix(INT8) for x in used if x.endswith(INT8))
+    shapes = {name: list(tensor.shape) for name, tensor in tensors.items()}
     for each in [each for each in graph.input if each.name in shapes]:
         graph.input.remove(each)
     shapes = {name: shapes[name] for name in sorted(used & set(shapes))}

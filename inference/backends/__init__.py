@@ -7,6 +7,7 @@ Apple's GPU where it is installed. If a graphics card fails, the CPU takes over.
 import importlib.util
 import shutil
 import sys
+import threading
 import timeit
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -21,6 +22,7 @@ from ...motion.performance import Floats
 from ..networks.layout import ENCODER_WINDOWS
 from ..rates import FRAME_SAMPLES, SAMPLE_RATE
 from ..stored import FOLDER, Weights, read_weights
+from ..windows import Capacity
 from . import onnx
 
 if TYPE_CHECKING:
@@ -42,8 +44,7 @@ class Runner(Protocol):
     def description(self) -> str: ...
 
     @property
-    def batches(self) -> int:
-        """How many of a CPU's batches it takes at once."""
+    def capacity(self) -> Capacity: ...
 
     def load(self, name: str, weights: Weights) -> Network: ...
 
@@ -65,25 +66,33 @@ class Backend:
         self.encoder_id = read_weights(folder / "emotion.safetensors").encoder_id
         self._cpu = self._runner = onnx.cpu(folder)
         self._loaded: dict[tuple[Runner, str], tuple[Weights | None, Network]] = {}
-        self._streams_on_cpu = device == "auto"
+        self._loading = threading.Lock()
+        self._before_card = before_card
+        self._streams_on_cpu = self._is_untried = device == "auto"
         if not isinstance(device, str):
             from .pytorch import TorchRunner
 
             self._cpu = self._runner = TorchRunner(device)
-        elif device != "cpu":
-            self._choose_card(device, before_card)
+        elif device not in ("auto", "cpu"):
+            self._choose_card(device)
 
     @property
     def description(self) -> str:
         return self._runner.description
 
     @property
-    def batches(self) -> int:
-        return self._runner.batches
+    def capacity(self) -> Capacity:
+        return self._runner.capacity
 
     @property
     def is_on_card(self) -> bool:
         return self._runner is not self._cpu
+
+    def try_card(self) -> None:
+        """Let `auto` choose, once. Starting a card takes longer than the CPU takes over a line."""
+        if self._is_untried:
+            self._choose_card("auto")
+            self._is_untried = False
 
     def weights(self, name: str) -> Weights:
         return read_weights(self.folder / f"{name.partition('.')[0]}.safetensors", self.encoder_id)
@@ -113,10 +122,11 @@ class Backend:
         return self._load(self._cpu, name, weights)(*inputs)
 
     def _load(self, runner: Runner, name: str, weights: Weights | None = None) -> Network:
-        loaded = self._loaded.get((runner, name))
-        if not loaded or loaded[0] is not weights:
-            loaded = weights, runner.load(name, weights or self.weights(name))
-            self._loaded[runner, name] = loaded
+        with self._loading:
+            loaded = self._loaded.get((runner, name))
+            if not loaded or loaded[0] is not weights:
+                loaded = weights, runner.load(name, weights or self.weights(name))
+                self._loaded[runner, name] = loaded
         return loaded[1]
 
     def _give_up(self, cause: object) -> None:
@@ -127,12 +137,12 @@ class Backend:
         self._runner = runner
         self._loaded = {key: each for key, each in self._loaded.items() if key[0] is runner}
 
-    def _choose_card(self, device: str, before_card: Callable[[], None] | None) -> None:
+    def _choose_card(self, device: str) -> None:
         """The first that gives the right answer, and for `auto`, gives it sooner than the CPU."""
         for runner in _cards(device, self.folder):
             ours, sound = self._load(self._cpu, "encoder"), _test_sound(_TEST_FRAMES)
-            if before_card:
-                before_card()
+            if self._before_card:
+                self._before_card()
             try:
                 theirs = self._load(runner, "encoder")
                 if not _likeness(theirs(sound)[0], ours(sound)[0]) > _LEAST_LIKENESS:

@@ -9,7 +9,7 @@ import os
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,8 @@ import numpy as np
 
 from ...errors import LipwrightError
 from ...motion.performance import Floats
-from ..stored import FOLDER, INT8, SCALE, Weights, damaged
+from ..stored import FOLDER, INT8, Weights, damaged
+from ..windows import Capacity
 
 # Unless this is set when it is imported, ONNX Runtime sends usage reports to Microsoft.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -27,7 +28,9 @@ onnxruntime.disable_telemetry_events()
 onnxruntime.set_default_logger_severity(4)  # Errors are raised, and need not be printed too.
 
 _MOST_THREADS = 8
-_THREADED = ("encoder", "encoder.step", "listener", "precise", "expressive")
+_MOST_CALLS = 4
+"""At once. Each needs memory of its own."""
+_THREADED = ("encoder", "encoder.step", "listener", "precise")
 """The other graphs are too small to gain from threads."""
 _SLOWER = ("MatMulAddFusion",)
 """The reshaping round its fused product costs a stream's small steps more than it saves."""
@@ -48,9 +51,11 @@ class OnnxRunner:
         hardware = self.card.device
         return f"{hardware.metadata.get('Description') or hardware.vendor or 'GPU'}, WebGPU"
 
-    @property
-    def batches(self) -> int:
-        return 1 if self.card is None else _GPU_BATCHES
+    @cached_property
+    def capacity(self) -> Capacity:
+        if self.card is None:
+            return Capacity(calls=min(_threads(), _MOST_CALLS))
+        return Capacity(batches=_GPU_BATCHES)
 
     def load(self, name: str, weights: Weights) -> Callable[..., list[Floats]]:
         path = self.graphs / f"{name}{INT8}.onnx"
@@ -113,10 +118,8 @@ def read_graph(path: Path) -> tuple[bytes, dict[str, list[int]]]:
 
 def _values(path: Path, weights: Weights, shapes: dict[str, list[int]]) -> list[Any]:
     try:
-        arrays = [
-            weights.tensors[name] if name.endswith((INT8, SCALE)) else weights.floats(name)
-            for name in shapes
-        ]
+        integers = weights.integers(x.removesuffix(INT8) for x in shapes if x.endswith(INT8))
+        arrays = [integers[name] if name in integers else weights.floats(name) for name in shapes]
     except KeyError:
         arrays = []
     if [list(each.shape) for each in arrays] != list(shapes.values()):

@@ -10,6 +10,7 @@ from ...motion.performance import Floats
 from ..networks.graphs import GRAPHS, KINDS
 from ..networks.weights import as_module
 from ..stored import Weights
+from ..windows import Capacity
 from .devices import Device, choose_device, present_devices
 
 _GPU_BATCHES = 32
@@ -26,8 +27,8 @@ class TorchRunner:
         return str(self.device)
 
     @property
-    def batches(self) -> int:
-        return 1 if self.device.name == "cpu" else _GPU_BATCHES
+    def capacity(self) -> Capacity:
+        return Capacity(batches=1 if self.device.name == "cpu" else _GPU_BATCHES)
 
     def load(self, name: str, weights: Weights) -> Callable[..., list[Floats]]:
         return self.wrap(name, as_module(weights, KINDS[name.partition(".")[0]]))

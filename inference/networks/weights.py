@@ -12,10 +12,7 @@ from torch import nn
 
 from ...common.files import replacing
 from ..stored import FOLDER as FOLDER
-from ..stored import FORMAT_VERSION, INT8, SCALE, Array, Weights, checksum, read_weights
-
-_LARGEST_INT8 = 63
-"""Seven bits. With eight, the sums of products overflow on a CPU that has only AVX2."""
+from ..stored import FORMAT_VERSION, Array, Weights, checksum, read_weights, rounded
 
 Network = TypeVar("Network", bound=nn.Module)
 
@@ -32,9 +29,7 @@ def save(
     for name, tensor in network.state_dict().items():
         values = tensor.float().cpu().contiguous().numpy()
         if name in int8:
-            scale = np.abs(values).max(axis=1).clip(1e-12) / _LARGEST_INT8
-            tensors[name + INT8] = np.rint(values.T / scale).astype(np.int8, order="C")
-            tensors[name + SCALE] = scale
+            tensors |= rounded(name, values)
         else:
             tensors[name] = values.astype(np.float16)
     # One entry, since safetensors writes several in no fixed order.

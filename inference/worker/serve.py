@@ -120,7 +120,7 @@ def _explain(error: Exception) -> dict[str, str]:
     """An error as a reply. One with a traceback makes the parent start a new worker."""
     cause = error.__cause__ or error
     if isinstance(cause, MemoryError) or re.search(
-        "out of memory|allocate memory|bad.alloc", str(cause)
+        "out of memory|allocate memory|bad.alloc|start new thread", str(cause)
     ):
         message = "The model ran out of memory. Close other programs and try again."
     elif isinstance(error, LipwrightError | _CancelledError):

@@ -129,7 +129,7 @@ class Expressive:
             levels = np.full(len(windows[0]), level, np.float32)
             return self.backend.network("expressive")(*windows, levels)
 
-        return WINDOWS.run(denoise, noisy, heard, styles, batches=self.backend.batches)[0]
+        return WINDOWS.run(denoise, noisy, heard, styles, capacity=self.backend.capacity)[0]
 
 
 def _presence(performance: Performance) -> Floats:

@@ -17,6 +17,7 @@ def run(job: Job) -> None:
         read_weights(path)
     for path in FOLDER.glob("*/*.onnx"):
         read_graph(path)
+    job.engine.backend.try_card()
     engines = OPTIONS["engine"].choices
     for done, engine in enumerate(engines):
         job.report("Testing", done / len(engines))
