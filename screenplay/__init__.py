@@ -1,1 +1,1 @@
-"""Scripts as people have them: files, names, and directions in parentheses. No model, no bpy."""
+"""Scripts as people have them: files, names, and directions in parentheses. No bpy."""

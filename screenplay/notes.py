@@ -17,9 +17,13 @@ _EVENTS = {
     "hum": "hum(s|ming)?$",
 }
 """How the words for each vocal event begin."""
-_NOT_MADE = re.compile(
-    r"\b(no|not|never|without|almost|nearly|if|back|about|audience|crowd|all|track|wind|engine)\b"
+_NOT_MADE = re.compile(r"\b(no|not|never|without|almost|nearly|if|back|about|all)\b")
+_OTHER_SOUND = re.compile(
+    r"\b(music|song|theme|track|score|melody|applause|audience|crowd|people|chatter|distance|sfx"
+    r"|thunder|wind|rain|storm|waves|fire|explosion|gunshot|gunfire|siren|alarm|bell|engine|tires"
+    r"|door|glass|footsteps|static|dog|cat|bird|horse|wolf|wolves|animal|baby|children)s?\b"
 )
+_ABOUT_THE_SPEAKER = re.compile(r"\b(like|as|to|at|over|of|about|by|for|with|through|across)\b")
 _LONGEST_EVENT_WORDS = 6
 _SILENT = re.compile(
     r"((a|another|long|short|brief) )*(beat|pause|silence|then)|cont('?d|inued|inuing)|more"
@@ -35,7 +39,7 @@ def meaning(note: str, has_words_after: bool) -> tuple[list[str], str]:
     text = " ".join(note[1:-1].replace("\u2019", "'").split())
     events, rest = [], []
     for clause in filter(None, map(str.strip, re.split(r"[,;]|\b(?:and )?then\b", text))):
-        if _SILENT.fullmatch(clause.lower()):
+        if _SILENT.fullmatch(clause.lower()) or _is_caption(clause.lower()):
             continue
         words = re.findall(r"[\w']+", clause.lower())
         may_be_sound = len(words) <= _LONGEST_EVENT_WORDS and not _NOT_MADE.search(clause.lower())
@@ -48,6 +52,12 @@ def meaning(note: str, has_words_after: bool) -> tuple[list[str], str]:
         else:
             rest.append(clause)
     return events, ", ".join(rest)
+
+
+def _is_caption(clause: str) -> bool:
+    """Subtitles name other sounds: "tense music" and "dog growls", but not "as if to a dog"."""
+    source = _OTHER_SOUND.search(clause)
+    return bool(source and not _ABOUT_THE_SPEAKER.search(clause, 0, source.start()))
 
 
 def event_of(word: str) -> str:

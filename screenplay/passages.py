@@ -6,16 +6,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from .layouts import HEADING, LABEL, cue, is_name, paragraphs_of, tidied
 from .notes import NOTE, event_of, meaning
 
-_SUBTITLES = re.compile(r"\A\W*WEBVTT|\d:\d\d[,.]\d+ *-+> *\d+:\d\d|^Dialogue: *[\w=]+,\d+:", re.M)
-_NAME = r"[^\W\d_][^\s:()\[\],!?\"*]{0,24}(?: [^\s:()\[\],!?\"*]{1,24}){0,2}"
-_LABEL = re.compile(rf"[*_]*({_NAME}?)[*_]* *((?:\([^()]*\) *)*)[*_]*:(?!\d\d|//)[*_]*(.*)")
-_CUE = re.compile(rf"@?({_NAME}) *((?:\([^()]*\) *)*)\^?")
-_HEADING = re.compile(r"(\d+\.? +)?(INT|EXT|EST|INT\./EXT|I/E)[. ].*|[A-Z ]+ TO:|FADE (IN|OUT).*")
+_TIME = r"(?:\d+:)?\d\d?:\d\d(?:[.,:]\d+)?"
+SUBTITLE_TIMES = re.compile(
+    rf"^[ \t\ufeff]*(\[)?({_TIME})(?: *[-\u2013\u2014]+> *|(?<=\.\d\d\d),)({_TIME})\]?(.*)", re.M
+)
+"""SubRip's, as it is written by hand too; YouTube's, with a comma; and Whisper's, in brackets."""
+_SUBTITLES = re.compile(rf"\A\W*WEBVTT|{SUBTITLE_TIMES.pattern}|^Dialogue: *[\w=]+,\d+:", re.M)
+_SENTENCE_END = re.compile(r"[.!?\u2026\"]$")
 _DASH = re.compile(r"(?:[-\u2013\u2014]|>>) *(?=\S)")
 _STARRED = re.compile(r"[*<]([^\W\d_]+)[*>]")
-_MARKUP = re.compile(r"<rt>[^<]*</rt>|</?[A-Za-z][^<>\n]*>")
+_MARKUP = re.compile(r"<rt>[^<]*</rt>|</?[A-Za-z][^<>\n]*>|\[\[[^\[\]]*\]\]|/\*[^*]*\*/")
+"""HTML's tags, and Fountain's notes and cuts."""
+_REPORTING = re.compile(r"\b(I|[Ss]?[Hh]e|[Ww]e|[Tt]hey|[Yy]ou|[Ii]t|is|said|says)\b")
 _LONGEST_NOTES = 300
 _BRACKETS = str.maketrans("【】\u2019", "[]'")
 
@@ -54,24 +59,27 @@ class Passage:
 
 
 def are_subtitles(script: str) -> bool:
-    return bool(_SUBTITLES.search(script))
+    return bool(_SUBTITLES.search(script.replace("\r", "\n")))
 
 
 def read_passages(script: str) -> list[Passage]:
     """Of plain text, lines such as `ADA: Come here.`, or a screenplay with names over speeches."""
     text = unicodedata.normalize("NFKC", script).translate(_BRACKETS).replace("\ufeff", "")
     text = _STARRED.sub(lambda each: f"[{each[1]}]" if event_of(each[1]) else each[0], text)
-    lines = "\n".join(line.strip() for line in _MARKUP.sub("", text).splitlines())
-    paragraphs = [each.split("\n") for each in re.split("\n\n+", lines.strip())]
-    is_screenplay = any(_HEADING.fullmatch(each[0]) for each in paragraphs)
-    is_screenplay |= sum(bool(_cue(each)) for each in paragraphs) > 1
-    is_screenplay &= any(map(_cue, paragraphs))
+    lines = tidied([line.strip() for line in _MARKUP.sub("", text).splitlines()])
+    paragraphs, is_run_on = paragraphs_of(lines)
+    cues = [cue(each[0]) if each[1:] else None for each in paragraphs]
+    has_headings = any(HEADING.fullmatch(each[0]) for each in paragraphs)
+    is_screenplay = any(cues) if has_headings else sum(map(bool, cues)) > 1 and not text.isupper()
+    is_dialogue = sum(bool(_label(line, False)) for line in lines) > 1
     passages: list[Passage] = []
-    for paragraph in paragraphs:
-        if cue := _cue(paragraph):
-            passages.append(Passage(" ".join([cue[2], *paragraph[1:]]).strip(), cue[1]))
+    for name, paragraph in zip(cues, paragraphs, strict=True):
+        if name:
+            first, *others = _sentences(paragraph[1:]) if is_run_on else [" ".join(paragraph[1:])]
+            passages += [Passage(f"{name[2]} {first}".strip(), name[1]), *map(Passage, others)]
         elif not is_screenplay:  # There, the other paragraphs are headings and action.
-            passages += _speeches([line for line in paragraph if not _HEADING.fullmatch(line)])
+            said = [line for line in paragraph if not HEADING.fullmatch(line)]
+            passages += _speeches(said, is_dialogue)
     return _joined(passages)
 
 
@@ -84,22 +92,25 @@ def share_out(script: str, count: int) -> list[str] | None:
     return next((parts for parts in (speeches, lines) if len(parts) == count), None)
 
 
-def _cue(paragraph: list[str]) -> re.Match[str] | None:
-    """The name in capitals that heads a speech. "NO." is a speech, and "DR. NO" is a name."""
-    first = paragraph[0]
-    cue = _CUE.fullmatch(first) if paragraph[1:] and not _HEADING.fullmatch(first) else None
-    is_name = cue and (cue[1].isupper() or first.startswith("@")) and not cue[1].endswith(".")
-    return cue if is_name else None
+def _sentences(lines: list[str]) -> list[str]:
+    """Apart, so that those which turn out to be action can be passed over."""
+    text = "".join(line + ("\n" if _SENTENCE_END.search(line) else " ") for line in lines)
+    return text.strip().split("\n")
 
 
-def _speeches(lines: list[str]) -> Iterator[Passage]:
+def _label(line: str, is_dialogue: bool) -> re.Match[str] | None:
+    """Among other names, "Ada's mother" is one too."""
+    label = LABEL.fullmatch(line)
+    may_be = label and is_dialogue and label[3].strip() and not _REPORTING.search(label[1])
+    return label if may_be or (label and is_name(label[1])) else None
+
+
+def _speeches(lines: list[str], is_dialogue: bool) -> Iterator[Passage]:
     speaker, texts = "", list[str]()
     for line in lines:
         dash = _DASH.match(line)
         line = line[dash.end() :] if dash else line
-        label = _LABEL.fullmatch(line)
-        if label and not _is_name(label[1]):
-            label = None
+        label = _label(line, is_dialogue and not (texts and texts[-1][-1:].isalnum()))
         if (label or dash) and texts:
             yield Passage(" ".join(texts).strip(), speaker)
             speaker, texts = "", []
@@ -107,12 +118,6 @@ def _speeches(lines: list[str]) -> Iterator[Passage]:
         texts.append(f"{label[2]} {label[3].strip()}" if label else line)
     if texts:
         yield Passage(" ".join(texts).strip(), speaker)
-
-
-def _is_name(label: str) -> bool:
-    """As "Ada", "ada", "Old Tom" and "GUARD 2" are, and "He said" is not."""
-    words = label.split()
-    return len(words) == 1 or not any(word[0].islower() for word in words)
 
 
 def _joined(passages: list[Passage]) -> list[Passage]:

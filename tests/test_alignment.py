@@ -38,6 +38,10 @@ FORMS = {
     "vtt": f"WEBVTT\n\n00:00.390 --> 00:01.600\n<v Al>{FIRST}\n\n00:02.000 --> 00:05.200\n{SECOND}",
     "dialogue": f"ADA: (whispering) {FIRST} (laughs) {SECOND}",
     "screenplay": f"INT. HALL - DAY\n\nAda turns.\n\nADA\n(softly)\n{FIRST}\n\nBOB\n{SECOND}",
+    "subtitles for the deaf": subtitles(
+        (0, 0.3, "[upbeat music]"), (0.39, 1.6, f"[Ada] {FIRST}"), CUES[1]
+    ),
+    "verses in capitals": "AH\nYOU FOUND ME\n\nPOP ME\nIN A MOVIE\n\nAND I'LL BE\nHAPPY TO SPEAK",
     "a name that is spoken": f"Ah: you found me! {SECOND}",
     "parentheses that are spoken": f"{FIRST} (Pop me in a movie) and I'll be happy to speak.",
 }
@@ -84,7 +88,11 @@ def turns_of(engine, samples, script="", voices=None):
 def test_every_form_of_a_script_gives_the_same_words_and_times(timed, form):
     timing, plain = timed(FORMS[form]), timed(f"{FIRST} {SECOND}")
     assert len(plain.words) == 15
-    assert (timing.words, timing.notices) == (plain.words, ())
+    assert timing.notices == ()
+    assert [(*w[:2], w.name.lower()) for w in timing.words] == [
+        (*w[:2], w.name.lower()) for w in plain.words
+    ]
+    assert bool(timing.directions) == (form in ("dialogue", "screenplay"))
 
 
 def test_a_strip_that_is_cut_inside_a_subtitle_keeps_its_own_words(timed, heard):
@@ -107,6 +115,11 @@ def test_a_speech_that_was_cut_is_named_and_the_rest_is_used(timed):
     timing = timed(f"ADA: {FIRST}\nBOB: Nobody ever said this.\nADA: {SECOND}")
     assert timing.words == timed(f"{FIRST} {SECOND}").words
     assert "Nobody ever said this" in timing.notices[0]
+
+
+def test_action_that_has_run_into_a_speech_is_passed_over(timed):
+    timing = timed(f"INT. HALL\nADA\n{FIRST}\nShe crosses to the window.\nBOB\n{SECOND}")
+    assert timing.words == timed(f"{FIRST} {SECOND}").words
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,25 @@ DIALOGUES = {
     "full width": "ADA\uff1a\uff08softly\uff09Come here.\r\nBOB\uff1aNo, I will not.",
     "screenplay": "FADE IN:\n\nINT. HALL - DAY\n\nAda waits.\n\n\t\tADA (CONT'D)\n\t(softly)\n"
     "\tCome here.\n\nHe turns.\n\nBOB\nNo, I\nwill not.\n\nCUT TO:",
+    "copied from a PDF": "INT. HALL - DAY\nAda waits.\nADA\n(softly)\nCome here.\nBOB\n"
+    "No, I\nwill not.",
+    "double-spaced": "ADA\n\n(softly)\n\nCome here.\n\nHe turns.\n\nBOB\n\nNo, I will not.",
+    "fountain": "Title: Hall\n\nADA\nCome here. [[or there]]\n\nBOB ^\nNo, I will not. /* Go. */",
+    "small letters over speech": "Ada\nCome here.\n\nBob\nNo, I will not.",
+    "play": "ADA. Come here.\nBOB (aside). No, I will not.",
+    "dash after name": "ADA - Come here.\nBOB \u2013 No, I will not.",
+    "copied from a sheet": "1\tAda\tCome here.\n2\tBob\tNo, I will not.",
+    "numbered": "1. ADA [softly]: Come here.\n2. BOB, angrily: No, I will not.",
+    "corner brackets": "Ada「Come here.」\nBob「No, I will not.」",
+    "names in brackets": "[Ada] Come here.\n[Bob, angrily] No, I will not.",
+    "transcript": "[00:00:01] Ada: Come here.\n[00:00:03] Bob: No, I will not.",
+    "times after names": "Ada  0:01\nCome here.\n\nBob  0:03\nNo, I will not.",
+    "srt by hand": "1\n0:01 -> 0:02\nADA: Come here.\n2\n00:00:03:000 --> 00:00:04.0\n"
+    "BOB: No, I will not.",
+    "sbv": "0:00:01.000,0:00:02.000\n[Ada] Come here.\n\n0:00:03.000,0:00:04.000\n"
+    ">> BOB: No, I will not.",
+    "whisper": "[00:01.000 --> 00:02.000]  ADA: Come here.\r[00:03.000 --> 00:04.000]  BOB: No, I "
+    "will not.",
     "srt": "\ufeff1\r\n00:00:01,000 --> 00:00:02,000\r\n{\\an8}<i>ADA: Come here.</i>\r\n\r\n"
     '2\r\n00:00:03,000 --> 00:00:04,000\r\n<font color="red">BOB: No, I\r\nwill not.</font>\r\n',
     "dashes": "1\n00:00:01,000 --> 00:00:04,000\n- ADA: Come here.\n- BOB: No, I will not.",
@@ -39,14 +58,40 @@ def test_every_form_gives_the_same_speakers_and_words(form):
     assert found == [("Ada", "Come here."), ("Bob", "No, I will not.")]
 
 
-@pytest.mark.parametrize("form", ["srt", "vtt", "ass"])
+@pytest.mark.parametrize("form", ["srt", "vtt", "ass", "srt by hand", "sbv", "whisper"])
 def test_subtitles_keep_their_times_from_where_the_sound_starts(form):
     assert [each.seconds for each in passages_of(DIALOGUES[form], 0.5)] == [(0.5, 1.5), (2.5, 3.5)]
 
 
-@pytest.mark.parametrize("text", ["He said: come here.", "Meet me at 10:30.", "NO!\nI mean it."])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "He said: come here.",
+        "Meet me at 10:30.",
+        "Come at 10:30\nLeave at 11:45",
+        "NO!\nI mean it.",
+        "OK. Come here.\nNO. Stay there.",
+        "MR. Brown is here.\nDR. Green is not.",
+        "[Whispering] Come here.\n[Laughs] No.",
+    ],
+)
 def test_not_every_colon_or_capital_is_a_name(text):
     assert [(each.speaker, each.text.split()) for each in passages_of(text)] == [("", text.split())]
+
+
+@pytest.mark.parametrize("name", ["McCOY", "BOB JR.", "MAN #2", "THE OLD NIGHT WATCHMAN", "太郎"])
+def test_no_speech_of_a_screenplay_is_lost_for_its_name(name):
+    cue = name if name.isascii() else f"@{name}"
+    passages = passages_of(f"INT. HALL\n\nADA\nCome here.\n\n{cue}\nNo.")
+    assert [(each.speaker, each.text) for each in passages] == [
+        ("ADA", "Come here."),
+        (name, "No."),
+    ]
+
+
+def test_among_names_one_in_small_letters_is_a_name_too():
+    passages = passages_of("ADA: Come here.\nAda's mother: No.\nBOB: Why?\nShe said: never.")
+    assert [each.speaker for each in passages] == ["ADA", "Ada's mother", "BOB"]
 
 
 @pytest.mark.parametrize(
@@ -63,6 +108,10 @@ def test_not_every_colon_or_capital_is_a_name(text):
         ("(trying not to cry)", [], "trying not to cry"),
         ("(a long pause)", [], ""),
         ("(V.O.)", [], ""),
+        ("[tense music]", [], ""),
+        ("[dog growls]", [], ""),
+        ("(thunder rumbling)", [], ""),
+        ("(as if to a dog)", [], "as if to a dog"),
     ],
 )
 def test_a_note_is_a_sound_a_manner_or_neither(note, events, direction):

@@ -60,7 +60,8 @@ class Reading:
 
         for number, passage in enumerate(passages):
             reading.starts.append(len(reading.words))
-            is_sure = names[passage.speaker] > 1 or (passage.speaker.isupper() and len(names) > 1)
+            stands_out = passage.speaker.isupper() and not passage.spoken.isupper()
+            is_sure = names[passage.speaker] > 1 or (stands_out and len(names) > 1)
             if with_asides and not is_sure:
                 add_aside(number, "", passage.speaker)
             for note, text, events, direction in passage.parts():

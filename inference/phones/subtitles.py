@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ...errors import LipwrightError
 from ...screenplay.files import check_size
-from ...screenplay.passages import Passage, are_subtitles, read_passages
+from ...screenplay.passages import SUBTITLE_TIMES, Passage, are_subtitles, read_passages
 
 _VOICE = re.compile(r"<v(?:\.[^\s<>]+)? ([^<>]+)>")
 _WORD_TIME = re.compile(r"<[\d:.]+>")
@@ -27,6 +27,7 @@ def _subtitles(script: str, start_seconds: float) -> Iterator[Passage]:
     text = "\n".join(_WORD_TIME.sub("", script).lstrip("\ufeff").splitlines())
     is_substation = re.search("^Dialogue:", text, re.M) and "-->" not in text
     kind = "ass" if is_substation else "vtt" if text.lstrip().startswith("WEBVTT") else "srt"
+    text = SUBTITLE_TIMES.sub(_as_subrip, text) if kind == "srt" else text
     try:
         events = pysubs2.SSAFile.from_string(text, kind, keep_html_tags=True)
     except (pysubs2.Pysubs2Error, ValueError) as error:
@@ -45,6 +46,17 @@ def _subtitles(script: str, start_seconds: float) -> Iterator[Passage]:
                 yield replace(passage, speaker=passage.speaker or speaker.strip(), seconds=seconds)
 
 
+def _as_subrip(times: re.Match[str]) -> str:
+    def stamp(time: str) -> str:
+        fields = re.fullmatch(r"(?:(\d+):)?(\d+):(\d\d)(?:[.,:](\d+))?", time)
+        assert fields
+        hours, minutes, seconds, fraction = fields.groups("0")
+        return f"{hours:0>2}:{minutes:0>2}:{seconds},{fraction:0<3.3}"
+
+    words = f"\n{times[4]}" if times[1] else ""
+    return f"{stamp(times[2])} --> {stamp(times[3])}{words}"
+
+
 def _lines(text: str) -> list[Passage]:
     """A subtitle's first line is no name for being in capitals."""
-    return read_passages(re.sub(r"\n+(?!(?:<[^<>]*>)*[-\u2013\u2014>]|[^\n:]{1,40}:)", " ", text))
+    return read_passages(re.sub(r"\n+(?!(?:<[^<>]*>)*[-\u2013\u2014>[]|[^\n:]{1,40}:)", " ", text))
