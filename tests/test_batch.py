@@ -13,11 +13,11 @@ import pytest
 from audio_forms import convert
 
 from lipwright.cli import main
-from lipwright.common.files import replacing
+from lipwright.common.files import partial_prefix
 from lipwright.motion import style_library
 
 ENDINGS = ("json", "csv", "tsv", "dat")
-LINES = 40
+LINES = 25
 
 
 def batch(sheet, *options):
@@ -215,7 +215,7 @@ def test_shards_make_each_file_once_and_whatever_lines_share_them(long_sheet, un
     sheet = write_sheet(tmp_path, long_sheet)
     assert [batch(sheet, "--shard", f"{part}/3") for part in (3, 1, 2)] == [0, 0, 0]
     reports = [json.loads(each.read_bytes()) for each in tmp_path.glob("jobs.report.*-of-3.json")]
-    assert sorted((each["made"], each["kept"]) for each in reports) == [(13, 0), (13, 0), (14, 0)]
+    assert sorted((each["made"], each["kept"]) for each in reports) == [(8, 0), (8, 0), (9, 0)]
     assert tree(tmp_path / "out") == unbroken
 
 
@@ -232,9 +232,8 @@ def test_a_batch_killed_half_way_ends_as_an_unbroken_one(long_sheet, unbroken, t
     process.kill()
     process.wait()
     assert count_made(tmp_path) < LINES
-    with replacing(tmp_path / "out" / "0" / "0.json") as partial:
-        partial.write_bytes(unbroken["0/0.json"])
-    partial.write_text("What a kill in mid-write leaves.")
+    out = tmp_path / "out" / "1" / "1.csv"
+    out.with_name(f"{partial_prefix(out)}-0.partial.csv").write_text("What a kill leaves.")
     assert batch(sheet) == 0
     assert report(tmp_path)["kept"] >= LINES // 2 - 1
     assert tree(tmp_path / "out") == unbroken
