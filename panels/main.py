@@ -42,6 +42,8 @@ class _Main(Sidebar):
             row.menu("LIPWRIGHT_MT_styles", text=take.options.style or "Natural", translate=False)
         if not now.survey.is_drawn:
             draw_options(layout, take, now, section("main"))
+        if LIPWRIGHT_OT_record.is_recording:
+            return
         if Running.now:
             progress(layout, Running.now)
         else:
@@ -101,7 +103,8 @@ class _Main(Sidebar):
 
 def _draw_record(layout: Any) -> None:
     row = layout.row(align=True)
-    if LIPWRIGHT_OT_record.is_recording:
+    if LIPWRIGHT_OT_record.is_recording and Running.now:
+        layout.progress(factor=Running.now.progress.fraction, text=Running.now.progress.text)
         row.alert = True
         row.operator("lipwright.stop_recording", icon="SNAP_FACE")
     else:

@@ -13,6 +13,11 @@ from ._sidebar import SubPanel, character
 from ._status import Status
 from ._widgets import paragraph
 
+_HOW_TO_CAPTURE = (
+    "To use your own mouth shapes or emotions, capture the face at rest. "
+    "Then pose each one and click it."
+)
+
 
 class LIPWRIGHT_UL_mapping(bpy.types.UIList):
     def draw_item(  # type: ignore[override]
@@ -41,8 +46,7 @@ class Mapping(SubPanel):
         layout, is_recognised = self.layout, bool(now.survey.description)
         if mapping := _mapping_of(now):
             if not mapping.cue_set or not mapping.rows or mapping.rest_pose:
-                first = "To replace what was recognised, capture" if is_recognised else "Capture"
-                paragraph(layout, f"{first} the face at rest. Then pose each shape and click it.")
+                paragraph(layout, _HOW_TO_CAPTURE)
                 layout.operator("lipwright.capture_rest", icon=_tick(bool(mapping.rest_pose)))
                 if mapping.rest_pose or not is_recognised:
                     _captures(layout, mapping, SHAPES)
@@ -52,7 +56,8 @@ class Mapping(SubPanel):
             layout.separator()
             column = layout.column(align=True)
             column.operator("lipwright.set_up_drawings", text="Set Up 2D Mouth...", icon="IMAGE")
-            column.operator("lipwright.read_vrm_names", icon="FILEBROWSER")
+            if now.survey.guess or not is_recognised:
+                column.operator("lipwright.read_vrm_names", icon="FILEBROWSER")
         layout.operator("lipwright.import_flame", icon="IMPORT")
 
 

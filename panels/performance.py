@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from ..options.settings import EMOTIONS
 from ..scene.properties import Take
 from ._sidebar import SubPanel, draw_options, labelled, section
 from ._status import Status
@@ -27,10 +26,7 @@ class Performance(SubPanel):
 
     def _emotion(self, take: Take, now: Status) -> None:
         draw_options(labelled(self.layout), take, now, ["emotion"])
-        column = self.layout.column(align=True)
-        grid = column.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-        draw_options(grid, take, now, EMOTIONS)
-        draw_options(column, take, now, ["emotion_intensity"])
+        draw_options(self.layout.column(align=True), take, now, section("emotion"))
         self.layout.separator(type="LINE")
 
     def _life(self, take: Take, now: Status) -> None:

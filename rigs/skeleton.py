@@ -73,6 +73,7 @@ class Skeleton:
         """Enough of them to tell what it can do. Its lids and lips move if it speaks `alone`."""
         parts = {part for part, _ in self.followers.values()} if alone else set()
         served = {"upper_lid": "eyeBlinkLeft", "corner": "mouthSmileLeft", "left_eye": EYES[0]}
+        served |= {"head": HEAD[0], "neck": HEAD[0], "inner_brow": "browInnerUp"}
         return {source for part, source in served.items() if part in parts | self.roles.keys()}
 
     def turn_links(self, bones: dict[str, Bone]) -> Iterator[Link]:

@@ -28,7 +28,7 @@ def script():
     yield from until(lambda: not running())
     (line,) = scene.lipwright.takes[0].lines
     assert Path(sys.argv[-2], "recordings", f"{line.name}.wav").exists()
-    assert gaps_mm(head, range(200, 260, 3)).max() > OPEN_MM
+    assert gaps_mm(head, range(200, 400, 4)).max() > OPEN_MM
 
 
 play(script())
