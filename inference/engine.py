@@ -35,6 +35,8 @@ if TYPE_CHECKING:
 
 _ENCODER_SHARE = 0.8
 """Of the time that a Performance takes."""
+_AFTER_THE_ENCODER = ["listener", "precise.condense", "emotion", "detector", "precise"]
+_EXPRESSIVE = ["expressive.hear", "expressive.mixture", "expressive", "expressive.depart"]
 _PIECE_FRAMES = 10_000
 _CARD_FRAMES = 60 * RATE
 """The CPU is done with a shorter sound before a graphics card has started."""
@@ -109,8 +111,11 @@ class Engine:
             take = self.streaming.perform(samples, time if scripted else None, progress)
             heard = self.hear(samples, None, _part(progress, 1, 1))
         else:
+            networks = _AFTER_THE_ENCODER
             if settings.engine == "expressive":  # A bad style is refused before the long work.
                 find_style(self, settings.style, _part(progress, 0, 0))
+                networks = networks + _EXPRESSIVE
+            self.backend.load_ahead(networks)
             heard = self.hear(samples, self.actor(settings), _part(progress, 0, _ENCODER_SHARE))
             del samples  # An hour of them is half of all the memory that is needed.
             rest = _part(progress, _ENCODER_SHARE, 1)

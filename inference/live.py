@@ -22,7 +22,7 @@ from .engines.streaming.events import acted
 from .engines.streaming.follower import Stretch, join, latest
 from .networks.layout import AHEAD_SAMPLES, STEP_FRAMES
 from .phones.states import STATES_PER_PHONE
-from .rates import SAMPLE_RATE
+from .rates import FRAME_SAMPLES, SAMPLE_RATE
 
 _HELD_BACK_FRAMES = 2
 """A frame lies between two of the engine's, and one more shows whether a closure has peaked."""
@@ -73,6 +73,7 @@ class FaceStream:
         self._stream = Stream(engine.streaming)
         self._behind: Stretch | None = None
         self._laid: tuple[int, range, Life] | None = None
+        self._waiting: list[Floats] = []
         self._fed = self._settled = self._given = 0
 
     @property
@@ -87,6 +88,10 @@ class FaceStream:
         if not len(sound):
             return []
         self._fed += len(sound)
+        self._waiting.append(sound)
+        if self.seconds * SAMPLE_RATE + 1 < self._settled * FRAME_SAMPLES + AHEAD_SAMPLES:
+            return []  # The next step is not whole yet.
+        sound, self._waiting = np.concatenate(self._waiting), []
         chunk = av.AudioFrame.from_ndarray(sound[None], format="flt", layout="mono")
         chunk.sample_rate = self._pace.rate
         return [

@@ -28,10 +28,10 @@ class Capacity:
     ) -> Generator[Sequence[Floats], None, None]:
         """The results in order. Closing it drops the calls that have not begun."""
         is_serial = min(self.calls, len(numbers)) == 1
-        yield from map(call, numbers) if is_serial else self._threads.map(call, numbers)
+        yield from map(call, numbers) if is_serial else self.threads.map(call, numbers)
 
     @cached_property
-    def _threads(self) -> ThreadPoolExecutor:
+    def threads(self) -> ThreadPoolExecutor:
         return ThreadPoolExecutor(self.calls)
 
 

@@ -7,6 +7,7 @@ from .performance import Floats
 from .sampling import ramp
 
 _FORWARD = np.array([0, 0, 1], np.float32)
+_NEXT, _LAST = np.array([[1, 2, 0], [2, 0, 1]])
 MOST_RADIANS = 0.55
 """How far the eyeLook shapes turn an eye, and about as far as people do without their head."""
 _OUT_OF_SIGHT_RADIANS = (2.4, 1.6)
@@ -23,16 +24,21 @@ _SHAPES = {
 def turned(directions: Floats, turns: Floats) -> Floats:
     """Each of (frames, 3) directions, turned by its rotation vector."""
     angle = np.linalg.norm(turns, axis=1, keepdims=True)
-    aside = np.cross(turns, directions)
-    inward = np.cross(turns, aside) * np.sinc(angle / (2 * np.pi)) ** 2 / 2
+    aside = _cross(turns, directions)
+    inward = _cross(turns, aside) * np.sinc(angle / (2 * np.pi)) ** 2 / 2
     result: Floats = directions + np.sinc(angle / np.pi) * aside + inward
     return result
+
+
+def _cross(some: Floats, others: Floats) -> Floats:
+    """As np.cross, whose setting up takes longer than the few frames of a live step do."""
+    return some[..., _NEXT] * others[..., _LAST] - some[..., _LAST] * others[..., _NEXT]
 
 
 def aimed(head: Floats, sight: Floats | None) -> Floats:
     """(frames, 2) the turn of eyes that look along `sight`, or ahead, however the head turns."""
     along = turned(np.broadcast_to(_FORWARD, head.shape) if sight is None else sight, -head)
-    axis = np.cross(_FORWARD, along)[:, :2]
+    axis = _cross(_FORWARD, along)[:, :2]
     sine = np.linalg.norm(axis, axis=1)
     angle = np.arctan2(sine, along[:, 2])
     angle = np.minimum(angle, MOST_RADIANS) * ramp(angle, *_OUT_OF_SIGHT_RADIANS)

@@ -19,7 +19,7 @@ from lipwright.inference.engine import Engine
 from lipwright.inference.networks.graphs import GRAPHS, KINDS
 from lipwright.inference.networks.weights import as_module
 from lipwright.inference.stored import FOLDER
-from lipwright.inference.windows import Windows
+from lipwright.inference.windows import Capacity, Windows
 from lipwright.motion.lips import REFERENCE
 from lipwright.options.settings import Settings
 
@@ -94,11 +94,33 @@ def test_a_file_whose_second_half_is_zeroed_is_named(file, tmp_path):
         Engine("cpu", weights_folder=folder).perform(np.ones(800, np.float32), Settings())
 
 
-@given(st.integers(1, 2000), st.integers(1, 5))
-def test_windows_cover_any_length_exactly_once(frames, batch):
+def test_the_take_is_the_same_on_any_number_of_cores(line, monkeypatch):
+    samples, takes = np.tile(read_audio(line), 2), []
+    for threads in "13":
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        takes.append(Engine("cpu").perform(samples, Settings()))
+    assert takes[0].phones == takes[1].phones
+    assert np.allclose(takes[0].style, takes[1].style, atol=1e-4)
+
+
+def test_auto_looks_for_a_card_only_when_a_sound_is_long(monkeypatch):
+    asked = []
+    monkeypatch.setattr("lipwright.inference.backends._cards", lambda *x: asked.append(x) or ())
+    engine = Engine()
+    engine.hear(np.zeros(10 * 16_000, np.float32))
+    assert not asked
+    engine.hear(np.zeros(61 * 16_000, np.float32))
+    assert len(asked) == 1
+
+
+@given(st.integers(1, 2000), st.integers(1, 5), st.integers(1, 4))
+def test_windows_cover_any_length_exactly_once(frames, batch, calls):
     clock, lengths, done = np.arange(frames, dtype=float)[:, None], [], []
     (joined,) = Windows(100, 20, batch).run(
-        lambda part: lengths.append(part.shape[1]) or [part * 2], clock, progress=done.append
+        lambda part: lengths.append(part.shape[1]) or [part * 2],
+        clock,
+        progress=done.append,
+        capacity=Capacity(calls=calls),
     )
     assert np.allclose(joined, clock * 2)
     assert max(lengths) <= 100

@@ -97,7 +97,11 @@ def test_the_cpu_does_the_job_of_a_worker_that_the_card_took_down(line):
 
 @emulated
 def test_auto_leaves_a_slow_card_alone_and_says_nothing():
-    backend = Engine().backend
+    tries = []
+    backend = Engine(before_card=lambda: tries.append(1)).backend
+    backend.try_card()
+    backend.try_card()
+    assert tries == [1]
     assert (backend.description, backend.notice) == ("CPU, int8", "")
 
 

@@ -19,6 +19,7 @@ from hypothesis import strategies as st
 from lipwright.cli import main
 from lipwright.errors import LipwrightError
 from lipwright.inference.audio import read_audio
+from lipwright.inference.backends.devices import Device
 from lipwright.inference.engine import Engine
 from lipwright.inference.engines.streaming import Decoding
 from lipwright.inference.live import LOOK_AHEAD_SECONDS, FaceStream
@@ -104,7 +105,7 @@ def test_the_first_vowel_after_a_silence_opens_the_mouth(engine, opening, silenc
     room = np.random.default_rng(0).normal(0, 1e-3, round(silence_seconds * SAMPLE_RATE))
     frames = FaceStream(engine, SAMPLE_RATE).feed(np.concatenate([room, opening]))
     first_vowel = frames[round((silence_seconds + 0.45) * 30)]
-    assert first_vowel.phone == "AA"
+    assert first_vowel.phone in ("AA", "AO")  # Many speakers make no difference between them.
     assert gap_mm([first_vowel]) > 8
 
 
@@ -163,10 +164,10 @@ def test_rate_and_level_hardly_matter(engine, opening, frames):
 
 
 @torch.inference_mode()
-def test_the_cache_gives_what_the_whole_prefix_does(engine):
+def test_the_cache_gives_what_the_whole_prefix_does():
     decoder = load(FOLDER / "streaming.safetensors", CausalDecoder)[0]
     sound = torch.randn(1, 240, decoder.from_sound.in_features, generator=torch.manual_seed(0)) / 9
-    decoding = Decoding(engine.streaming)
+    decoding = Decoding(Engine(Device("cpu", torch.float32)).streaming)
     steps = [(decoding.step(part.numpy()), decoding.codes) for part in sound.split(4, dim=1)]
     mouths = np.concatenate([mouth for mouth, _ in steps])
     codes, bias = torch.tensor(np.hstack([codes for _, codes in steps])), temporal_bias(240)

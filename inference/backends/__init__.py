@@ -9,7 +9,8 @@ import shutil
 import sys
 import threading
 import timeit
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -66,7 +67,8 @@ class Backend:
         self.encoder_id = read_weights(folder / "emotion.safetensors").encoder_id
         self._cpu = self._runner = onnx.cpu(folder)
         self._loaded: dict[tuple[Runner, str], tuple[Weights | None, Network]] = {}
-        self._loading = threading.Lock()
+        self._read: dict[Path, Weights] = {}
+        self._loading = defaultdict[str, threading.Lock](threading.Lock)
         self._before_card = before_card
         self._streams_on_cpu = self._is_untried = device == "auto"
         if not isinstance(device, str):
@@ -95,11 +97,21 @@ class Backend:
             self._is_untried = False
 
     def weights(self, name: str) -> Weights:
-        return read_weights(self.folder / f"{name.partition('.')[0]}.safetensors", self.encoder_id)
+        path = self.folder / f"{name.partition('.')[0]}.safetensors"
+        if path not in self._read:
+            self._read[path] = read_weights(path, self.encoder_id)
+        return self._read[path]
 
     def network(self, name: str, weights: Weights | None = None) -> Network:
         """It is loaded on first use. `weights` stand in for those in the folder."""
         return partial(self._run, name, weights)
+
+    def load_ahead(self, names: Sequence[str]) -> None:
+        """On a spare core. A network that fails to load fails again when it is used."""
+        runner = self._runner
+        missing = [name for name in names if (runner, name) not in self._loaded]
+        if missing and runner.capacity.calls > 1:
+            runner.capacity.threads.submit(lambda: [self._load(runner, name) for name in missing])
 
     def stream_network(self, name: str) -> Network:
         """A stream's steps are too small for a card to gain, so `auto` leaves them to the CPU."""
@@ -122,7 +134,7 @@ class Backend:
         return self._load(self._cpu, name, weights)(*inputs)
 
     def _load(self, runner: Runner, name: str, weights: Weights | None = None) -> Network:
-        with self._loading:
+        with self._loading[name]:
             loaded = self._loaded.get((runner, name))
             if not loaded or loaded[0] is not weights:
                 loaded = weights, runner.load(name, weights or self.weights(name))
@@ -135,7 +147,7 @@ class Backend:
 
     def _use(self, runner: Runner) -> None:
         self._runner = runner
-        self._loaded = {key: each for key, each in self._loaded.items() if key[0] is runner}
+        self._loaded = {key: each for key, each in [*self._loaded.items()] if key[0] is runner}
 
     def _choose_card(self, device: str) -> None:
         """The first that gives the right answer, and for `auto`, gives it sooner than the CPU."""

@@ -13,7 +13,7 @@ from ...motion.arkit import to_shapes
 from ...motion.lips import REFERENCE
 from ...motion.performance import RATE, STYLE_SHARE, Floats, Performance
 from ...motion.phones import BILABIALS, is_speech
-from ...motion.sampling import ramp
+from ...motion.sampling import around, ramp
 from ...motion.visemes import spread
 from ..networks.layout import MOUTH
 from ..phones.states import STATE_COUNT, states_of
@@ -151,10 +151,10 @@ def _closure(posteriors: Floats, gap_mm: Floats) -> Floats:
     shut += np.minimum(held, np.append(held[1:], 0))
     shut *= np.exp((_NEAR_MM - gap_mm) / _NEAR_SPREAD_MM).clip(0.5, 6)
     reach = len(_CLOSURE_FALL) - 1
-    sure = np.pad(ramp(shut, *_SURE), reach)
+    sure = np.concatenate([[0] * reach, ramp(shut, *_SURE), [0] * reach])
     # Lips do not part for a single sample, as between the p and m of "top man".
     sure[1:-1] = np.maximum(sure[1:-1], np.minimum(sure[:-2], sure[2:]))
-    near = np.lib.stride_tricks.sliding_window_view(sure, 2 * reach + 1)
+    near = sure[around(len(sure), reach)[reach:-reach]]
     return (near * (_CLOSURE_FALL[:0:-1] + _CLOSURE_FALL)).max(axis=1).astype(np.float32)
 
 

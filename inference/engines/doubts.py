@@ -17,13 +17,8 @@ _LOOK_ALIKE = (
     "T D N L K G NG HH TH DH S Z SH ZH CH JH Y IH SIL",
 )
 """Taking one of a group for another changes the mouth too little to be worth a look."""
-_ALIKE = np.array(
-    [
-        [any({one, other} <= set(group.split()) for group in _LOOK_ALIKE) for other in PHONES]
-        for one in PHONES
-    ],
-    np.float32,
-).repeat(STATES_PER_PHONE, axis=1)
+_MEMBERS = np.array([np.isin(PHONES, group.split()) for group in _LOOK_ALIKE])
+_ALIKE = (_MEMBERS.T @ _MEMBERS).astype(np.float32).repeat(STATES_PER_PHONE, axis=1)
 _DOUBTFUL = 0.55
 
 

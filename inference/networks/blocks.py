@@ -8,7 +8,7 @@ from torch.nn import functional
 
 
 class Past:
-    """What one step of a stream is told of the frames before it, and what it adds to them.
+    """What one step of a stream is told of the frames before it, and those with its own joined on.
 
     The blocks take their turns in the same order at every step, so both are plain lists of tensors
     that end in (frames, width). Whoever runs the stream decides how much of them to keep.
@@ -16,7 +16,6 @@ class Past:
 
     def __init__(self, kept: Sequence[Tensor] = ()) -> None:
         self._kept = kept
-        self.added: list[Tensor] = []
         self.joined: list[Tensor] = []
 
     @property
@@ -25,14 +24,13 @@ class Past:
 
     def extend(self, frames: Tensor) -> Tensor:
         """`frames`, after those that were kept from this block's earlier turns."""
-        turn = len(self.added)
-        self.added.append(frames)
+        turn = len(self.joined)
         self.joined.append(torch.cat([self._kept[turn], frames], dim=-2) if self._kept else frames)
         return self.joined[-1]
 
     def remaining(self) -> Sequence[Tensor]:
         """What was kept for the blocks whose turn is still to come."""
-        return self._kept[len(self.added) :]
+        return self._kept[len(self.joined) :]
 
 
 class AttentionBlock(nn.Module):

@@ -78,7 +78,7 @@ class CausalDecoder(nn.Module):
             vectors = self(chosen[-1], heard[:, number, None], first + number, own_bias, own)
             chosen.append(self.codebook.nearest(vectors))
             kept = own.joined
-        past.added += [each[..., -frames:, :] for each in kept]
+        past.joined += kept
         codes = torch.cat(chosen[1:], dim=1)
         return codes, self.codebook.decode(codes, past)
 

@@ -139,8 +139,11 @@ def mel_power(samples: Tensor, bands: int) -> Tensor:
         places * places[: _FFT_SAMPLES // 2 + 1].T % _FFT_SAMPLES * (2 * torch.pi / _FFT_SAMPLES)
     )
     taper = (places * (torch.pi / _FFT_SAMPLES)).sin().square()
-    padded = functional.pad(samples, (_FFT_SAMPLES // 2, _FFT_SAMPLES // 2))
-    pieces = padded.unfold(1, _FFT_SAMPLES, FRAME_SAMPLES // 2)
+    # As `unfold`, which ONNX Runtime would do a sample at a time. A piece is two hops and a half.
+    hop, half = FRAME_SAMPLES // 2, _FFT_SAMPLES // 2
+    padded = functional.pad(samples, (half, 3 * hop - half - samples.shape[1] % hop))
+    hops = padded.unflatten(1, (-1, hop))
+    pieces = torch.cat([hops[:, :-2], hops[:, 1:-1], hops[:, 2:, : hop // 2]], dim=2)
     real, imaginary = pieces @ (taper * angles.cos()), pieces @ (taper * angles.sin())
     return (real * real + imaginary * imaginary) @ _mel_filters(bands).to(taper)
 

@@ -54,21 +54,21 @@ class Graph:
     shapes: Callable[[Any], Sequence[Shape]]
     """Of the inputs, all float32, for a given network."""
     remembers: bool
-    """It is a step of a stream, so its inputs go on with what earlier steps added to their Past,
-    and its outputs with what this one adds."""
+    """It is a step of a stream, so its inputs go on with what was kept of the last step's Past,
+    and its outputs with this one's."""
 
     def __call__(self, network: nn.Module, *inputs: Tensor) -> list[Tensor]:
         count = len(self.shapes(network))
         past = Past(inputs[count:])
         outputs = self.function(network, *inputs[:count], *[past] * self.remembers)
-        return [*([outputs] if isinstance(outputs, Tensor) else outputs), *past.added]
+        return [*([outputs] if isinstance(outputs, Tensor) else outputs), *past.joined]
 
     def past_of(self, network: nn.Module, inputs: Sequence[Tensor]) -> list[Tensor]:
-        """What a stream's first step adds to its Past."""
+        """That of a stream's first step."""
         past = Past()
         if self.remembers:
             self.function(network, *inputs, past)
-        return past.added
+        return past.joined
 
 
 GRAPHS: dict[str, Graph] = {}

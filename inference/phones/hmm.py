@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,18 @@ class Graph:
     first: Logs
     last: Logs
     """(nodes,): the weight of starting, and of ending, in each node."""
+
+    @cached_property
+    def by_target(self) -> tuple[Nodes, Logs]:
+        """(nodes, most ways in): the source and weight of each edge into each node."""
+        order = np.argsort(self.targets, kind="stable")
+        targets = self.targets[order]
+        places = np.arange(len(order)) - np.searchsorted(targets, targets)
+        sources = np.zeros((len(self.columns), places.max() + 1), np.intp)
+        weights = np.full(sources.shape, -np.inf)
+        sources[targets, places] = self.sources[order]
+        weights[targets, places] = self.weights[order]
+        return sources, weights
 
 
 def make_graph(
@@ -62,10 +75,15 @@ def expectations(graph: Graph, emissions: Logs) -> tuple[float, Logs, Logs]:
     return likelihood, np.exp(before + after - likelihood), uses
 
 
-def viterbi(graph: Graph, emissions: Logs, window: Window | None = None) -> Nodes | None:
-    """The likeliest node at each frame, or None if no path fits into that many frames."""
-    sources, weights = _by_target(graph)
-    scores = graph.first + emissions[0, graph.columns]
+def viterbi(
+    graph: Graph, emissions: Logs, window: Window | None = None, first: Logs | None = None
+) -> Nodes | None:
+    """The likeliest node at each frame, or None if no path fits into that many frames.
+
+    `first` stands in for the graph's own.
+    """
+    sources, weights = graph.by_target
+    scores = (graph.first if first is None else first) + emissions[0, graph.columns]
     blocks = []
     for start in range(1, len(emissions), BLOCK_FRAMES):
         near = window(start, int(scores.argmax())) if window else slice(0, len(scores))
@@ -98,17 +116,6 @@ def _best_ways(
         choices[frame] = choice = ways.argmax(axis=1)
         np.add(ways.take(rows + choice), emission, out=near)
     return choices
-
-
-def _by_target(graph: Graph) -> tuple[Nodes, Logs]:
-    """(nodes, most ways in): the source and weight of each edge into each node."""
-    order = np.argsort(graph.targets, kind="stable")
-    targets = graph.targets[order]
-    places = np.arange(len(order)) - np.searchsorted(targets, targets)
-    sources = np.zeros((len(graph.columns), places.max() + 1), np.intp)
-    weights = np.full(sources.shape, -np.inf)
-    sources[targets, places], weights[targets, places] = graph.sources[order], graph.weights[order]
-    return sources, weights
 
 
 def _sweep(start: Logs, sources: Nodes, targets: Nodes, weights: Logs, emitted: Logs) -> Logs:

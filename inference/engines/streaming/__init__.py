@@ -9,6 +9,7 @@ from ....motion.performance import RATE, Floats, Performance
 from ....motion.sampling import ramp
 from ...backends import Backend
 from ...networks.layout import (
+    AHEAD_FRAMES,
     AHEAD_SAMPLES,
     BEHIND_SAMPLES,
     DECODER_SPAN,
@@ -72,7 +73,9 @@ class Stream:
     def __init__(self, engine: Streaming, plays_events: bool = True) -> None:
         """A whole sound's events are better found afterwards, when all of each is known."""
         self._events = EventFollower() if plays_events else None
-        self._detect = Remembering(engine.network("detector.step"), CONVOLUTION_FRAMES, STEP_FRAMES)
+        self._detect = Remembering(
+            engine.network("detector.step"), CONVOLUTION_FRAMES, AHEAD_FRAMES
+        )
         self._hearing = Hearing(engine.network, engine.primed)
         self._decoding = Decoding(engine)
         self._follower = Follower(engine.phone_model)

@@ -1,7 +1,6 @@
 """Phones, gestures and rest for a mouth whose future is known only as far as the look-ahead."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -79,7 +78,7 @@ class Follower:
     def _states(self, log_posteriors: Floats) -> States:
         """The likeliest way on from the last final state. A phrase must begin surely as speech."""
         model = self._model
-        states = viterbi(replace(model.loop, first=self._ways_on), model.emissions(log_posteriors))
+        states = viterbi(model.loop, model.emissions(log_posteriors), first=self._ways_on)
         assert states is not None  # The loop may end anywhere.
         self._ways_on = model.transitions[states[STEP_FRAMES - 1]]
         silence = np.exp(log_posteriors[:, SILENT_STATES]).sum(axis=1)

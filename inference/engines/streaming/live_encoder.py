@@ -15,7 +15,7 @@ from ...backends import Network
 from ...networks.layout import AHEAD_FRAMES, STEP_FRAMES, STEP_SPECTRA
 from ...phones.states import STATE_COUNT, log_softmax
 from ...rates import FRAME_SAMPLES
-from .memory import Remembering, latest
+from .memory import Remembering
 
 CONVOLUTION_FRAMES = 16
 """As far back as any convolution reaches."""
@@ -58,10 +58,10 @@ class Hearing:
         """
         self._spectra = network("encoder.spectra")
         self._front_end = Remembering(
-            network("encoder.front_step"), CONVOLUTION_FRAMES, STEP_FRAMES, 3
+            network("encoder.front_step"), CONVOLUTION_FRAMES, AHEAD_FRAMES, 3
         )
-        self._encoder = Remembering(network("encoder.step"), _MEMORY_FRAMES, STEP_FRAMES)
-        self._listener = Remembering(network("listener.step"), CONVOLUTION_FRAMES, STEP_FRAMES, 2)
+        self._encoder = Remembering(network("encoder.step"), _MEMORY_FRAMES, AHEAD_FRAMES)
+        self._listener = Remembering(network("listener.step"), CONVOLUTION_FRAMES, AHEAD_FRAMES, 2)
         self._primed = primed
         self._power: Floats | None = None
 
@@ -69,8 +69,8 @@ class Hearing:
         """float32 (streams, WINDOW_SAMPLES), each STEP_SAMPLES later than the last."""
         (power,) = self._spectra(samples)
         before = power[:, :0] if self._power is None else self._power
-        self._power = latest(before, power[:, : 2 * STEP_FRAMES], 2 * _MEMORY_FRAMES)
         remembered = np.concatenate([before, power], axis=1)
+        self._power = remembered[:, : before.shape[1] + 2 * STEP_FRAMES][:, -2 * _MEMORY_FRAMES :]
         if self._primed and _voice_begins(samples[0], remembered[0]):
             self._encoder.kept = self._primed
         frames, *spectra = self._front_end(remembered)
