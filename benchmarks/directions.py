@@ -1,13 +1,17 @@
 """How many of the 100 directions in directions.tsv move their measure the right way.
 
-    python benchmarks/directions.py
+    python benchmarks/directions.py [../shared]
 
 They were written before the text tower's descriptions, and share no adjective with those. The
-baseline looks each word up in the descriptions, with the same grammar and the same endings.
+baseline looks each word up in the descriptions, with the same grammar and the same endings. Given
+the shared folder, it also scores the judge's `adults` for pbm_shut under the hardest directions.
 """
 
 import csv
+import json
+import sys
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +23,7 @@ from lipwright.motion.arkit import columns
 from lipwright.motion.face import Face, mix
 from lipwright.motion.lips import REFERENCE
 from lipwright.motion.performance import Floats, Performance
-from lipwright.motion.phones import BILABIALS
+from lipwright.motion.phones import BILABIALS, Span
 from lipwright.motion.sampling import frame_times
 from lipwright.options.settings import Settings
 from lipwright.training.directions import read_descriptions
@@ -33,6 +37,14 @@ SHAPES = {
     "sneer": "noseSneer",
 }
 LEAST_WEIGHT, LEAST_SHARE, SHUT_MM = 0.05, 0.05, 1.5
+HARDEST = (
+    "very happy, very loud",
+    "very surprised, terrified",
+    "very tired, mumbling",
+    "very disgusted, furious",
+    "jaw=2, lips=2, joy=1, surprise=1, fear=1, smoothing=1",
+    "jaw=2, lips=0.4, anger=1, disgust=1, smoothing=1",
+)
 
 
 class Keywords:
@@ -67,19 +79,36 @@ def change(measure: str, plain: Face, directed: Face) -> float:
 def score(take: Performance, rows: list[dict[str, str]]) -> tuple[list[str], float]:
     """The directions that fail, and the least share of p, b and m that shut under any."""
     times = frame_times(take.seconds, 30)
-    closures = [
-        (times >= start - 0.02) & (times <= end + 0.02)
-        for start, end, phone in take.phones
-        if phone in BILABIALS
-    ]
     plain, failed, shut = mix(take, times, Settings()), [], []
     for row in rows:
         face = mix(take, times, Settings(direction=row["direction"]))
         if change(row["measure"], plain, face) * (1 if row["way"] == "more" else -1) < 1:
             failed.append(row["direction"])
-        gap_mm = REFERENCE.gap_mm(face.weights)
-        shut.append(np.mean([gap_mm[frames].min() <= SHUT_MM for frames in closures]))
+        shut.append(np.mean(closures(face, take.phones)))
     return failed, min(shut)
+
+
+def closures(face: Face, phones: Sequence[Span]) -> list[bool]:
+    """Whether the lips shut on each p, b and m."""
+    gap_mm = REFERENCE.gap_mm(face.weights)
+    return [
+        gap_mm[(face.times >= start - 0.02) & (face.times <= end + 0.02)].min() <= SHUT_MM
+        for start, end, phone in phones
+        if phone in BILABIALS
+    ]
+
+
+def judge(shared: Path, engine: Engine) -> None:
+    """With no script, against the judge's own phone times."""
+    shut = defaultdict(list)
+    for clip in json.loads((shared / "judge" / "dev.json").read_text("utf-8")).values():
+        if clip["group"] == "adults":
+            take = engine.perform(read_audio(shared / "corpus" / clip["path"]), Settings())
+            for direction in ("", *HARDEST):
+                face = mix(take, frame_times(take.seconds, 30), Settings(direction=direction))
+                shut[direction] += closures(face, clip["phones"])
+    for direction, each in shut.items():
+        print(f"pbm_shut {np.mean(each):.3f} of {len(each)}: {direction or 'no direction'}")
 
 
 def main() -> None:
@@ -87,7 +116,10 @@ def main() -> None:
         rows = list(csv.DictReader(file, delimiter="\t"))
     line = HERE.parent / "demo" / "line.flac"
     script = line.with_suffix(".txt").read_text("utf-8")
-    take = Engine().perform(read_audio(line), Settings(transcript=script))
+    engine = Engine()
+    if sys.argv[1:]:
+        judge(Path(sys.argv[1]), engine)
+    take = engine.perform(read_audio(line), Settings(transcript=script))
     failed, shut = score(take, rows)
     print(f"Text tower: {len(rows) - len(failed)} of {len(rows)}. Least pbm_shut: {shut:.2f}")
     print("Failed:", "; ".join(failed))

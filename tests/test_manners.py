@@ -45,6 +45,12 @@ def test_words_that_mean_nothing_change_nothing_and_it_says_so(words):
     assert "not understood" in notices(words)[0]
 
 
+@pytest.mark.parametrize("words", ["sits down", "she turns away", "pulls out a chair", "gets up"])
+def test_stage_business_is_no_manner(words):
+    assert understand(words).values == {}
+    assert value(f"{words}, angrily", "anger") > 0.5
+
+
 def test_only_the_clause_that_means_nothing_is_named():
     assert understand("happy, banana").values == understand("happy").values
     assert notices("happy, banana")[0].startswith('The direction "banana"')

@@ -24,13 +24,15 @@ from ..motion.manners import combined
 from ..motion.text_tower import rows_of
 from ..options.manners import FACTORS, NEUTRAL
 from .cache import Array, Cache
-from .word_vectors import distil
+from .word_vectors import actions, distil
 
 Descriptions = dict[str, list[str]]
 
 _WIDTH, _HIDDEN, _SHARPNESS = 64, 128, 9.0
 _STEPS, _BATCH, _LONGEST = 1200, 192, 8
-_NOTHING_SHARE, _PAIR_SHARE, _FILLER_SHARE = 0.22, 0.2, 0.25
+_NOTHING_SHARE, _PAIR_SHARE, _FILLER_SHARE = 0.26, 0.2, 0.25
+_BUSINESS_SHARE, _ANY_WORDS_SHARE = 0.25, 0.4
+"""Of the examples that ask for nothing. The rest are written ones."""
 _DROPOUT, _DECAY = 0.7, 0.3
 _FILLER_QUANTILE = 0.35
 """The share of the vocabulary, least like any manner, that is taught as asking for nothing."""
@@ -71,8 +73,13 @@ class Towers(nn.Module):
 
 
 def train(
-    teacher: Mapping[str, Array], descriptions: Descriptions, vectors: Array, seed: int = 0
+    teacher: Mapping[str, Array],
+    descriptions: Descriptions,
+    vectors: Array,
+    verbs: list[str],
+    seed: int = 0,
 ) -> dict[str, Array]:
+    """One of the `verbs` with a thing, as in "lifting the veil", is stage business: no manner."""
     torch.manual_seed(seed)
     random = np.random.default_rng(seed)
     vocabulary = {str(word): row for row, word in enumerate(teacher["words"])}
@@ -84,6 +91,11 @@ def train(
     is_thing = teacher["senses_of"][:, 0] < 0
     limits = np.quantile(nearness, _FILLER_QUANTILE), np.quantile(nearness[is_thing], 0.9)
     fillers = np.flatnonzero(nearness < np.where(is_thing, max(limits), limits[0]))
+    things = fillers[is_thing[fillers]]
+    forms = (form for verb in verbs for form in (verb, f"{verb.removesuffix('e')}ing"))
+    telling = {rows[0] for each in examples[1:] for rows in each if len(rows) == 1}
+    doings = sorted({row for form in forms for row in rows_of(form, vocabulary)} - telling)
+    doings = [row for row in doings if not is_thing[row]]
     pairs = list(itertools.combinations(np.flatnonzero(vectors.any(axis=1)), 2))
     manners = np.vstack([vectors, *(combined(vectors[list(pair)]) for pair in pairs)])
     singles = np.sqrt([len(each) for each in examples[1:]])
@@ -94,7 +106,9 @@ def train(
     def example(manner: int) -> list[int]:
         parts = pairs[manner - len(vectors)] if manner >= len(vectors) else [manner]
         rows = [row for n in parts for row in examples[n][random.integers(len(examples[n]))]]
-        if manner == 0 and random.random() < 0.6:
+        if manner == 0 and (chance := random.random()) < _BUSINESS_SHARE:
+            rows = [random.choice(doings), random.choice(things)]
+        elif manner == 0 and chance < _BUSINESS_SHARE + _ANY_WORDS_SHARE:
             rows = random.choice(fillers, random.integers(1, 3)).tolist()
         elif random.random() < _FILLER_SHARE:
             rows += examples[0][random.integers(len(examples[0]))]
@@ -184,7 +198,8 @@ def main() -> None:
     words |= set(re.findall(r"[a-z]+(?:ss|ous)\b", text))
     name = f"word_vectors-{zlib.crc32(' '.join(sorted(words)).encode()):08x}"
     teacher = Cache.at(options.cache).arrays(name, lambda: distil(options.wordnet, words))
-    np.savez_compressed(options.out, **train(teacher, descriptions, vectors))
+    tower = train(teacher, descriptions, vectors, actions(options.wordnet))
+    np.savez_compressed(options.out, **tower)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,8 @@ _KINDS = {
     "noun": {12},  # of feeling
 }
 """WordNet's parts of speech, with the lexicographer files whose definitions are read."""
+_ACTIONS = {30, 34, 35, 36, 38, 39, 40}
+"""The files of verbs of change, consumption, contact, creation, motion, perception and owning."""
 _MOST_SENSES, _MOST_TOKENS, _BATCH = 8, 18, 256
 _RELATED = re.compile(r" [&+@~^$] (\d{8}) ([anvs]) ")
 """Similar, derived, broader and narrower senses. Opposites are left out."""
@@ -83,6 +85,16 @@ def distil(wordnet: Path, described: set[str]) -> dict[str, Array]:
         "senses": _retrofitted(defined, related),
         "senses_of": senses_of,
     }
+
+
+def actions(wordnet: Path) -> list[str]:
+    """The verbs whose commonest sense is something done with the hands or the feet."""
+    files = {f"v{line[:8]}": int(line[9:11]) for line in _records(wordnet / "data.verb")}
+    return [
+        verb
+        for verb, (met, keys) in _index(wordnet, "verb").items()
+        if met and verb.isalpha() and files[keys[0]] in _ACTIONS
+    ]
 
 
 def _retrofitted(vectors: Array, related: list[list[int]]) -> Array:

@@ -30,7 +30,7 @@ def play(path, avatar=""):
     if not (shutil.which("node") and (READERS / "node_modules").is_dir()):
         pytest.skip("needs Node.js, and npm install in tests/readers")
     command = ["node", READERS / "play.js", path, str(FPS), avatar]
-    done = subprocess.run(command, capture_output=True, text=True)
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert not done.returncode, done.stderr
     played = json.loads(done.stdout)
     assert not played.get("errors")
