@@ -19,6 +19,8 @@ MANY_LINES = 100
 """A short line cannot keep several cores busy. From this many on, more workers repay loading."""
 _MOST_WORKERS = 4
 _POLL_SECONDS = 0.001
+_LONG_SECONDS = 20 * 60
+"""What a worker remembers of a longer sound is dropped, to make room for writing its file."""
 
 Heard = tuple[Job, Performance | LipwrightError]
 
@@ -47,9 +49,13 @@ def hear_all(jobs: Sequence[Job], device: str | None) -> Iterator[Heard]:
         for job in waiting:
             row = job.rows[0]
             try:
-                heard.append((job, (yield from worker.perform(row.audio, row.settings))))
+                performance = yield from worker.perform(row.audio, row.settings)
             except LipwrightError as error:
                 heard.append((job, error))
+                continue
+            if performance.seconds > _LONG_SECONDS:
+                worker.stop()
+            heard.append((job, performance))
 
     with ExitStack() as stack:
         workers = _team(stack) if len(jobs) >= MANY_LINES else [WORKER]

@@ -1,8 +1,12 @@
 """Any sound or movie file to the samples that the encoder hears."""
 
+import errno
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from tempfile import SpooledTemporaryFile, gettempdir
+from typing import IO, Any, BinaryIO, NamedTuple
 
 import av
 import numpy as np
@@ -14,6 +18,7 @@ from . import voices
 from .rates import SAMPLE_RATE
 
 _CHUNK_SAMPLES = 10 * SAMPLE_RATE
+_HELD_BYTES = 2**24
 _LONGEST_SECONDS = LONGEST_HOURS * 3600
 _MISSING_SECONDS = 0.25
 """Codecs pad and trim by less than this, so a file that lacks more has been cut off."""
@@ -31,9 +36,28 @@ class Sound(NamedTuple):
     notices: tuple[str, ...]
 
 
+class _Chunks:
+    """Runs of (samples, channels). A long sound's wait on disk, until its channels are mixed."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._shapes = file, list[tuple[int, int]]()
+        self.samples, self.is_finite = 0, True
+
+    def add(self, chunk: Floats) -> None:
+        self._file.write(chunk.data)
+        self._shapes.append((len(chunk), chunk.shape[1]))
+        self.samples += len(chunk)
+        self.is_finite &= bool(np.isfinite(chunk).all())
+
+    def __iter__(self) -> Iterator[Floats]:
+        self._file.seek(0)
+        for samples, channels in self._shapes:
+            data = self._file.read(4 * samples * channels)
+            yield np.frombuffer(data, np.float32).reshape(samples, channels)
+
+
 class _Decoded(NamedTuple):
-    chunks: list[Floats]
-    """Each (samples, channels)."""
+    chunks: _Chunks
     names: list[str]
     late_samples: int
     """How long after a movie's picture its sound starts."""
@@ -45,7 +69,12 @@ def read_sound(path: Path, from_picture: bool = True, channel: int = 0) -> Sound
 
     `channel` counts from 1. With 0, the voice is looked for on all of them.
     """
-    chunks, names, late_samples, notices = _read(path)
+    with _read(path) as decoded:
+        return _voice_of(decoded, path, from_picture, channel)
+
+
+def _voice_of(decoded: _Decoded, path: Path, from_picture: bool, channel: int) -> Sound:
+    chunks, names, late_samples, notices = decoded
     if channel > len(names) > 1:
         raise LipwrightError(
             f"{path} has {len(names)} channels, so there is no channel {channel}. "
@@ -62,7 +91,7 @@ def read_sound(path: Path, from_picture: bool = True, channel: int = 0) -> Sound
                 f"{path.name} has different voices on channels {', '.join(others)} and {last}, "
                 f"and the lips follow {followed}. Set Audio Channel to choose one."
             )
-    return Sound(_mixed_down(chunks, shares, late_samples * from_picture), tuple(notices))
+    return Sound(_joined(chunks, shares, late_samples * from_picture), tuple(notices))
 
 
 def read_audio(path: Path, from_picture: bool = True) -> Floats:
@@ -71,9 +100,8 @@ def read_audio(path: Path, from_picture: bool = True) -> Floats:
 
 def read_channels(path: Path, from_picture: bool = True) -> Floats:
     """(channels, samples)"""
-    chunks, names, late_samples, _ = _read(path)
-    lead_in = np.zeros((late_samples * from_picture, len(names)), np.float32)
-    return np.concatenate([lead_in, *chunks]).T
+    with _read(path) as (chunks, names, late_samples, _):
+        return _joined(chunks, np.eye(len(names), dtype=np.float32), late_samples * from_picture).T
 
 
 def voice_channels(channels: Floats) -> list[int]:
@@ -81,15 +109,25 @@ def voice_channels(channels: Floats) -> list[int]:
     return voices.voices(voices.loudness([channels.T]))
 
 
-def _read(path: Path) -> _Decoded:
+@contextmanager
+def _read(path: Path) -> Iterator[_Decoded]:
+    with SpooledTemporaryFile(_HELD_BYTES, prefix="lipwright-") as spool:
+        yield _open(path, _Chunks(spool))
+
+
+def _open(path: Path, chunks: _Chunks) -> _Decoded:
     try:
         with path.open("rb") as file:
             size = stated_size(file)
             file.seek(0)
             options = _OPENING | ({"ignore_length": "1"} if size not in (None, "true") else {})
             with av.open(file, "r", container_options=options, metadata_errors="replace") as opened:
-                return _decode(opened, file, path, size)
+                return _decode(opened, file, path, size, chunks)
     except (OSError, av.FFmpegError, ValueError) as error:
+        if getattr(error, "errno", None) == errno.ENOSPC:
+            raise LipwrightError(
+                f"{path} is too long for the room that is left in {gettempdir()}. Free some space."
+            ) from error
         cause = getattr(error, "strerror", None) or error
         if path.is_file() and not path.stat().st_size:
             cause = "it is empty"
@@ -99,7 +137,11 @@ def _read(path: Path) -> _Decoded:
 
 
 def _decode(
-    container: av.container.InputContainer, file: BinaryIO, path: Path, size: Size | None
+    container: av.container.InputContainer,
+    file: BinaryIO,
+    path: Path,
+    size: Size | None,
+    chunks: _Chunks,
 ) -> _Decoded:
     if not container.streams.audio:
         raise LipwrightError(f"{path} has no sound track. Choose a file that has one.")
@@ -111,12 +153,11 @@ def _decode(
     # Starting threads, while the model's hold every core, takes longer than reading a line does.
     stream.codec_context.thread_count = 1
     resampler = av.AudioResampler("flt", rate=SAMPLE_RATE, frame_size=_CHUNK_SAMPLES, threads=1)
-    chunks: list[Floats] = []
     names: list[str] = []
 
     def keep(frames: list[av.AudioFrame]) -> None:
-        for each in frames:  # Copied, since FFmpeg's pool never gives its buffers back.
-            chunks.append(np.array(each.to_ndarray(), np.float32).reshape(each.samples, -1))
+        for each in frames:
+            chunks.add(np.asarray(each.to_ndarray(), np.float32).reshape(each.samples, -1))
             names[:] = [channel.name for channel in each.layout.channels]
 
     reached_seconds, ends_short = 0.0, False
@@ -125,16 +166,16 @@ def _decode(
         for frame in stream.decode(packet):
             reached_seconds = (frame.time or 0) + frame.samples / frame.sample_rate
             keep(resampler.resample(frame))
-        if len(chunks) * _CHUNK_SAMPLES > _LONGEST_SECONDS * SAMPLE_RATE:
+        if chunks.samples > _LONGEST_SECONDS * SAMPLE_RATE:
             raise too_long
     keep(resampler.resample(None))
-    if not chunks:
+    if not chunks.samples:
         raise LipwrightError(f"{path} holds no sound. Export it again.")
     if size == "cut off" or (not size and _is_cut_off(stream, file, reached_seconds, ends_short)):
         raise LipwrightError(
             f"{path} is cut off after {reached_seconds:.1f} s. Copy or export it again."
         )
-    if not all(np.isfinite(chunk).all() for chunk in chunks):
+    if not chunks.is_finite:
         raise LipwrightError(f"{path} has samples that are not numbers. Export it again.")
     late_seconds = (
         float((stream.start_time or 0) * (stream.time_base or 0))
@@ -152,14 +193,12 @@ def _decode(
     return _Decoded(chunks, names, max(0, round(late_seconds * SAMPLE_RATE)), notices)
 
 
-def _mixed_down(chunks: list[Floats], shares: Floats, lead_in: int) -> Floats:
-    """It empties `chunks` as it goes, so that a long sound is not held twice."""
-    end = lead_in + sum(map(len, chunks))
-    samples = np.zeros(end, np.float32)
-    while chunks:
-        chunk = chunks.pop()
-        samples[end - len(chunk) : end] = chunk.dot(shares)
-        end -= len(chunk)
+def _joined(chunks: _Chunks, shares: Floats, start: int) -> Floats:
+    """After `start` samples of silence. `shares` has a row for each channel."""
+    samples = np.zeros((start + chunks.samples, *shares.shape[1:]), np.float32)
+    for chunk in chunks:
+        samples[start : start + len(chunk)] = chunk.dot(shares)
+        start += len(chunk)
     return samples
 
 

@@ -27,7 +27,7 @@ _MOST_OVERLAP = 0.3
 def loudness(chunks: Iterable[Floats]) -> Floats:
     """(steps, channels) the power, from runs of (samples, channels)."""
     whole = (each[: len(each) // _STEP_SAMPLES * _STEP_SAMPLES] for each in chunks)
-    steps = (each.T.reshape(each.shape[1], -1, _STEP_SAMPLES) for each in whole)
+    steps = (_by_channel(each).reshape(each.shape[1], -1, _STEP_SAMPLES) for each in whole)
     return np.concatenate([each.var(axis=2).T for each in steps])
 
 
@@ -43,12 +43,12 @@ def voices(power: Floats) -> list[int]:
     return found
 
 
-def choose(chunks: list[Floats], names: list[str]) -> tuple[Floats, list[int]]:
-    """How much of each channel to hear, and the `voices`."""
+def choose(chunks: Iterable[Floats], names: list[str]) -> tuple[Floats, list[int]]:
+    """How much of each channel to hear, and the `voices`. It goes through `chunks` twice."""
     if len(names) == 1:
         return np.ones(1, np.float32), []
-    centred = (chunk - chunk.mean(axis=0) for chunk in chunks)
-    covariance = np.sum([chunk.T @ chunk for chunk in centred], axis=0)
+    centred = (each - each.mean(axis=1, keepdims=True) for each in map(_by_channel, chunks))
+    covariance = np.sum([each @ each.T for each in centred], axis=0)
     total, power, alone = covariance.diagonal(), loudness(chunks), np.eye(len(names), dtype="f4")
     found = voices(power)
     # Up to four channels are as likely to be a recorder's microphones as a mix.
@@ -65,6 +65,11 @@ def choose(chunks: list[Floats], names: list[str]) -> tuple[Floats, list[int]]:
         return alone[found[0]], found
     # A channel in opposite phase would cancel the voice, so it is turned over.
     return (np.where(covariance[total.argmax()] < 0, -1, 1) / len(names)).astype("f4"), found
+
+
+def _by_channel(chunk: Floats) -> Floats:
+    """numpy sums ten times as fast along a row whose values lie together."""
+    return np.ascontiguousarray(chunk.T)
 
 
 def _levels(power: Floats) -> Floats:

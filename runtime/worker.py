@@ -26,7 +26,7 @@ _TEST_LINE = Path(__file__).parents[1] / "demo" / "line.flac"
 _TEST_SECONDS = (0, 1.5)
 THREADS = {"OPENBLAS_NUM_THREADS": "1", "GOMP_SPINCOUNT": "10000", "KMP_BLOCKTIME": "1"}
 """Threads that spin for long make the networks many times slower beside numpy or a busy Blender."""
-_HEAP = {"MALLOC_MMAP_THRESHOLD_": str(2**24), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
+_HEAP = {"MALLOC_MMAP_THRESHOLD_": str(2**22), "MALLOC_TRIM_THRESHOLD_": str(2**24)}
 """Or glibc gives each window's memory back, and taking it again is a tenth of a line's time."""
 _TUNING = THREADS | _HEAP
 _CANCEL_SECONDS = 3.0

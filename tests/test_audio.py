@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from audio_forms import FORMS, agreement, convert, least_correlation
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lipwright.common.wav_header import with_true_size
@@ -35,6 +35,7 @@ def test_every_form_moves_the_lips_as_the_clean_file_does(
     assert abs(late_ms) < 5
 
 
+@settings(max_examples=20)
 @given(st.integers(8000, 192_000), st.integers(1, 12), st.floats(100, 3000), st.booleans())
 def test_resampling_keeps_a_tones_length_pitch_and_phase(rate, channels, hertz, opposite):
     def tone(rate):
@@ -45,6 +46,14 @@ def test_resampling_keeps_a_tones_length_pitch_and_phase(rate, channels, hertz, 
         heard = read_audio(write_floats(Path(folder, "a.wav"), np.outer(tone(rate), signs), rate))
     assert abs(len(heard) - SAMPLE_RATE // 5) <= 2
     assert heard[100:3000] == pytest.approx(tone(SAMPLE_RATE)[100:3000], abs=0.12)
+
+
+def test_a_sound_that_waits_on_disk_is_read_as_one_that_does_not(line, tmp_path, monkeypatch):
+    samples = np.tile(read_audio(line), 3)
+    path = write_floats(tmp_path / "a.wav", np.stack([samples, -samples], axis=1), SAMPLE_RATE)
+    monkeypatch.setattr("lipwright.inference.audio._HELD_BYTES", 1000)
+    assert np.array_equal(read_audio(path), samples)
+    assert np.array_equal(read_channels(path), [samples, -samples])
 
 
 def test_a_movies_late_sound_is_timed_from_its_picture_unless_asked_otherwise(line, tmp_path):

@@ -11,7 +11,7 @@ import threading
 import timeit
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 Network = Callable[..., list[Floats]]
 """float32 arrays to float32 arrays."""
 
+_FILES_KEPT = 3
+"""Several graphs take their weights from one file."""
 _TEST_FRAMES = 40
 _HOPELESS = 5
 _LEAST_LIKENESS = 0.98
@@ -67,7 +69,7 @@ class Backend:
         self.encoder_id = read_weights(folder / "emotion.safetensors").encoder_id
         self._cpu = self._runner = onnx.cpu(folder)
         self._loaded: dict[tuple[Runner, str], tuple[Weights | None, Network]] = {}
-        self._read: dict[Path, Weights] = {}
+        self._read = lru_cache(_FILES_KEPT)(read_weights)
         self._loading = defaultdict[str, threading.Lock](threading.Lock)
         self._before_card = before_card
         self._streams_on_cpu = self._is_untried = device == "auto"
@@ -97,10 +99,7 @@ class Backend:
             self._is_untried = False
 
     def weights(self, name: str) -> Weights:
-        path = self.folder / f"{name.partition('.')[0]}.safetensors"
-        if path not in self._read:
-            self._read[path] = read_weights(path, self.encoder_id)
-        return self._read[path]
+        return self._read(self.folder / f"{name.partition('.')[0]}.safetensors", self.encoder_id)
 
     def network(self, name: str, weights: Weights | None = None) -> Network:
         """It is loaded on first use. `weights` stand in for those in the folder."""

@@ -26,6 +26,13 @@ import onnxruntime
 
 onnxruntime.disable_telemetry_events()
 onnxruntime.set_default_logger_severity(4)  # Errors are raised, and need not be printed too.
+# One pool of working memory for all graphs. With a pool each, a long sound takes 200 MB more.
+onnxruntime.create_and_register_allocator(
+    onnxruntime.OrtMemoryInfo(
+        "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
+    ),
+    None,
+)
 
 _MOST_THREADS = 8
 _MOST_CALLS = 4
@@ -81,6 +88,7 @@ def network(
     options.intra_op_num_threads = threads
     # Threads that spin make it many times slower beside a busy Blender.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.add_session_config_entry("session.use_env_allocators", "1")
     options.enable_mem_pattern = False  # Every sound has another length.
     values = _values(path, weights, shapes) if weights else []
     if values:

@@ -103,17 +103,19 @@ def shape(mouth: Floats, posteriors: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def as_arkit(mouth: Floats) -> Floats:
-    return mouth[:, TO_ARKIT.argmax(axis=0)] * TO_ARKIT.max(axis=0)
+    weights = mouth[:, TO_ARKIT.argmax(axis=0)]
+    weights *= TO_ARKIT.max(axis=0)
+    return weights
 
 
 def layers(
     mouth: Floats, closure: Floats, activity: Floats, timing: Timing, seconds: float
 ) -> Performance:
-    weights = as_arkit(mouth * activity[:, None])
+    doubts, shown = doubtful(timing.phones, timing.posteriors), mouth * activity[:, None]
     return Performance(
         seconds=seconds,
-        neutral=weights * (1 - STYLE_SHARE),
-        style=weights * STYLE_SHARE,
+        neutral=as_arkit(shown * (1 - STYLE_SHARE)),
+        style=as_arkit(shown * STYLE_SHARE),
         closure=closure * activity,
         head=np.zeros((len(mouth), 3), np.float32),
         eyes=np.zeros((len(mouth), 2), np.float32),
@@ -123,7 +125,7 @@ def layers(
         confidence=timing.confidence,
         events=timing.events,
         directions=timing.directions,
-        doubts=doubtful(timing.phones, timing.posteriors),
+        doubts=doubts,
     )
 
 

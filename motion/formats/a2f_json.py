@@ -13,6 +13,7 @@ from ._capture import APPLE_ORDER, captured, named_columns
 from .table import read_whole
 
 SUFFIX = ".json"
+_PIECE_FRAMES = 2000
 
 
 def encode(clip: Clip) -> bytes:
@@ -23,9 +24,16 @@ def encode(clip: Clip) -> bytes:
         "numPoses": len(SHAPES),
         "numFrames": len(weights),
         "facsNames": [SHAPES[column] for column in APPLE_ORDER],
-        "weightMat": weights[:, APPLE_ORDER].astype(np.float64).round(4).tolist(),
     }
-    return json.dumps(document, separators=(",", ":")).encode()
+    # In pieces, since an hour's weights take 180 MB as Python's floats.
+    pieces = np.array_split(weights, len(weights) // _PIECE_FRAMES + 1)
+    rows = (_inside(x[:, APPLE_ORDER].astype(np.float64).round(4).tolist()) for x in pieces)
+    return b'{%b,"weightMat":[%b]}' % (_inside(document), b",".join(rows))
+
+
+def _inside(collection: object) -> bytes:
+    """Its JSON, without the brackets."""
+    return json.dumps(collection, separators=(",", ":"))[1:-1].encode()
 
 
 def decode(path: Path) -> Performance:
