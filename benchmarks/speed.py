@@ -1,8 +1,9 @@
-"""Every figure of docs/speed.md that needs no window, and each goal beside what was measured.
+"""Every timing that needs no window, and each goal beside what was measured.
 
-    python benchmarks/speed.py SPEECH [PART...] [--minutes 60]
+    python benchmarks/speed.py SPEECH [PART...] [--minutes 60] [--video FILE]
 
-SPEECH is a speech corpus, of which the `dev` rows are used, or one sound file.
+SPEECH is a speech corpus, of which the `dev` rows are used, or one sound file. The video, of a face
+that speaks, is for `style` and `track`.
 """
 
 import argparse
@@ -15,8 +16,8 @@ from pathlib import Path
 
 from timings.bench import Bench
 
-PARTS = ("engines", "gpu", "commands", "buttons", "directing")
-"""Modules of timings/. Only the first two load torch themselves, and only they need no bpy."""
+PARTS = "engines gpu worker commands tools long batches buttons directing scaling".split()
+"""Modules of timings/. Only the first two need torch, and the first three need no bpy."""
 
 
 def main() -> None:
@@ -26,13 +27,14 @@ def main() -> None:
     parser.add_argument("speech", type=Path, metavar="SPEECH")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}")
     parser.add_argument("--minutes", type=int, default=60, help="of the longest sound")
+    parser.add_argument("--video", type=Path, help="of a face that speaks")
     parser.add_argument("--inside", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()}: choose from {', '.join(PARTS)}")
     if options.inside:
         part = importlib.import_module(f"timings.{options.parts[0]}")
-        part.run(Bench(options.inside, options.minutes))
+        part.run(Bench(options.inside, options.minutes, options.video))
         return
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installation has its bytecode.
     with tempfile.TemporaryDirectory() as folder:
@@ -41,6 +43,7 @@ def main() -> None:
         for name in options.parts or PARTS:
             # A process each, so that none finds anything loaded, or counts another's memory.
             command = [sys.executable, __file__, options.speech, name, "--inside", folder]
+            command += [f"--video={options.video}"] if options.video else []
             subprocess.run([*command, f"--minutes={options.minutes}"], check=True)
         bench.print_goals()
 

@@ -26,7 +26,7 @@ BESIDE_BLENDER = ("hypothesis", "openpyxl", "pytest")
 ON_BLENDER_5_0 = "test_character or test_guessing or test_linked or test_still_faces or nla"
 """5.0 differs from both its neighbours in shape keys' defaults, the NLA and importing FBX."""
 ON_WINDOWS = ("tests/blender/test_extension.py", "tests/test_command_line.py")
-IN_THE_WINDOW = "first_minutes or test_install"
+IN_THE_WINDOW = "first_minutes or demo_head"
 SCREEN = ("xvfb-run", "--auto-servernum", "--server-args", "-screen 0 1280x1000x24")
 LONGEST_SECONDS = 20 * 60
 """Of one job in CI, so that one that hangs still has its log printed."""
@@ -236,33 +236,35 @@ def side_by_side(jobs: dict[str, Callable[[], object]]) -> list[str]:
 
 def ci(arguments: list[str]) -> None:
     """Everything. What is shared is installed first, so that no two jobs install it at once."""
-    main_environment()
+    install_debian_packages(FOR_BLENDER + FOR_TESTS)
+    emulates = can_emulate("installing the emulators")
 
-    def for_blender() -> None:
+    def for_tests() -> None:
         install_readers()
         newer_blender("5.2")
         newer_blender("5.0")
         zip_for("here")
+        if emulates:
+            zip_for("windows-x64")
 
     def for_emulators() -> None:
-        if can_emulate("installing the emulators"):
+        if emulates:
             run(TOOLS / "trixie", "godot3-server wine wine64", "true")
             run(TOOLS / "real-blender", "--version")
             run(TOOLS / "software-gpu", "true")
-            install_windows()
-            zip_for("windows-x64")
 
     os.environ["OMP_NUM_THREADS"] = "1"
-    failed = side_by_side({"Emulators": for_emulators, "Blenders": for_blender}) or side_by_side(
+    # The longest come first, so that both lanes end together.
+    failed = side_by_side({"Emulators": for_emulators, "Pythons": for_tests}) or side_by_side(
         {
-            "Without Blender": lambda: test_without_blender([]),
             "Blender 4.5": lambda: test_on("4.5", []),
+            "Without Blender": lambda: test_without_blender([]),
             "Blender 5.2": lambda: test_on("5.2", []),
             "Windows": lambda: windows([]),
             "The real window": lambda: window(["-k", IN_THE_WINDOW]),
+            "WebGPU": lambda: gpu([]),
             "Blender 5.0": lambda: test_on("5.0", []),
             "Linters": lambda: lint([]),
-            "WebGPU": lambda: gpu([]),
         }
     )
     sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)

@@ -45,6 +45,15 @@ def test_every_graph_runs_on_the_card(name, card):
     assert_agrees_with_torch(name, card, cases=1)
 
 
+@pytest.mark.parametrize(("name", "side"), [("detector", 128), ("landmarks", 256)])
+def test_the_trackers_networks_run_on_the_card(name, side, card):
+    picture = np.random.default_rng(0).random((1, 3, side, side), np.float32)
+    path = FOLDER / "tracker" / f"{name}.onnx"
+    on_card, on_cpu = onnx.network(path, card=card)(picture), onnx.network(path)(picture)
+    for ours, theirs in zip(on_card, on_cpu, strict=True):
+        assert np.abs(ours - theirs).max() < 2e-3 * np.abs(theirs).max()
+
+
 @pytest.mark.parametrize("name", ENGINES)
 def test_the_lips_are_those_of_torch_in_float32(engine, samples, name):
     exact = gap_mm(Engine(EXACT), samples, name)

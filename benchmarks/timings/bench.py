@@ -21,6 +21,7 @@ class Bench:
     folder: Path
     minutes: int
     """Of the longest sound."""
+    video: Path | None = None
 
     def gather(self, source: Path) -> None:
         """Lay the speech end to end, and give each word of its script an even share of its clip."""
@@ -76,5 +77,6 @@ class Bench:
             print(json.dumps([what, goal, measured, verdict]), file=file)
 
     def print_goals(self) -> None:
-        rows = map(json.loads, (self.folder / "goals").read_text().splitlines())
-        print_table(["What", "Goal", "Measured", "Met"], rows)
+        if (path := self.folder / "goals").exists():
+            rows = map(json.loads, path.read_text().splitlines())
+            print_table(["What", "Goal", "Measured", "Met"], rows)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import psutil
 
 Job = Callable[[], object]
-_WATCH_SECONDS = 0.05
+_WATCH_SECONDS = 0.025
 
 
 class Cost(NamedTuple):

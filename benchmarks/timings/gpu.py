@@ -24,6 +24,7 @@ _MINUTES = 10
 def run(bench: Bench) -> None:
     seconds = 60 * min(_MINUTES, bench.minutes)
     engine, samples = Engine(), bench.samples(seconds)
+    engine.backend.try_card()
     has_gpu = engine.backend.is_on_card
     exact = curves(Engine(Device("cpu", torch.float32)), samples, Settings())
     apart_mm = np.abs(

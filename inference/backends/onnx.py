@@ -61,14 +61,14 @@ class OnnxRunner:
     @cached_property
     def capacity(self) -> Capacity:
         if self.card is None:
-            return Capacity(calls=min(_threads(), _MOST_CALLS))
+            return Capacity(calls=min(usable_threads(), _MOST_CALLS))
         return Capacity(batches=_GPU_BATCHES)
 
     def load(self, name: str, weights: Weights) -> Callable[..., list[Floats]]:
         path = self.graphs / f"{name}{INT8}.onnx"
         if self.card is not None or not path.with_suffix(".json").exists():
             path = self.graphs / f"{name}.onnx"
-        return network(path, weights, self.card, _threads() if name in _THREADED else 1)
+        return network(path, weights, self.card, usable_threads() if name in _THREADED else 1)
 
 
 def cpu(folder: Path) -> OnnxRunner:
@@ -143,7 +143,7 @@ def _graphs_for(folder: Path) -> Path:
     return (folder if (folder / "graphs").is_dir() else FOLDER) / "graphs"
 
 
-def _threads() -> int:
+def usable_threads() -> int:
     """OMP_NUM_THREADS limits them, as it does for numpy and torch."""
     limit = os.environ.get("OMP_NUM_THREADS", "")
     if limit.isdecimal() and int(limit):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..backends.onnx import network
+from ..backends.onnx import network, usable_threads
 from ..stored import FOLDER
 
 Picture = NDArray[np.uint8]
@@ -50,7 +50,7 @@ class Square(NamedTuple):
 class FaceFinder:
     def __init__(self) -> None:
         self._detector = network(FOLDER / "tracker" / "detector.onnx")
-        self._landmarks = network(FOLDER / "tracker" / "landmarks.onnx")
+        self._landmarks = network(FOLDER / "tracker" / "landmarks.onnx", threads=usable_threads())
         # The detector answers twice for each cell of a fine grid, and six times for a coarse one.
         self._anchors = np.concatenate(
             [
