@@ -163,8 +163,10 @@ def test_godot_imports_the_glb_with_no_errors_and_plays_its_weights(shot, shared
     shutil.copy(READERS / "play.gd", tmp_path)
     (tmp_path / "project.godot").touch()
     godot = [shared / "tools" / "trixie", "godot3-server", "godot3-server"]
-    if not godot[0].exists() or subprocess.run([*godot[:2], "true"], cwd=tmp_path).returncode:
+    # The first call builds Debian's chroot, which takes minutes.
+    if subprocess.run([*godot[:2], "true"], cwd=tmp_path, timeout=600).returncode:
         pytest.skip("needs Debian trixie's godot3-server")
+    # After an error in its script, Godot would run for ever without --quit.
     command = [*godot, "--quit", "-s", "play.gd"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
     # Its importer leaks memory, which it reports as it quits.
