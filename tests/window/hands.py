@@ -227,6 +227,14 @@ def toggle(label):
     return y
 
 
+def scroll(key):
+    """The sidebar, by PAGE_UP or PAGE_DOWN."""
+    place = sidebar().x + 12, sidebar().y + sidebar().height // 2
+    yield from move(*place)
+    yield from press(key, *place)
+    yield 0.3
+
+
 def open_tab(kind):
     area(kind).spaces.active.show_region_ui = True
     yield 0.5

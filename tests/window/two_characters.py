@@ -24,6 +24,7 @@ from hands import (
     raise_timeline,
     release,
     running,
+    scroll,
     shoot,
     timeline,
     toggle,
@@ -127,7 +128,9 @@ def look_at_each_other():
     for name, other in (("Host", "Guest"), ("Guest", "Host")):
         yield from pick("character", name)
         yield from toggle("Performance")
+        yield from scroll("PAGE_DOWN")
         yield from type_in(other, *(yield from find("gaze", across=0.7)))
+        yield from scroll("PAGE_UP")
         yield from toggle("Performance")
     takes = bpy.context.scene.lipwright.takes
     assert [take.gaze.name for take in takes] == ["Guest", "Host"]
