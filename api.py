@@ -296,6 +296,6 @@ def add_mouth(
 
 
 def save_scene(path: Path) -> None:
-    """Whole or not at all."""
+    """Save a copy of the open file. A failure leaves any old file as it was."""
     with replacing(path.absolute()) as partial:
         save_blend(partial)

@@ -13,7 +13,7 @@ _CONNECT_SECONDS = 15
 
 
 def make_on(address: str, jobs: Sequence[Job]) -> Iterator[list[RowResult]]:
-    """In the order in which they end. The scheduler gives a lost worker's jobs to another."""
+    """Yield each job's results as it ends. The scheduler gives a lost worker's jobs to another."""
     try:
         import distributed
     except ImportError as error:

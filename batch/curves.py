@@ -13,7 +13,7 @@ from .jobs import Row, RowResult, Target
 
 
 def hear(row: Row) -> Performance:
-    """Of a sound, or of a capture."""
+    """The Performance of a row's sound or capture."""
     if read := importer(row.audio):
         return read(row.audio)
     return finish(WORKER.perform(row.audio, row.settings))

@@ -30,7 +30,7 @@ class Target:
     flame_vertices: bool = False
     clips: bool = False
     with_sound: bool = True
-    """These two are for the takes of a shot."""
+    """This and the option above apply only to the takes of a shot."""
 
     def __post_init__(self) -> None:
         if self.fps is not None:
@@ -58,7 +58,7 @@ class Row:
     start_frame: int | None = None
     clip: str = ""
     number: int | None = None
-    """In the sheet, if there is one."""
+    """Its row number in the sheet, if there is one."""
     given: tuple[str, ...] = ()
     """The options that the user named. A character in a scene keeps its own for the others."""
 
@@ -92,7 +92,7 @@ class RowResult:
     flags: Sequence[str] = ()
     notices: Sequence[str] = ()
     files: Sequence[str] = ()
-    """All that was written for the takes of a shot."""
+    """The files that were written for the takes of a shot."""
 
     @classmethod
     def of(cls, row: Row, status: str, error: object = "") -> "RowResult":

@@ -34,7 +34,7 @@ def recipe(job: Job) -> str:
 
 @cache
 def _maker() -> str:
-    """Any other Lipwright may make another file, so it is known by its code and its weights."""
+    """A digest of this Lipwright's code and weights, since any other might make another file."""
     packages = [each.parent for each in _ROOT.glob("*/__init__.py")]
     folders = [*(each for each in packages if each.name not in _NOT_AT_WORK), _ROOT / "weights"]
     files = [*_ROOT.glob("*.py"), *(path for each in folders for path in each.rglob("[!.]*.*"))]
@@ -52,7 +52,7 @@ def _release() -> str:
 
 
 def _portable(settings: Settings) -> Settings:
-    """With the bytes of a style's or an actor's file in place of where it is."""
+    """The settings with a digest of each style or actor file in place of its path."""
     style, model = settings.style, settings.model
     with suppress(LipwrightError):  # A name that cannot be fails its row when that is made.
         for path in files_of(settings):

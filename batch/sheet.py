@@ -46,7 +46,7 @@ class Sheet:
         return {name: cell for name, cell in pairs if cell and name in self._kinds}
 
     def values(self, cells: list[str]) -> dict[str, Any]:
-        """Of the cells that are not empty."""
+        """The values of the cells that are not empty, by column."""
         if any(cells[len(self._columns) :]):
             raise LipwrightError(
                 "It has more cells than the header. Put quotation marks round a cell with a comma."

@@ -201,7 +201,7 @@ class _Maker:
 
 
 class _Timeline(_Maker):
-    """Each line plays from its start frame, or else after the one before."""
+    """Makes a shot. Each line plays from its start frame, or else after the one before."""
 
     def __init__(self, scene: Any, job: Job, wait_for_model: Callable[[], None]) -> None:
         super().__init__(scene, job, wait_for_model)
@@ -242,7 +242,7 @@ class _Timeline(_Maker):
             models.write_scene(self._scene, path, kind, zero=int(kind == "fbx"))
 
     def _add_shot(self, row: Row) -> RowResult:
-        """It is as doubtful as its most doubtful line."""
+        """Export a shot's own takes. Its confidence is that of its most doubtful line."""
         scene = self._scene
         named = api.only_character(scene, row.object) if row.object else None
         cast = list(filter(None, [speaker_of(scene, named)])) if named else speakers(scene)
@@ -258,7 +258,7 @@ class _Timeline(_Maker):
 
 
 class _Clips(_Maker):
-    """One character, and each of its lines under a name."""
+    """Makes a named clip of each line, for one character."""
 
     def __init__(self, scene: Any, job: Job, wait_for_model: Callable[[], None]) -> None:
         super().__init__(scene, job, wait_for_model)

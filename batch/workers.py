@@ -42,7 +42,7 @@ def load(device: str | None, worker: Worker = WORKER) -> None:
 
 
 def hear_all(jobs: Sequence[Job], device: str | None) -> Iterator[Heard]:
-    """In the order in which they end. Each job has one row."""
+    """Yield each job as soon as it has been heard. Each job has one row."""
     waiting, heard = iter(jobs), deque[Heard]()
 
     def hearing(worker: Worker) -> Task[None]:

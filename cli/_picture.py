@@ -17,7 +17,7 @@ from ..options.settings import Settings
 
 _INCHES_PER_SECOND, _LEAST_INCHES, _DPI = 2.2, 9, 110
 _LEFT, _RIGHT, _TOP, _BOTTOM, _BETWEEN = 0.95, 1.5, 0.6, 0.55, 0.06
-"""In inches, as the rows' heights are."""
+"""The margins, in inches."""
 _COLOURS = ("#0b6fb0", "#d9730d", "#2a9468", "#a5529c")
 _INK, _FAINT, _SHUT, _VOWEL, _CONSONANT = "#33383f", "#b9bec6", "#f6c6c0", "#fdebc4", "#dbe7f3"
 _LETTER_INCHES = 0.075

@@ -22,7 +22,9 @@ def say(message: object) -> None:
 
 @contextmanager
 def needing(extra: str = "") -> Iterator[None]:
-    """Round the imports of a command that runs a model itself, or uses an `extra`'s packages."""
+    """Wrap this round the imports of a command that runs a model itself, or uses an `extra`'s
+    packages.
+    """
     from ..runtime.worker import THREADS
 
     for name, value in THREADS.items():
@@ -38,7 +40,7 @@ def needing(extra: str = "") -> Iterator[None]:
 
 
 def check_size(pixels: int, most: int) -> None:
-    """Of a movie."""
+    """Refuse a size that a movie cannot have."""
     if pixels not in range(64, most + 1, 2):
         raise LipwrightError(f"--size is {pixels}. Give an even number from 64 to {most}.")
 

@@ -10,7 +10,10 @@ from pathlib import Path
 
 
 def expand_wildcards(options: argparse.Namespace) -> None:
-    """In every list of paths. One that exists or matches nothing stays as it was typed."""
+    """Expand wildcards in every list of paths.
+
+    One that exists or matches nothing stays as it was typed.
+    """
     for name, value in vars(options).items():
         if isinstance(value, list) and all(isinstance(each, Path) for each in value):
             setattr(options, name, [found for each in value for found in _matches(each)])

@@ -15,7 +15,7 @@ from ..rigs import avatars
 from ..rigs.rotations import in_mode
 
 _BUNDLE_MESSAGES = 20
-"""So that a bundle fits in one Ethernet packet."""
+"""With no more messages than this, a bundle fits in one Ethernet packet."""
 _HEAD_PLACE = (0.0, 0.07, 0.0)
 """Metres from the neck, as on a usual avatar. The protocol cannot send a turn without a place."""
 _PERFECT_SYNC = [name[0].upper() + name[1:] for name in SHAPES]
@@ -41,7 +41,7 @@ class Sender:
             ) from error
 
     def send(self, frames: Sequence[Frame]) -> None:
-        """Only the newest of the frames, since the receiver would show no other."""
+        """Send only the newest of the frames, since the receiver would show no other."""
         messages = self._messages(frames[-1]) if frames else []
         for first in range(0, len(messages), _BUNDLE_MESSAGES):
             bundle = OscBundleBuilder(IMMEDIATELY)

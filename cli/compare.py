@@ -98,7 +98,7 @@ class _TakeParser(argparse.ArgumentParser):
 
 
 def _take(text: str, shared: argparse.Namespace) -> tuple[Path | None, Settings]:
-    """Its curve file, if it is one, and its settings."""
+    """Read a take's description: its curve file, if it names one, and its settings."""
     if importer(path := Path(text)) and ("=" not in text or path.is_file()):
         if not path.is_file():
             raise LipwrightError(f"There is no curve file at {path}. Check the path.")

@@ -42,7 +42,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _outputs(sources: list[Path], folder: Path, suffix: str) -> dict[Path, Path]:
-    """Each file to write, with its sound. A folder's subfolders are mirrored."""
+    """Map each file to write to its sound. A folder's subfolders are mirrored."""
     outputs: dict[Path, Path] = {}
     for source in sources:
         for sound, name in _sounds(source):

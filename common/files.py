@@ -12,12 +12,12 @@ from ..errors import LipwrightError
 
 
 def is_file(path: str | Path) -> bool:
-    """For any text that a user gives. `Path.is_file` raises on a very long one."""
+    """Whether any text names a file. `Path.is_file` raises on a very long one."""
     return os.path.isfile(path)  # noqa: PTH113
 
 
 def file_version(path: Path) -> tuple[int, ...]:
-    """It changes when the file does, and is empty if there is none."""
+    """A value that changes when the file does. It is empty if there is no file."""
     try:
         status = path.stat()
     except OSError:

@@ -41,7 +41,7 @@ def check_ours(path: Path) -> None:
 
 @contextmanager
 def recording(path: Path) -> Iterator[Path]:
-    """As `replacing`. Wherever a kill falls, the file that is left is one that the record knows."""
+    """Replace a file and record it. Even after a crash, the record knows the file that is left."""
     with replacing(path) as partial:
         yield partial
         former = digest(path) if is_file(path) and is_ours(path) else None
@@ -53,7 +53,7 @@ def record_path(path: Path) -> Path:
 
 
 def read_record(path: Path) -> dict[str, Any] | None:
-    """One that is damaged, or of another version, is as good as none."""
+    """The file's record, or None if that is missing, damaged or of another version."""
     with suppress(OSError, ValueError, LookupError, TypeError):
         record = json.loads(record_path(path).read_bytes())
         if record["version"] == _VERSION and record.keys() >= {"recipe", "links", "output", "rows"}:
@@ -67,7 +67,7 @@ def write_record(path: Path, **record: object) -> None:
 
 
 def digest(path: Path) -> str:
-    """Empty if there is no such file."""
+    """The file's SHA-256, or an empty string if there is no such file."""
     try:
         return _digest_once(path.stat().st_ino, *file_version(path), path=path)
     except (OSError, ValueError):

@@ -19,7 +19,7 @@ _LEAST_SHARE = 0.05
 
 
 def stated_size(file: BinaryIO) -> Size | None:
-    """None if it is not a plain WAV."""
+    """How the size in the header compares with the file, or None if it is not a plain WAV."""
     if not (header := _header(file)):
         return None
     whole, start, stated = header
@@ -67,7 +67,7 @@ def _chunk(file: BinaryIO) -> tuple[bytes, int] | None:
 
 
 def _is_round(size: int) -> bool:
-    """Just about a power of two, or a whole number of millions."""
+    """Whether it is nearly a power of two, or a whole number of millions."""
     power = 1 << round(math.log2(size))
     return abs(size - power) <= max(100, power >> 14) or abs(size - round(size, -6)) <= 100
 

@@ -43,7 +43,7 @@ _EYE_RINGS = (
     (125, "b07068", _WHITE),
 )
 _BROW = ((-18, 14.5, 2.6), (-8, 17.3, 2.7), (3, 19.3, 2.3), (13, 19.3, 1.6), (23, 14.5, 0.3))
-"""Its middle line as (outwards, up) from the eye's centre, and half its height there."""
+"""The brow's middle line as (outwards, up) from the eye's centre, and half its height there."""
 _BROW_HAIRS = 480
 _FULL_TURNS = MOST_RADIANS * np.array([(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)], np.float32)
 

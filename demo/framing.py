@@ -12,7 +12,7 @@ from ..scene.characters.measure import coordinates, key_moves
 from .studio import LENS_MM, SENSOR_MM
 
 _FIELD_MOUTHS, _RISE_MOUTHS = 6.5, 0.9
-"""In widths of the mouth: what the camera sees, and how far above the lips it aims."""
+"""What the camera sees, and how far above the lips it aims, in widths of the mouth."""
 
 _View = tuple[Any, float, Any]
 """What a camera aims at, how wide it sees there, and its rotation."""
@@ -45,7 +45,9 @@ def _face_view(scene: Any, character: Character) -> _View | None:
 
 
 def _front_view(character: Character) -> _View:
-    """Without lips to go by: what its first open shape moves, or else all of it."""
+    """A view of a face whose lips were not found: of what its opening shape moves, or
+    of all of it.
+    """
     shown = [each for each in character.members if each.type != "ARMATURE"] or character.members
     points = np.array([obj.matrix_world @ Vector(at) for obj in shown for at in obj.bound_box])
     middle, field = (points.min(0) + points.max(0)) / 2, 1.1 * np.ptp(points, axis=0).max() or 1

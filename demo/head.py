@@ -16,7 +16,7 @@ LIP_GROUPS = ("upper_lip", "lower_lip")
 """Vertex groups of one vertex each, where the middles of the lips meet."""
 
 FACE_CENTRE = (0, -0.08, 0.215)
-"""In the head's own space."""
+"""The middle of the face, in the head's own space."""
 
 _COLOURS = "Color"
 _SCALE = np.array([1, -1, 1], np.float32) * np.float32(1.05e-3)
@@ -58,7 +58,7 @@ def lip_points(head: Any) -> Array:
 
 
 def to_object(points: Array) -> Array:
-    """From the space of a Part to the head's own."""
+    """Convert points from the space of a Part to the head's own."""
     return (points - _FOOT)[:, [0, 2, 1]] * _SCALE
 
 

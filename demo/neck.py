@@ -12,12 +12,15 @@ from .head import to_object, to_parts
 from .skin import above_collar_mm
 
 _JOINTS_MM = {"Chest": (0, -165, -118), "Neck": (0, -78, -118), "Head": (0, 14, -100)}
-"""From the lips. The skull turns just under the ears, and the neck from inside the collar."""
+"""Where the joints are, measured from the lips.
+
+The skull turns just under the ears, and the neck from inside the collar.
+"""
 _CROWN_MM = (0, 165, -100)
 _NECK_MM = (-22, 22)
-"""Above the collar's middle, between which the neck takes over from the chest."""
+"""The neck takes over from the chest between these heights above the collar's middle."""
 _SKULL_MM = (-38, 0)
-"""Above the line of the jaw, between which the head takes over from the neck."""
+"""The head takes over from the neck between these heights above the line of the jaw."""
 _JAW_LINE_MM = ((-190, 10), (-140, 5), (-100, -8), (-70, -36), (-45, -52), (0, -64))
 """How far forward, and how high, the head's lower edge is: from the nape to under the chin."""
 

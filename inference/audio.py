@@ -105,7 +105,7 @@ def read_channels(path: Path, from_picture: bool = True) -> Floats:
 
 
 def voice_channels(channels: Floats) -> list[int]:
-    """One row of `channels` for each different voice, the loudest first."""
+    """Returns one row of `channels` for each different voice, the loudest first."""
     return voices.voices(voices.loudness([channels.T]))
 
 

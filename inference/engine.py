@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from .backends.devices import Device
 
 _ENCODER_SHARE = 0.8
-"""Of the time that a Performance takes."""
+"""The encoder's share of the time that a Performance takes."""
 _AFTER_THE_ENCODER = ["listener", "precise.condense", "emotion", "detector", "precise"]
 _EXPRESSIVE = ["expressive.hear", "expressive.mixture", "expressive", "expressive.depart"]
 _PIECE_FRAMES = 10_000
@@ -46,7 +46,7 @@ _REMEMBERED_FRAMES = 20 * 60 * RATE
 
 @dataclass(frozen=True, eq=False)
 class Heard:
-    """All that is needed of a sound, so that another take of it does not run the encoder."""
+    """What is kept of a sound, so that another take of it does not run the encoder."""
 
     seconds: float
     decibels: Floats

@@ -31,7 +31,7 @@ LOOK_AHEAD_SECONDS = AHEAD_SAMPLES / SAMPLE_RATE + _HELD_BACK_FRAMES / RATE + _R
 """A frame is given at the latest once this much sound after it has been fed."""
 _REST_SECONDS = 0.4
 _REMEMBERED_FRAMES = 24
-"""As far back as smoothing and the visemes reach."""
+"""How many frames back smoothing and the visemes reach."""
 _BLINK_SECONDS = 0.5
 _LIFE_SECONDS = 5
 _LOUDEST = 2.0**32
@@ -51,11 +51,11 @@ class Frame(NamedTuple):
     eyes: Floats
     """(2,) radians down and to the left: the same gaze, for a rig whose eyes are bones."""
     face: Face
-    """All of it as one frame of a Face, which is what a rig takes."""
+    """The same pose as one frame of a Face, which is what a rig takes."""
 
 
 class FaceStream:
-    """One voice. Several streams may share an Engine."""
+    """Animates one voice. Several streams may share an Engine."""
 
     def __init__(
         self,
@@ -149,7 +149,10 @@ class FaceStream:
         ]
 
     def _life(self, first: int, end: int, margin: int) -> Life:
-        """Of these frames. It owes nothing to the sound, so it is laid out seconds ahead."""
+        """The blinks, glances and sway of these frames.
+
+        They ignore the sound, so are laid seconds ahead.
+        """
         seed, fps = self.settings.seed, self._pace.fps
         if not self._laid or self._laid[0] != seed or end + margin > self._laid[1].stop:
             frames = range(first - margin, max(end, first + round(_LIFE_SECONDS * fps)) + margin)

@@ -34,9 +34,9 @@ _ACCESS_DENIED = -5
 
 class Moment(NamedTuple):
     samples: Samples
-    """All that has arrived since the moment before."""
+    """The sound that has arrived since the moment before."""
     frames: list[Frame]
-    """Those that are now due to be shown."""
+    """The frames that are now due to be shown."""
     is_dead: bool
     """Whether every sample so far has been zero, for longer than any real microphone's are."""
 

@@ -8,5 +8,5 @@ FRAME_SAMPLES = SAMPLE_RATE // RATE
 
 
 def frame_count(sample_count: int) -> int:
-    """Enough frames to hold every sample."""
+    """How many frames it takes to hold every sample."""
     return -(-sample_count // FRAME_SAMPLES)

@@ -13,10 +13,10 @@ from .phones.script import pronounceable, voices_of, written_words
 from .phones.writing import languages_of
 
 MOST_CHARACTERS = 60_000
-"""About an hour of speech."""
+"""This is about an hour of speech."""
 
 _VARIANTS = ("m3", "f3", "m1", "f4", "m4", "f2")
-"""Each speaker gets the next of these."""
+"""eSpeak NG's voices. Each new speaker gets the next one."""
 _WORDS_PER_MINUTE, _FASTEST = 155, 260
 _EDGE_SECONDS, _TURN_SECONDS, _EVENT_SECONDS, _PAUSE_SECONDS = 0.3, 0.45, 1.0, 0.6
 _LONGEST_SECONDS = 2 * 3600

@@ -41,7 +41,7 @@ def by_names(found: Alignment, is_speech: Speech) -> list[Span]:
 
 
 def by_times(passages: list[Passage], is_speech: Speech) -> list[Span]:
-    """For subtitles whose words do not match the sound, as a translation's do not."""
+    """Turns from the times of subtitles whose words do not match the sound, as in a translation."""
     named = zip(passages, _names(passages), strict=True)
     shown = [Span(*each.seconds, name) for each, name in named if each.seconds]
     heard = [span for span in shown if span.end > 0 and span.start < len(is_speech) / RATE]
@@ -49,7 +49,9 @@ def by_times(passages: list[Passage], is_speech: Speech) -> list[Span]:
 
 
 def by_channels(channels: Floats) -> list[Span]:
-    """Each of the (voices, samples) has the moments when it is loudest. They are named 0, 1..."""
+    """Turns from (voices, samples): each voice, named 0, 1 and so on, has the moments when it is
+    loudest.
+    """
     frames = channels[:, : channels.shape[1] // FRAME_SAMPLES * FRAME_SAMPLES]
     frames = frames.reshape(len(channels), -1, FRAME_SAMPLES)
     power = np.einsum("cfs,cfs->fc", frames, frames)

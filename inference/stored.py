@@ -35,7 +35,7 @@ class Weights:
     size: dict[str, Any]
     """The arguments of the network's class."""
     tensors: dict[str, Array]
-    """As they are stored."""
+    """The tensors as they are stored."""
 
     @property
     def names(self) -> list[str]:
@@ -62,7 +62,7 @@ class Weights:
 
 
 def read_weights(path: Path, encoder_id: str | None = None) -> Weights:
-    """With an `encoder_id`, they must have been trained on that encoder."""
+    """Read a file of weights. With an `encoder_id`, they must have been trained on that encoder."""
     try:
         with safetensors.safe_open(path, "np") as file:
             header = json.loads((file.metadata() or {})["lipwright"])

@@ -62,6 +62,6 @@ class Checker:
 
 
 def _around(values: NDArray[Any], reach: int) -> NDArray[Any]:
-    """With a last axis of each row's neighbours."""
+    """The values with a new last axis that holds each row's neighbours."""
     padded = np.pad(values, [(reach, reach)] + [(0, 0)] * (values.ndim - 1), "edge")
     return sliding_window_view(padded, 2 * reach + 1, axis=0)

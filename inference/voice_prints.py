@@ -25,9 +25,13 @@ _WINDOW, _BANDS, _CEPSTRA, _CHUNK = 640, 64, 30, 3000
 _PAUSE_FRAMES, _PIECE_FRAMES = 8, RATE
 _STARTS, _ROUNDS = 8, 12
 _CHANGE_COST, _IN_PHRASE_COST = 1.0, 12.0
-"""In squared distance for a second."""
+"""What a change of voice costs, in a pause and within a phrase, as squared distance
+times seconds.
+"""
 _LEAST_DISTANCE, _LEAST_SECONDS = 5.8, 5.0
-"""Between the mean prints of two groups, and in each, if one more voice is to be believed."""
+"""A new voice is believed if its mean print is this far from the others', and it speaks
+this long.
+"""
 
 
 def pieces_of(is_speech: NDArray[np.bool_]) -> list[Nodes]:

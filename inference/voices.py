@@ -14,7 +14,7 @@ from .rates import SAMPLE_RATE
 _STEP_SAMPLES = SAMPLE_RATE // 50
 _PHRASE_STEPS = 40
 _AUDIBLE_SHARE = 1e-3
-"""Of the loudest channel's power."""
+"""A channel is heard if it has this share of the loudest one's power."""
 _LEAST_DIPS, _LEAST_RISES = 0.15, 0.35
 """Shares of the time. What is struck or plucked dips too, but it starts at once and then falls."""
 _SAME_VOICE = 0.7
@@ -32,7 +32,7 @@ def loudness(chunks: Iterable[Floats]) -> Floats:
 
 
 def voices(power: Floats) -> list[int]:
-    """One channel for each different voice, the loudest first."""
+    """Returns one channel for each different voice, the loudest first."""
     if len(power) < _PHRASE_STEPS:
         return []
     levels, found = _levels(power), list[int]()
@@ -73,7 +73,7 @@ def _by_channel(chunk: Floats) -> Floats:
 
 
 def _levels(power: Floats) -> Floats:
-    """Of each channel while it sounds, however seldom that is."""
+    """The power of each channel while it sounds, however seldom that is."""
     levels: Floats = (power**2).sum(axis=0) / power.sum(axis=0).clip(1e-20)
     return levels
 

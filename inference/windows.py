@@ -19,9 +19,12 @@ class Capacity:
     """How much work a device takes at once."""
 
     batches: int = 1
-    """Of a CPU's batches, in one call."""
+    """How many of a CPU's batches go into one call."""
     calls: int = 1
-    """Each on a thread. Cores gain more from a window each than from sharing one."""
+    """How many calls run at once, each on a thread.
+
+    Cores gain more from a window each than from sharing one.
+    """
 
     def map(
         self, call: Callable[[int], Sequence[Floats]], numbers: range
@@ -42,9 +45,9 @@ ONE_CORE = Capacity()
 class Windows:
     longest: int
     overlap: int
-    """Both in frames."""
+    """The length and the overlap are in frames."""
     batch: int = 1
-    """On a CPU, whose cache a larger one would overflow."""
+    """The batch size on a CPU, whose cache a larger one would overflow."""
 
     def run(
         self,

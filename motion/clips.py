@@ -39,7 +39,7 @@ class Curve(NamedTuple):
 
 
 class Clip(ABC):
-    """Its time 0 is the start of its sound."""
+    """A stretch of a face's animation. Its time 0 is the start of its sound."""
 
     fps: float
 
@@ -50,7 +50,7 @@ class Clip(ABC):
     @property
     @abstractmethod
     def times(self) -> Times:
-        """Of its frames."""
+        """The times of its frames."""
 
     @property
     @abstractmethod
@@ -84,7 +84,7 @@ class Clip(ABC):
 
 @dataclass(frozen=True, eq=False)
 class MixedClip(Clip):
-    """One line, straight from its Performance."""
+    """A clip of one line, straight from its Performance."""
 
     performance: Performance
     fps: float

@@ -47,14 +47,14 @@ class Correction(NamedTuple):
     """The phone or event as the model gave it. One that the animator added has no name here."""
     name: str
     strength: float = 1.0
-    """0 silences it."""
+    """A strength of 0 silences the phone."""
     start: float | None = None
     """Where that edge was moved to."""
     end: float | None = None
 
     @classmethod
     def of(cls, heard: Span) -> "Correction":
-        """One that changes nothing."""
+        """A correction that changes nothing."""
         return cls(heard, heard.name)
 
     @property
@@ -170,7 +170,7 @@ def _same_event(events: Sequence[Span], heard: Span) -> Span | None:
 
 
 def with_events(heard: Performance, corrections: Sequence[Correction]) -> Performance:
-    """With only its events corrected, and not yet played."""
+    """The Performance with only its events corrected, and not yet played."""
     if not any(each.is_event for each in corrections):
         return heard
     laid = {span: each.strength if each else 1.0 for span, each in lay_events(heard, corrections)}
@@ -179,7 +179,7 @@ def with_events(heard: Performance, corrections: Sequence[Correction]) -> Perfor
 
 
 def corrected(heard: Performance, corrections: Sequence[Correction]) -> Performance:
-    """With its events played."""
+    """The Performance with its corrections applied and its events played."""
     heard = with_events(heard, corrections)
     if all(each.is_event for each in corrections):
         return played(heard)
@@ -206,7 +206,7 @@ def _cut(phone: Phone, start: float, end: float) -> Phone:
 def _reshaped(
     heard: Performance, phones: tuple[Span, ...], strengths: dict[int, float]
 ) -> Performance:
-    """With the mouth of each corrected phone, whose row in `phones` is a key of `strengths`."""
+    """Reshape the mouth on each corrected phone, whose row in `phones` is a key of `strengths`."""
     times, layers = heard.times, np.stack([heard.neutral, heard.style])
     mouth = layers[..., _MOUTH]
     change, (pull, resealed) = np.zeros_like(mouth), np.zeros((2, len(times)), np.float32)
@@ -294,7 +294,7 @@ def _retiming(
 
 
 def _retimed(performance: Performance, retiming: Retiming) -> Performance:
-    """Only the mouth is moved. The brows and the head keep to the sound."""
+    """Move the mouth in time. The brows and the head keep to the sound."""
     times = performance.times
     sources = np.interp(times, retiming.played, retiming.heard)
     rows = np.flatnonzero((np.abs(sources - times) > 1e-6) & (times < retiming.heard[-1]))

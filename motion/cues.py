@@ -32,7 +32,7 @@ _WIDER = {"ih": "E", "E": "aa", "AH": "aa", "RR": "ou"}
 _NARROWER = {"aa": "E", "E": "ih", "AH": "ih"}
 _SHOUTED, _MURMURED = 0.65, -0.85
 _CORRECTED_WORTH = 20.0
-"""More than any other shape's but a closure's."""
+"""What a corrected phone is worth: more than any other shape but a closure."""
 CUE_SETS = {
     name: tuple(sorted({str(row[column]) for row in _TABLE.values()}))
     for column, name in enumerate(("rhubarb", "preston-blair"))
@@ -76,7 +76,10 @@ def nearest_cue(visemes: Floats, cue_set: str) -> str:
 
 
 def _shapes(phone: Span, strength: float | None, effort: float) -> list[tuple[Span, float]]:
-    """Its rows of the table, each with how much it is missed. One not corrected has no strength."""
+    """A phone's shapes, each with the cost of leaving it out.
+
+    `strength` is None unless it is corrected.
+    """
     # The drawings tell two sounds apart that the visemes do not.
     spans = [phone] if phone.name in _TABLE else viseme_spans([phone])
     if strength is None:

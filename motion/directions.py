@@ -19,7 +19,7 @@ FACTORS = {
     "head": (0.0, 2.0),
     "style_strength": (0.0, 2.0),
 }
-"""With their limits, which leave the lips parted on a vowel."""
+"""The sliders that a direction multiplies, with limits that leave the lips parted on a vowel."""
 
 _SCALED = {"size": ("jaw", "lips")}
 _LEAST_MOUTH = 0.4
@@ -53,7 +53,7 @@ def steered(
 
 
 def _shares(directions: Sequence[Direction], times: Times) -> list[_Share]:
-    """One that another follows closely leaves just as that one comes, so the two cross-fade."""
+    """How far each direction shows over time. Two that follow closely are cross-faded."""
     ordered = sorted(directions, key=lambda each: each.start)
     starts, shares = [each.start for each in ordered], []
     for each in ordered:

@@ -11,7 +11,7 @@ _MOST_NAMED = 3
 
 
 def with_doubts(performance: Performance, more: Iterable[Span] = ()) -> Performance:
-    """With these too, and without those that one of its events has settled."""
+    """Add `more` doubts, and drop those that one of the Performance's events has settled."""
     doubts, events = sorted([*performance.doubts, *more]), performance.events
     kept = replace(performance, doubts=tuple(d for d in doubts if without([d], events) == [d]))
     notices = [notice for notice in kept.notices if not notice.startswith(_STILL)]

@@ -39,9 +39,9 @@ class _Expression(NamedTuple):
     held: dict[int, float]
     """Action units that last through speech and silence."""
     parted: dict[int, float]
-    """Those that show teeth, and so come only as the lips part."""
+    """The shapes that show teeth, and so come only as the lips part."""
     shut: dict[int, float]
-    """Those that need the lips together."""
+    """The shapes that need the lips together."""
     damps: dict[int, float]
     """The share that it takes from speech's own use of these."""
     nod_degrees: float

@@ -23,9 +23,9 @@ class Act(NamedTuple):
     held: dict[str, float]
     """The shapes that last through the event."""
     loud: dict[str, float]
-    """Those that are added as far as it is loud."""
+    """The shapes that are added in proportion to the loudness."""
     pulse: dict[str, float]
-    """Those that are added on each pulse."""
+    """The shapes that are added on each pulse."""
     emotions: dict[str, float]
     nod_degrees: tuple[float, float, float]
     """Held, where it is loud, and on each pulse. Above 0 is down."""
@@ -34,7 +34,7 @@ class Act(NamedTuple):
     attack_seconds: float = 0.1
     release_seconds: float = 0.24
     pulses_a_second: float = 0.0
-    """For one that is added where there is no sound to follow."""
+    """The pace of an event that is added where there is no sound to follow."""
     rounding: float = 0.0
     """The share that it keeps of the rounding that was heard."""
 
@@ -141,17 +141,20 @@ POSES = {name: np.array([pose(part) for part in act[:3]]) for name, act in ACTS.
 _MOUTH = np.array([name.startswith(("jaw", "mouth", "tongue")) for name in SHAPES])
 
 USUAL_SECONDS = 0.7
-"""Of an event that has no sound to go by."""
+"""The length of an event that has no sound to go by."""
 
 _LONGEST_SOUND_SECONDS = 3.0
 EVENT_STYLE_SHARE = 0.2
-"""Less than speech's, since a scream is wide however restrained the speech is."""
+"""An event's share in the style layer.
+
+It is less than speech's, since a scream is wide however restrained the speech is.
+"""
 _ROUNDERS = columns("mouthFunnel", "mouthPucker")
 _STARING = ("scream", "gasp")
 _LOUD_DB = (-26.0, -5.0)
-"""Below the event's own loudest."""
+"""Decibels below the event's own loudest moment."""
 _PULSE_DB = (-9.0, -1.0)
-"""Below the loudest of the fifth of a second around."""
+"""Decibels below the loudest moment in the surrounding fifth of a second."""
 _SILENT_DB = -50.0
 _UNSEALED_SECONDS = 0.04
 _HEAD_SECONDS = (0.16, 0.045)
@@ -173,7 +176,7 @@ class _Cue(NamedTuple):
 
 
 def played(performance: Performance) -> Performance:
-    """With its events in its layers, its phones and its directions."""
+    """The Performance with its events played into its layers, its phones and its directions."""
     if performance.unplayed or not performance.events:
         return performance
     made = _acted(performance, list(_cues(performance)))
@@ -181,7 +184,7 @@ def played(performance: Performance) -> Performance:
 
 
 def directions_of(performance: Performance) -> tuple[Direction, ...]:
-    """Its own, and one with no text for the emotion of each event."""
+    """The Performance's own directions, and one with no text for the emotion of each event."""
     if performance.unplayed:
         return performance.directions
     directions = list(performance.directions)
@@ -193,7 +196,7 @@ def directions_of(performance: Performance) -> tuple[Direction, ...]:
 
 
 def opened_by_loudness(performance: Performance, spans: Sequence[Span]) -> Performance:
-    """With a plain vowel through each of these ordered spans."""
+    """Play a plain vowel through each of these ordered spans."""
     plain = tuple(span._replace(name=PLAIN_VOICE) for span in spans)
     return _acted(performance, list(_cues(replace(performance, events=plain))))
 

@@ -109,7 +109,7 @@ def mix(
 def life_of(
     performance: Performance, times: Times, settings: Settings, keyed: Keyed = UNKEYED
 ) -> Life:
-    """That of a line which stands alone."""
+    """The blinks, gaze and head motion of a line that stands alone."""
     part = Part(performance, np.arange(len(times)), offset_times(times, settings, keyed))
     return lay_life(times, [part], settings.seed)
 

@@ -22,7 +22,7 @@ _SHAPES = {
 
 
 def turned(directions: Floats, turns: Floats) -> Floats:
-    """Each of (frames, 3) directions, turned by its rotation vector."""
+    """Turn each of (frames, 3) directions by its rotation vector."""
     angle = np.linalg.norm(turns, axis=1, keepdims=True)
     aside = _cross(turns, directions)
     inward = _cross(turns, aside) * np.sinc(angle / (2 * np.pi)) ** 2 / 2
@@ -31,7 +31,7 @@ def turned(directions: Floats, turns: Floats) -> Floats:
 
 
 def _cross(some: Floats, others: Floats) -> Floats:
-    """As np.cross, whose setting up takes longer than the few frames of a live step do."""
+    """The cross product. np.cross spends longer setting up than a live step's few frames take."""
     return some[..., _NEXT] * others[..., _LAST] - some[..., _LAST] * others[..., _NEXT]
 
 

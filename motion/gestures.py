@@ -9,7 +9,7 @@ from .phones import SILENCE, is_speech
 from .sampling import blur, distance_to, ramp, runs, sample
 
 _SWAYS = {2.3: (0.026, 0.04, 0.022), 0.9: (0.01, 0.012, 0.007)}
-"""By the seconds from one pose to the next, the most radians of nod, turn and tilt."""
+"""The most radians of nod, turn and tilt, keyed by the seconds from one pose to the next."""
 _LULL_SECONDS = (0.8, 1.8)
 _PHRASE_GAP_SAMPLES, _PHRASE_SAMPLES = RATE // 2, 6 * RATE
 _TIE_DB, _TIE_MM, _MOST_TIED = 1.5, 1.0, 12

@@ -32,7 +32,9 @@ _IDLE_BLINK_SECONDS = 3.4
 _ACCENT_SECONDS = 0.1
 _GLANCE_SECONDS, _SACCADE_SECONDS = 1.1, 0.05
 _GLANCE_RADIANS = (0.025, 0.05)
-"""Down and sideways: about the size of the face of someone who is an arm's length away."""
+"""How far a glance goes down and sideways: about the size of the face of someone who is an arm's
+length away.
+"""
 _SHARE_OF_LOOKS_AWAY = 0.6
 _JOIN_SECONDS = 0.45
 _SETTLE_SECONDS = 0.5
@@ -40,7 +42,7 @@ _SETTLE_SECONDS = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Life:
-    """On each frame, before the sliders and switches."""
+    """The blinks, gaze and head motion on each frame, before the sliders and switches."""
 
     lids: Floats
     """(frames,) 1 where they are shut."""
@@ -65,11 +67,12 @@ class Part(NamedTuple):
     performance: Performance
     rows: NDArray[np.intp]
     times: Times
-    """Its own seconds on each of those."""
+    """The part's own seconds on each of those frames."""
 
 
 def lay_life(seconds: Times, parts: Sequence[Part], seed: int) -> Life:
-    """On the frames at `seconds`, for parts that follow each other. Between them the face idles.
+    """Lay a Life on the frames at `seconds`, for parts that follow each other. Between them the
+    face idles.
 
     It is still if all the parts are silent.
     """
@@ -137,7 +140,7 @@ def _is_capture(performance: Performance) -> bool:
 
 
 def bridged(values: NDArray[Any], seconds: Times, joins: Sequence[int]) -> NDArray[Any]:
-    """With the jump before each of the frames `joins` spread over the frames around it."""
+    """Spread the jump before each of the frames `joins` over the frames around it."""
     inner = np.unique([row for row in joins if 0 < row < len(seconds)])
     if not len(inner):
         return values
@@ -156,7 +159,7 @@ def rested(life: Life, seconds: Times) -> Life:
 
 
 def _moments(clock: Times, apart: float, chance: Chance) -> tuple[NDArray[np.int64], Times]:
-    """One at some time in each stretch of `apart` seconds, with that stretch's number."""
+    """A random moment in each stretch of `apart` seconds, with that stretch's number."""
     cells = np.arange(clock[0] // apart, clock[-1] // apart + 1).astype(np.int64)
     moments = (cells + 0.15 + 0.7 * chance(cells)) * apart
     shown = (moments >= clock[0]) & (moments <= clock[-1])
@@ -212,7 +215,10 @@ def _blinks(cued: list[tuple[float, float, float]], idle: Times, open_eyed: Time
 
 
 def _lids(seconds: Times, blinks: Times) -> Times:
-    """Each blink is moved to a frame, so that the lids are seen to meet at any frame rate."""
+    """How shut the lids are on each frame.
+
+    Each blink is moved to a frame, so that the lids are seen to meet at any frame rate.
+    """
     lids = np.zeros_like(seconds)
     for row in np.rint(np.interp(blinks, seconds, np.arange(len(seconds)))).astype(int):
         start, end = seconds[row] - _CLOSING_SECONDS, seconds[row] + _OPENING_SECONDS

@@ -18,7 +18,7 @@ _LIP_OPENERS = columns(
     "mouthRollUpper",
 )
 _SNEER = columns("noseSneer")
-"""It parts the lips too, but gives way last, or the nose would twitch on every closure."""
+"""A sneer parts the lips too, but gives way last, or the nose would twitch on every closure."""
 _LIP_CLOSERS = columns("mouthClose", "mouthShrugLower", "mouthRollLower", "mouthPress")
 _JAW_SHARE_OF_SEAL = 0.6
 """In a closure the jaw rises this far, and the lips stretch over the rest, as a speaker's do."""

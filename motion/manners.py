@@ -41,9 +41,9 @@ _JAW = list(NEUTRAL).index("jaw")
 
 class Manner(NamedTuple):
     values: dict[str, float]
-    """Those that differ from NEUTRAL."""
+    """The values that differ from NEUTRAL."""
     is_understood: bool
-    """Even if it changes nothing, as "normal" and "not angry" do."""
+    """This is true even if it changes nothing, as "normal" and "not angry" do."""
     unknown: tuple[str, ...]
     """The clauses that mean nothing to it."""
 

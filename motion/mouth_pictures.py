@@ -11,7 +11,7 @@ from .visemes import viseme_spans
 
 
 class _Mouth(NamedTuple):
-    """In halves of the picture's side."""
+    """A mouth's measures, in halves of the picture's side."""
 
     width: float
     gap: float

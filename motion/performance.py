@@ -18,7 +18,10 @@ LONGEST_HOURS = 6
 RATE = 50
 """Samples per second of every layer. Sample i is at i / RATE seconds."""
 STYLE_SHARE = 0.35
-"""Of the motion, so that strengths 0 and 2 are as far apart as quiet and lively speakers are."""
+"""The style layer's share of the motion.
+
+It puts strengths 0 and 2 as far apart as quiet and lively speakers.
+"""
 LOUDNESS_RANGE_DB = 60.0
 
 _LAYERS = ("neutral", "style", "closure", "head", "eyes", "emotion")
@@ -63,11 +66,11 @@ class Performance:
     """(samples, 2) radians about the head's left and up axes."""
     phones: tuple[Span, ...] = ()
     words: tuple[Span, ...] = ()
-    """Empty unless a script was given and matched."""
+    """There are none unless a script was given and matched."""
     notices: tuple[str, ...] = ()
     """What the user should be told about this take, such as a script that was not used."""
     confidence: float = 1.0
-    """From 0 to 1: how sure the model is of the phones that it heard."""
+    """How sure the model is of the phones that it heard, from 0 to 1."""
     emotion: Floats = field(default_factory=lambda: np.zeros((1, len(EMOTIONS)), np.float32))
     """(samples, 6) from 0 to 1: the EMOTIONS that the voice suggests. One row stands for all."""
     corrected: tuple[tuple[Span, float], ...] = ()
@@ -82,7 +85,7 @@ class Performance:
     """Stretches that the animator should check."""
     directions: tuple[Direction, ...] = ()
     event_strengths: tuple[float, ...] = ()
-    """One for each event, if the animator has corrected any. Not stored."""
+    """A strength for each event, if the animator has corrected any. It is not stored."""
     unplayed: "Performance | None" = None
     """Once the events are in the layers, the Performance as it was before. Not stored."""
 

@@ -19,7 +19,7 @@ class _Pose(NamedTuple):
     worth: float
     """How much a viewer misses it, for each second of its sound."""
     shapes: dict[str, float]
-    """For a character that has no visemes. They are broader than a speaker's."""
+    """The shapes for a character that has no visemes. They are broader than a speaker's."""
     smallest: float = 1.0
     """A vowel that is said softly shrinks to this share."""
 
@@ -115,7 +115,10 @@ def posed(performance: Performance, times: Times, sliders: Sliders) -> Floats:
 
 
 def _lingering(spans: list[Span], seconds: float) -> list[Span]:
-    """From long before to long after. A pose comes early, but stays until its sound has ended."""
+    """Pad the spans with silence, and let each pose linger.
+
+    A pose comes early, but stays until its sound has ended.
+    """
     padded = [Span(-1e4, spans[0].start, "sil"), *spans, Span(spans[-1].end, 1e5, "sil")]
     ends = np.array([span.end for span in padded])
     for number, span in enumerate(padded[1:]):
@@ -146,7 +149,7 @@ def _unmissable(performance: Performance, lead: float) -> list[tuple[float, int,
 def _sizes(
     performance: Performance, starts: Times, visemes: NDArray[np.intp], strength: Floats
 ) -> NDArray[np.float64]:
-    """Each pose's, from how far the performance opens during it, so that accents stay accents."""
+    """Size each pose by how far the performance opens during it, so that accents stay accents."""
     first = np.rint(starts * RATE).astype(int).clip(0, len(performance.neutral) - 1)
     neutral_mm, style_mm = (
         np.maximum.reduceat(layer @ REFERENCE.gap_effect_mm, first)
@@ -165,7 +168,10 @@ def _played(
     step: float,
     softness: float,
 ) -> Floats:
-    """Each pose in full on its first frame. Lips pop open from a p or an f, with no in-between."""
+    """Play each pose, in full on its first frame.
+
+    Lips pop open from a p or an f, with no in-between.
+    """
     lengths = np.diff(starts, append=frames)
     now = np.arange(len(starts)).repeat(lengths)
     age, length = (np.arange(frames) - starts[now]) * step, lengths[now] * step

@@ -18,7 +18,7 @@ def frame_times(seconds: float, fps: float) -> Times:
 
 
 def ramp(values: ArrayLike, start: float, end: float) -> NDArray[Any]:
-    """0 at `start`, easing to 1 at `end`."""
+    """Returns 0 at `start`, easing to 1 at `end`."""
     share = ((np.asarray(values) - start) / (end - start)).clip(0, 1)
     return share * share * (3 - 2 * share)
 
@@ -33,7 +33,9 @@ def sample(layer: Floats, times: Times) -> Floats:
 
 
 def sample_peaks(envelope: Floats, times: Times) -> Floats:
-    """As `sample`, but a peak that falls between frames shows in full on the nearest one."""
+    """Sample an envelope so that a peak that falls between frames shows in full on the
+    nearest one.
+    """
     values = sample(envelope, times)
     if len(times) < 2:
         return values
@@ -89,7 +91,9 @@ def runs(mask: NDArray[np.bool_], bridge: int = 0) -> NDArray[np.intp]:
 
 
 def swollen(curve: NDArray[Any], before: int, after: int) -> NDArray[Any]:
-    """Each value of (samples,) eased in over the samples `before` it, and out `after` it."""
+    """Ease each value of (samples,) in over the samples `before` it, and out over those
+    `after` it.
+    """
     lags = np.arange(-after, before + 1)
     shares = ramp(np.abs(lags) / np.where(lags < 0, after + 1, before + 1), 1, 0)
     padded, most = np.pad(curve, (after, before)), np.zeros_like(curve)
@@ -99,7 +103,10 @@ def swollen(curve: NDArray[Any], before: int, after: int) -> NDArray[Any]:
 
 
 def distance_to(moments: ArrayLike, times: Times) -> Times:
-    """From each time to the nearest of the rising `moments`. It is infinite if there are none."""
+    """The distance from each time to the nearest of the rising `moments`.
+
+    It is infinite if there are none.
+    """
     moments = np.r_[-np.inf, moments, np.inf]
     after = np.searchsorted(moments, times)
     return np.minimum(moments[after] - times, times - moments[after - 1])

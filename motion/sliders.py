@@ -10,7 +10,7 @@ from ..options.settings import Settings
 from .performance import Floats, Performance, Times
 
 Keyed = Mapping[str, Floats]
-"""By a slider's name, its value on each frame. One that is absent is as the Settings say."""
+"""Each keyed slider's value on each frame, by name. The others are as the Settings say."""
 UNKEYED: Keyed = MappingProxyType({})
 _SLOWEST = 0.1
 """The speed of a performance under a time offset that is keyed to rise faster than time."""

@@ -15,7 +15,7 @@ def spans_of(pairs: Any) -> Values:
 
 
 def united(*parts: Values, gap: float = 0.0) -> Values:
-    """In order, and joined where they are at most `gap` apart."""
+    """Sort spans, and join those that are at most `gap` apart."""
     spans = np.concatenate(parts)
     if len(spans) < 2:
         return spans

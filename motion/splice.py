@@ -19,7 +19,10 @@ _HEARD_SPANS = ("phones", "events", "doubts")
 
 
 def excerpt(whole: Performance, start: float, end: float) -> tuple[Performance, float]:
-    """These seconds, with all of any event that they cut. Also the second at which it starts."""
+    """Cut out these seconds, with the whole of any event in them.
+
+    Also returns where the excerpt starts.
+    """
     for event in _between(whole.events, start, end):
         start, end = min(start, event.start - 1), max(end, event.end + 1)
     count = len(whole.neutral)

@@ -24,7 +24,9 @@ MISMATCH = "the mouth does not follow this sound within half a second"
 _LEAST_SPEECH = RATE // 2
 _LEAST_MOVE_MM = 0.3
 _SURE = 3.0
-"""Of the best delay's lead over the average one, times the root of the samples of speech."""
+"""Sync is sure when the best delay's lead over the average, times the root of the samples of
+speech, reaches this.
+"""
 _RIVAL_SHARE, _RIVAL_DISTANCE = 0.85, 5
 _WEAK, _WEAK_WINDOW = 0.2, 41
 _SHORTEST_WEAK, _SHORTEST_GOOD = 15, 20

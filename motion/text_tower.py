@@ -34,7 +34,7 @@ _RIVAL_SHARE = 0.25
 
 
 def rows_of(text: str, vocabulary: Mapping[str, int]) -> list[int]:
-    """Of the words that it knows. "Grumpily" is known by "grumpy"."""
+    """The rows of the words that it knows. "Grumpily" is known by "grumpy"."""
     rows = []
     for word in re.findall(r"[^\W\d_]+", text.lower()):
         stems = [word.removesuffix(end) + new for end, new in _ENDINGS if word.endswith(end)]
@@ -50,7 +50,7 @@ class TextTower:
     arrays: dict[str, Floats]
 
     def likelihoods(self, text: str) -> Floats | None:
-        """Of each stored manner. None if no word is known."""
+        """The likelihood of each stored manner, or None if no word is known."""
         if not (rows := rows_of(text, self.vocabulary)):
             return None
         a = self.arrays
@@ -61,7 +61,7 @@ class TextTower:
         return likelihoods / likelihoods.sum()
 
     def manner(self, text: str) -> Floats | None:
-        """None if the words ask for no manner."""
+        """The manner that the words ask for, or None."""
         likelihoods = self.likelihoods(text)
         if likelihoods is None or likelihoods[0] > _NOTHING_LIMIT:
             return None

@@ -51,7 +51,7 @@ _REACH = 8
 
 
 def viseme_spans(phones: Sequence[Span]) -> list[Span]:
-    """Each phone as its viseme; a diphthong as two."""
+    """Turn each phone into its viseme, and a diphthong into two."""
     spans = []
     for start, end, phone in phones:
         turn = start + (end - start) * _GLIDE_START if phone in _GLIDES else end
@@ -93,4 +93,4 @@ def _kernel(lead_seconds: float, release_seconds: float) -> Times:
 _PULLS = np.array(
     [x.dominance * _kernel(x.lead_seconds, _RELEASE_SECONDS)[::-1] for x in _VISEMES.values()]
 )
-"""Of each viseme on a sample, from each of the rows `around` it."""
+"""The pull of each viseme on a sample, from each of the rows `around` it."""

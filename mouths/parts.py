@@ -23,7 +23,10 @@ POSE = {name: pose for pose, name in enumerate(KEYS, 1)}
 class Surface:
     name: str
     colour: str
-    """As sRGB hex. The solid viewport shows this, and renders show the vertices' own colours."""
+    """The colour as sRGB hex.
+
+    The solid viewport shows this, and renders show the vertices' own colours.
+    """
     roughness: float
     subsurface: float = 0.0
 
@@ -36,7 +39,7 @@ class Part:
     colours: Array
     """(vertices, 3), linear."""
     surfaces: Sequence[Surface]
-    """One for each quad."""
+    """A surface for each quad."""
 
 
 def linear(colour: str) -> Array:

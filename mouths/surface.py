@@ -13,7 +13,7 @@ Mask = NDArray[np.bool_]
 
 _WELD_CELLS = 2**20
 _CRACKS = (2e-4, 8e-4, 3e-3)
-"""Of the whole character's size."""
+"""The widths of cracks to weld, as shares of the whole character's size."""
 
 
 class Topology:

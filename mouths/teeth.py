@@ -36,7 +36,9 @@ class _Jaw:
     """(y, z) of the biting edge between the front teeth."""
     spread: float
     teeth: tuple[tuple[float, ...], ...]
-    """From the middle back: width, height, depth, and how far the edge stops short."""
+    """Each tooth from the middle back: its width, height and depth, and how far its edge stops
+    short.
+    """
 
 
 _BACK_TEETH = ((6.4, 7.5, 8, 0.6), (6.2, 7, 8, 0.9), (9.5, 6.5, 9.5, 1.2), (9, 6, 9.5, 1.6))
@@ -100,7 +102,7 @@ def _arch(jaw: _Jaw, along_mm: Array) -> tuple[Array, Array, Array]:
 
 
 def _row(jaw: _Jaw) -> Array:
-    """For all the teeth from right to left: width, height, depth, shortfall and centre."""
+    """The width, height, depth, shortfall and centre of each tooth, from right to left."""
     half = np.array(jaw.teeth)
     row = np.r_[half[::-1], half]
     return np.array([*row.T, row[:, 0].cumsum() - row[:, 0] / 2 - half[:, 0].sum()])

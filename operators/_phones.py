@@ -62,7 +62,10 @@ class Choice:
 
 
 def readable_chart(take: Take | None) -> "charts.Chart | None":
-    """None where there is nothing to show. The take's notices tell of one that cannot be read."""
+    """The take's chart, or None if there is nothing to show.
+
+    The take's notices tell of one that cannot be read.
+    """
     from ..scene.takes import chart as charts
 
     try:
@@ -79,7 +82,7 @@ def panel_take(scene: Any) -> Take | None:
 
 
 class Band(NamedTuple):
-    """Along an edge of a timeline's region: the phones, under as many other lanes as fit."""
+    """The band along the edge of a timeline: the phones, under as many other lanes as fit."""
 
     take: Take
     chart: "charts.Chart"
@@ -129,7 +132,10 @@ class Band(NamedTuple):
 
 
 def _heights(chart: "charts.Chart", room: float) -> dict[str, float]:
-    """From the bottom up. Where there is no room under the frame numbers, lanes are left out."""
+    """Each lane's height, from the bottom up.
+
+    Where there is no room under the frame numbers, lanes are left out.
+    """
     has_removed = any(not entry.strength for entry in chart.events.corrected)
     wanted = {
         "words": chart.words.entries or has_removed,

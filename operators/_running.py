@@ -143,7 +143,7 @@ class Working(Reporting):
 
 
 class Dialog(Working):
-    """One that asks for its arguments first."""
+    """An operator that asks for its arguments first."""
 
     options: Any
 

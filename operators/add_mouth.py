@@ -38,7 +38,10 @@ def _colour(part: str) -> Any:
 
 
 class MouthChoices(bpy.types.PropertyGroup):
-    """On the window manager, where a change makes no undo step of its own."""
+    """The choices of Add a Mouth.
+
+    They lie on the window manager, where a change makes no undo step.
+    """
 
     kind: EnumProperty(name="Kind", items=_items(KINDS), update=_changed)
     look: EnumProperty(name="Look", items=_items(LOOKS), default="toon", update=_restyled)

@@ -60,7 +60,10 @@ def _before_saving(*_: object) -> None:
 
 
 def _may_have_takes(scene: Any) -> bool:
-    """Or keys that one has left. Without either, nothing of Lipwright need be imported."""
+    """Whether the scene has takes, or keys that one may have left.
+
+    If not, nothing need be imported.
+    """
     return bool(scene.lipwright.takes or scene.animation_data)
 
 

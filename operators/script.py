@@ -19,7 +19,7 @@ _ARGUMENT: Any = {"HIDDEN", "SKIP_SAVE"}
 
 
 def value_property(name: str, **extras: Any) -> Any:
-    """One of the values that a direction is understood as."""
+    """A property for one of the values that a direction is understood as."""
     label, (low, high) = OPTIONS[name].label, LIMITS[name]
     about = "multiplies" if name in FACTORS else "adds to"
     about = f"What the direction {about} the {label} slider{' by' * (name in FACTORS)}"

@@ -12,7 +12,7 @@ PACKAGE = str(__package__).rpartition(".")[0]
 
 
 def user_folder() -> Path | None:
-    """Only an installed extension has one."""
+    """The extension's own folder, or None if Lipwright is not installed as one."""
     return Path(bpy.utils.extension_path_user(PACKAGE)) if PACKAGE.startswith("bl_ext.") else None
 
 

@@ -31,7 +31,7 @@ class Options(NamedTuple):
 
 
 class _Named:
-    """It remembers which fields its caller gave."""
+    """A dataclass that remembers which fields its caller gave."""
 
     given: frozenset[str]
 

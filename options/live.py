@@ -41,6 +41,6 @@ def check_live(settings: Settings) -> None:
 
 
 def for_live(settings: Settings) -> Settings:
-    """Without the options that a stream cannot use."""
+    """The settings without the options that a stream cannot use."""
     kept = {name: getattr(settings, name) for name in LIVE_OPTIONS}
     return Settings(**kept | ({"emotion": "neutral"} if settings.emotion == "auto" else {}))

@@ -24,14 +24,14 @@ COLOURS = {
     "teeth": dict.fromkeys(LOOKS, "fffaf0"),
     "tongue": {"simple": "e0707a", "toon": "e8707c", "anime": "f5a0a0"},
 }
-"""Each look's own, as sRGB hex."""
+"""Each look's own colours, as sRGB hex."""
 
 
 @dataclass(frozen=True)
 class MouthOptions:
     kind: str = "auto"
     look: str = "toon"
-    """Of a drawn mouth, as are the colours. An empty colour is the look's own."""
+    """The look and the colours apply to a drawn mouth. An empty colour is the look's own."""
     line_colour: str = ""
     inside_colour: str = ""
     teeth_colour: str = ""

@@ -11,7 +11,7 @@ from .settings import Settings
 
 
 def located(settings: Settings, folder: Path) -> Settings:
-    """With the paths that are relative to `folder` made absolute. Names are left alone."""
+    """Make the paths that are relative to `folder` absolute. Names are left alone."""
     style, model = settings.style, settings.model
     if (whole := _style_file(style, folder)) != style:
         style = whole
@@ -26,7 +26,7 @@ def located(settings: Settings, folder: Path) -> Settings:
 
 
 def files_of(settings: Settings) -> list[Path]:
-    """Those that `located` settings are read from, if they exist."""
+    """The files that `located` settings are read from, if they exist."""
     named = (style_library.file_of(name) for _, name in style_library.terms(settings.style))
     files = list(filter(None, named))
     return files + ([actors.actor_path(settings.model)] if settings.model else [])

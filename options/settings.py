@@ -22,7 +22,7 @@ class Option:
 
 EMOTIONS = ("joy", "anger", "sadness", "fear", "disgust", "surprise")
 MOST_STRENGTH = 2.0
-"""Of a corrected phone."""
+"""The greatest strength of a corrected phone."""
 
 
 def _option(default: object, option: Option) -> Any:

@@ -11,7 +11,7 @@ _textures: dict[int, Any] = {}
 
 
 def icon_of(name: str) -> int:
-    """For a phone or an event."""
+    """The icon for a phone or an event."""
     from ..motion import mouth_pictures
 
     if not _icons:
@@ -26,7 +26,7 @@ def icon_of(name: str) -> int:
 
 
 def texture(pixels: int) -> Any:
-    """All the pictures at this size, the first at the bottom."""
+    """A texture of all the pictures at this size, the first at the bottom."""
     from ..motion import mouth_pictures
 
     if pixels not in _textures:

@@ -15,7 +15,7 @@ def installation_problem() -> str:
 
 
 def draw_notes(layout: Any, problem: str) -> None:
-    """Usually there are none."""
+    """Draw any problem with the installation or the device. Usually there is none."""
     from ..runtime.leftovers import leftovers
     from ..runtime.worker import WORKER
 

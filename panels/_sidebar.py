@@ -49,7 +49,10 @@ def character(now: Status) -> Any:
 
 
 def draw_options(layout: Any, take: Take, now: Status, names: Iterable[str], **looks: Any) -> None:
-    """Those that apply to the character. One that can be keyed has Blender's button beside it."""
+    """Draw the options that apply to the character.
+
+    One that can be keyed has Blender's button beside it.
+    """
     for name in (name for name in names if name not in now.survey.unused_options):
         option, row = (OPTIONS | KEYING_OPTIONS)[name], layout.row(align=True)
         is_amount = option.keyframeable and option.limits is not None and option.limits[0] == 0

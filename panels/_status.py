@@ -18,16 +18,16 @@ if TYPE_CHECKING:
 
 _REFRESH_SECONDS = 0.4
 _SHARE_OF_TIME = 0.02
-"""In a scene so large that it takes long, it is done less often."""
+"""The status is refreshed less often in a scene where it would take more of the time than this."""
 
 
 @dataclass(frozen=True)
 class Status:
-    """Only text, which stays valid through an undo."""
+    """What the panel shows. It is only text, which stays valid through an undo."""
 
     installation_problem: str
     character: tuple[str, str | None] | None
-    """Its key in `bpy.data.objects`."""
+    """The character's key in `bpy.data.objects`."""
     survey: "Survey"
     mute_object: str
     """The active mesh, if it is not part of the character and has no mouth."""
@@ -36,7 +36,7 @@ class Status:
     has_sound: bool
     strips: str
     stale: dict[str, str]
-    """By the name of each character in the cast."""
+    """Why each character's take is stale, or an empty string, by the character's name."""
 
 
 _known: dict[int, tuple[object, Status]] = {}

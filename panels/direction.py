@@ -14,7 +14,7 @@ _MOST_DIRECTIONS_SHOWN = 10
 
 
 def _value(name: str) -> Any:
-    """It is kept in the words of the direction, so that those always say all that is done."""
+    """A property for one value of a direction. A change is written into the direction's words."""
 
     def options_of(values: Any) -> Any:
         return values.id_data.path_resolve(values.path_from_id().rpartition(".")[0]).options

@@ -36,7 +36,7 @@ class LipwrightPreferences(bpy.types.AddonPreferences):
 
 
 def _preferences() -> Any:
-    """None unless Lipwright is installed as an extension."""
+    """The add-on's preferences, or None unless Lipwright is installed as an extension."""
     assert bpy.context.preferences is not None
     addon = bpy.context.preferences.addons.get(PACKAGE)
     return addon.preferences if addon and PACKAGE.startswith("bl_ext.") else None

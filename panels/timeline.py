@@ -65,7 +65,7 @@ class _Canvas:
             self._labels.append((text, ends[0] + spare / 2, low + 3.5 * self.scale, opacity))
 
     def picture(self, ends: tuple[float, float], low: float, high: float, name: str) -> None:
-        """As large as fits."""
+        """Add a mouth's picture, as large as fits."""
         room = min(ends[1] - ends[0] + 2, high - low) / self.scale
         if side := round(self.scale * next((n for n in _PICTURE_PIXELS if n <= room), 0)):
             corner = round((sum(ends) - side) / 2), round((low + high - side) / 2)

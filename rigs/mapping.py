@@ -17,7 +17,10 @@ class Control(NamedTuple):
 
     object: str
     path: str
-    """From the object. A bone's `.rotation` is a rotation vector, whatever its rotation mode."""
+    """The data path from the object.
+
+    A bone's `.rotation` is a rotation vector, whatever its rotation mode.
+    """
     item: int = 0
 
 

@@ -39,7 +39,7 @@ def source_values(rig: Rig, values: Floats, lips: Rig) -> Floats:
 
 
 def drawn_source_values(mapping: Mapping, values: dict[Control, Floats]) -> Floats:
-    """As `source_values`, for the drawing that each frame shows."""
+    """The sources' values for the drawing that each frame shows."""
     drawn = {link.source for link in mapping.links}
     looks = dict(zip(sources_of(mapping.cue_set), _CUE_VISEMES[mapping.cue_set], strict=True))
     cues = [cue for cue in looks if cue in drawn]

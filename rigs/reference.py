@@ -28,7 +28,7 @@ _SKIN_POINTS = 150
 
 
 class ReferenceFace(NamedTuple):
-    """In mm, along the face's left, up and forward."""
+    """The reference face in mm, along the face's left, up and forward."""
 
     points: Points
     moves: Points

@@ -20,7 +20,9 @@ def matrices(vectors: Points) -> Points:
 
 
 def in_mode(vectors: Points, mode: str) -> Points:
-    """As quaternions, axes and angles, or Euler angles, by the name of Blender's rotation mode."""
+    """Convert rotation vectors: as quaternions, axes and angles, or Euler angles, by the name of
+    Blender's rotation mode.
+    """
     angle = np.linalg.norm(vectors, axis=1, keepdims=True)
     if mode == "QUATERNION":
         return np.hstack([np.cos(angle / 2), vectors * np.sinc(angle / (2 * np.pi)) / 2])
@@ -34,7 +36,7 @@ def in_mode(vectors: Points, mode: str) -> Points:
 
 
 def euler_angles(turned: Points, mode: str) -> Points:
-    """Of (frames, 3, 3) matrices."""
+    """The Euler angles of (frames, 3, 3) matrices."""
     i, j, k = map("XYZ".index, mode)
     sign = 1 if (j - i) % 3 == 1 else -1
     angles = np.empty_like(turned[:, 0])

@@ -38,15 +38,15 @@ _STILL_MM = 0.3
 
 
 class Bone(NamedTuple):
-    """At rest, along the face's left, up and forward."""
+    """A bone at rest, along the face's left, up and forward."""
 
     control: Control
-    """Its path is the pose bone's."""
+    """A control whose path is the pose bone's."""
     head: Points
     axes: Points
     """(3, 3) its own X, Y and Z, as rows."""
     location_axes: Points
-    """Its own, or its parent's where Local Location is off."""
+    """The axes that it moves along: its own, or its parent's where Local Location is off."""
 
     def links(self, source: str, channel: str, vector: Iterable[float]) -> Iterator[Link]:
         """`source` moves or turns it by `vector`."""
@@ -70,7 +70,10 @@ class Skeleton:
     """How far the jaw turns with each shape key that it was sculpted for."""
 
     def sources(self, alone: bool) -> set[str]:
-        """Enough of them to tell what it can do. Its lids and lips move if it speaks `alone`."""
+        """Enough of its sources to tell what it can do.
+
+        Its lids and lips move if it speaks `alone`.
+        """
         parts = {part for part, _ in self.followers.values()} if alone else set()
         served = {"upper_lid": "eyeBlinkLeft", "corner": "mouthSmileLeft", "left_eye": EYES[0]}
         served |= {"head": HEAD[0], "neck": HEAD[0], "inner_brow": "browInnerUp"}
@@ -93,7 +96,7 @@ class Skeleton:
                 yield from part["gaze"].links(source, "location", np.cross(axis, sight))
 
     def jaw_links(self, bones: dict[str, Bone], shapes: Sequence[Link] = ()) -> Iterator[Link]:
-        """For a jaw that turns by itself, or beside these shapes."""
+        """The links for a jaw that turns by itself, or beside these shapes."""
         paths = [link.control.path for link in shapes if link.source == "jawOpen"]
         stated = (d for key, d in self.jaw_degrees.items() if any(key in each for each in paths))
         radians = np.radians(next(stated, 0)) or _JAW_RADIANS
@@ -102,7 +105,7 @@ class Skeleton:
             yield from bones[self.roles["jaw"]].links(source, "rotation", (share * radians, 0, 0))
 
     def face_links(self, bones: dict[str, Bone]) -> Iterator[Link]:
-        """For a face that has nothing but bones."""
+        """The links for a face that has nothing but bones."""
         at = {place: bones[name] for name, place in self.followers.items()}
         if not {("corner", 0), ("corner", 1), ("lower_lip", 0)} <= at.keys():
             yield from self.jaw_links(bones)

@@ -48,7 +48,9 @@ _MIXED_EMOTIONS = {
     "disgust": {"anger": 0.6, "sadness": 0.35},
     "surprise": {"fear": 0.7},
 }
-"""For a rig that has poses for only some emotions, and no brows to make the others with."""
+"""Mixtures that stand in for a rig that has poses for only some emotions, and no brows to make the
+others with.
+"""
 
 
 def source_weights(face: Face, linked: frozenset[str]) -> Floats:
@@ -73,7 +75,9 @@ def source_weights(face: Face, linked: frozenset[str]) -> Floats:
 
 
 def own_emotions(linked: Collection[str]) -> list[str]:
-    """Those that these sources hold a pose for, which is then used in place of the authored one."""
+    """The emotions that these sources hold a pose for, which is then used in place of the authored
+    one.
+    """
     return [name for name in EMOTIONS if name in linked or f"{name}Mouth" in linked]
 
 
@@ -92,7 +96,7 @@ def lacking(linked: Collection[str]) -> tuple[str, ...]:
 
 
 def unused_options(linked: Collection[str]) -> frozenset[str]:
-    """Those that would move none of these sources."""
+    """The options that would move none of these sources."""
     needs: dict[tuple[str, ...], tuple[str, ...]] = {
         ("blinks",): ("eyeBlink",),
         ("eye_movement", "gaze"): ("eyeLook", *EYES),

@@ -11,7 +11,7 @@ from ..errors import LipwrightError
 
 _MACHINES = {"Windows": ("AMD64",), "Darwin": ("arm64",), "Linux": ("x86_64",)}
 PYTHONS = ("3.11", "3.13")
-"""Those of Blender's own builds. The zips have wheels for these."""
+"""The Python versions of Blender's own builds. The zips have wheels for these."""
 _OLDEST_MACOS = 14
 _OWN_PYTHON = "install Lipwright with pip, and name that Python in the add-on's preferences."
 

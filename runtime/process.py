@@ -14,7 +14,10 @@ _LOG_TAIL_BYTES = 2000
 
 
 class Process:
-    """Its output goes to files, since a pipe cannot be polled on Windows before Python 3.12."""
+    """A child process.
+
+    Its output goes to files, since a pipe cannot be polled on Windows before Python 3.12.
+    """
 
     def __init__(self, command: Sequence[str], variables: Mapping[str, str]) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="lipwright-"))

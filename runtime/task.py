@@ -17,7 +17,7 @@ class Progress(NamedTuple):
 
 
 Task = Generator[Progress, None, Result]
-"""Each step is short. Closing it cancels the work."""
+"""A task works in short steps. Closing it cancels the work."""
 
 
 def finish(task: Task[Result]) -> Result:
@@ -32,7 +32,7 @@ def finish(task: Task[Result]) -> Result:
 
 
 def in_turn(tasks: Sequence[Task[Result]]) -> Task[list[Result]]:
-    """One after another, each with an equal share of the progress."""
+    """Run tasks one after another, each with an equal share of the progress."""
     results = []
     for done, task in enumerate(tasks):
         text = "Working"

@@ -27,7 +27,9 @@ _TEST_SECONDS = (0, 1.5)
 THREADS = {"OPENBLAS_NUM_THREADS": "1", "GOMP_SPINCOUNT": "10000", "KMP_BLOCKTIME": "1"}
 """Threads that spin for long make the networks many times slower beside numpy or a busy Blender."""
 _HEAP = {"MALLOC_MMAP_THRESHOLD_": str(2**22), "MALLOC_TRIM_THRESHOLD_": str(2**24)}
-"""Or glibc gives each window's memory back, and taking it again is a tenth of a line's time."""
+"""Without these, glibc gives each window's memory back, and taking it again is a tenth of a line's
+time.
+"""
 _TUNING = THREADS | _HEAP
 _CANCEL_SECONDS = 3.0
 """How long a new job waits for a cancelled one to stop, before the worker is replaced."""
@@ -176,7 +178,7 @@ class Worker:
             yield progress
 
     def _read(self, process: Process) -> dict[str, Any] | None:
-        """Its latest message, if there is a new one."""
+        """The worker's latest message, if there is a new one."""
         if not (lines := process.new_lines()):
             return None
         message: dict[str, Any] = json.loads(lines[-1])

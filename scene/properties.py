@@ -109,7 +109,7 @@ class LipwrightOptions(bpy.types.PropertyGroup):
 
 
 class LipwrightLine(bpy.types.PropertyGroup):
-    """Its `name` is its strip's. `takes/fields.py` has what else it holds."""
+    """A stored line, named after its strip. `takes/fields.py` lists its other fields."""
 
     tag: StringProperty(description="The line's id, which its strip carries too")
     sound: StringProperty(description="The fingerprint of the sound that was heard")

@@ -26,11 +26,11 @@ class Session:
         self.last_frames = 0, 0, 0
 
     def cache(self, name: str) -> dict[Any, Any]:
-        """It must hold no Blender data, which an undo would free."""
+        """A named cache. It must hold no Blender data, which an undo would free."""
         return self._caches.setdefault(name, {})
 
     def recent(self, name: str, key: Hashable, make: Callable[[], _Value], most: int) -> _Value:
-        """From a cache that keeps only the `most` values that were used last."""
+        """A value from a cache that keeps only the `most` values that were used last."""
         cache = self.cache(name)
         value: _Value = cache.pop(key) if key in cache else make()
         cache[key] = value

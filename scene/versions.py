@@ -23,7 +23,7 @@ def strips(holder: Any) -> Any:
 
 
 def find_strip(scene: bpy.types.Scene, name: str) -> Strip | None:
-    """At any depth of meta strips."""
+    """Find a strip by name, at any depth of meta strips."""
     editor = scene.sequence_editor
     return getattr(editor, ALL_STRIPS).get(name) if editor else None
 
@@ -43,7 +43,7 @@ def reload(strip: Strip) -> None:
 
 
 def handles(strip: Strip) -> tuple[int, int]:
-    """Its first frame, and the frame after its last."""
+    """A strip's first frame, and the frame after its last."""
     return getattr(strip, _STRIP_NUMBERS[2]), getattr(strip, _STRIP_NUMBERS[3])
 
 
@@ -71,7 +71,7 @@ def sequencer_scene(context: bpy.types.Context) -> bpy.types.Scene | None:
 
 
 def show_in_sequencer(context: Any, scene: bpy.types.Scene) -> None:
-    """From 5.0 the Sequencer is blank until it is given a scene."""
+    """Show a scene in the Sequencer. From 5.0 the Sequencer is blank until it is given a scene."""
     if getattr(context.workspace, "sequencer_scene", scene) is None:
         context.workspace.sequencer_scene = scene
 
@@ -130,7 +130,7 @@ def curves(user: Any, create: bool = False) -> Any:
 
 
 def all_curves(action: Any) -> list[Any]:
-    """In any slot."""
+    """The action's F-curves, in all its slots."""
     if not _HAS_SLOTS:
         return list(action.fcurves)
     bags = [bag for layer in action.layers for each in layer.strips for bag in each.channelbags]

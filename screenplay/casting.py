@@ -40,7 +40,9 @@ def _fit(name: str, other: str) -> int:
 
 
 def _words(name: str) -> list[str]:
-    """Without case, accents or leading zeros, and cut where a capital or a number begins."""
+    """A name's words, without case, accents or leading zeros, and cut where a capital or a number
+    begins.
+    """
     plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
     parted = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\D)(?=\d)", " ", plain).casefold()
     return [word.lstrip("0") or "0" for word in re.split(r"[\s._\-:#()]+", parted) if word]

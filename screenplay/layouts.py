@@ -48,7 +48,9 @@ def tidied(lines: list[str]) -> list[str]:
 
 
 def is_name(label: str) -> bool:
-    """As "Ada", "ada", "Old Tom" and "GUARD 2" are, and "He said" is not."""
+    """Whether a label is a name, as "Ada", "ada", "Old Tom" and "GUARD 2" are, and "He said" is
+    not.
+    """
     words = label.split()
     return len(words) == 1 or not any(word[0].islower() for word in words)
 
@@ -63,7 +65,7 @@ def cue(line: str) -> re.Match[str] | None:
 
 
 def paragraphs_of(lines: list[str]) -> tuple[list[list[str]], bool]:
-    """Each name is in one with its speech. Also whether action may have run into the speeches.
+    """Paragraphs that each hold a name with its speech, and whether action may have run into them.
 
     A screenplay that is copied from a PDF has no blank lines, and one from a word processor has
     one after every line.
@@ -108,7 +110,9 @@ def _labelled(
 
 
 def _with_plain_label(line: str) -> str:
-    """From `BOB, angrily: No.`, and from `[Bob] No.` as subtitles for the deaf have it."""
+    """Rewrite `BOB, angrily: No.`, or `[Bob] No.` from subtitles for the deaf, with a
+    plain label.
+    """
     if (found := _WITH_MANNER.fullmatch(line)) and _in_capitals(found[1]):
         return f"{found[1]} ({found[2]}):{found[3]}"
     found = _IN_BRACKETS.fullmatch(line)

@@ -63,7 +63,9 @@ def are_subtitles(script: str) -> bool:
 
 
 def read_passages(script: str) -> list[Passage]:
-    """Of plain text, lines such as `ADA: Come here.`, or a screenplay with names over speeches."""
+    """Read plain text, lines such as `ADA: Come here.`, or a screenplay with names over
+    speeches.
+    """
     text = unicodedata.normalize("NFKC", script).translate(_BRACKETS).replace("\ufeff", "")
     text = _STARRED.sub(lambda each: f"[{each[1]}]" if event_of(each[1]) else each[0], text)
     lines = tidied([line.strip() for line in _MARKUP.sub("", text).splitlines()])
@@ -99,7 +101,7 @@ def _sentences(lines: list[str]) -> list[str]:
 
 
 def _label(line: str, is_dialogue: bool) -> re.Match[str] | None:
-    """Among other names, "Ada's mother" is one too."""
+    """The line's label, if it has one. In a dialogue, even "Ada's mother" counts as a name."""
     label = LABEL.fullmatch(line)
     may_be = label and is_dialogue and label[3].strip() and not _REPORTING.search(label[1])
     return label if may_be or (label and is_name(label[1])) else None

@@ -50,14 +50,19 @@ _GAINS: dict[str, float | tuple[float, float, float]] = {
     "mouthUpperUp": 1.25,
     "noseSneer": (1, 1.5, 1),
 }
-"""By axis or overall: these bring the face units near the reference head's, and shut the eyes."""
+"""Gains, for each axis or for all, that bring the face units near the reference head's and shut the
+eyes.
+"""
 _BROW_GAINS = {
     "browInnerUp": (1.8, 0.9, 0.4),
     "browDown": (1.5, 1.0, 0.6),
     "browOuterUp": (1.8, 1.6, 1.25),
 }
 _BROW_MM = (12, 30, 48)
-"""At these distances from the middle. MakeHuman's brows move level, and an emotion slants them."""
+"""The distances from the middle at which a brow's slant is set.
+
+MakeHuman's brows move level, and an emotion slants them.
+"""
 
 
 def read_human(anny: Path) -> Human:

@@ -19,7 +19,7 @@ from lipwright.inference.backends.onnx import write
 
 FOLDER = Path(__file__).resolve().parents[1] / "weights" / "tracker"
 _STORED = {0: np.float32, 1: np.float16, 2: np.int32}
-"""By TFLite's number for each type."""
+"""The types, by TFLite's number for each."""
 _CHANNELS_FIRST = (0, 3, 1, 2)
 
 
@@ -116,7 +116,7 @@ class Converter:
         return data.view(_STORED[tensor.Type()]).reshape(tensor.ShapeAsNumpy())
 
     def weight(self, values: np.ndarray) -> str:
-        """It stays float16 in the file, as it was published."""
+        """Add a weight. It stays float16 in the file, as it was published."""
         return self.node("Cast", [self.constant(values)], to=TensorProto.FLOAT)
 
     def constant(self, values: Any) -> str:

@@ -68,7 +68,7 @@ def trace(graph: Graph, network: torch.nn.Module) -> onnx.ModelProto:
 
 
 def in_integers(model: onnx.ModelProto, weights: Weights) -> onnx.ModelProto | None:
-    """With an integer product for each Linear layer that is to have one, if any is."""
+    """The model with an integer product for each Linear layer that is to have one, if any is."""
 
     def is_rounded(name: str) -> bool:
         at_load = ROUNDED_AT_LOAD.fullmatch(f"{weights.path.stem}:{name}")

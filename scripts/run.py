@@ -29,7 +29,7 @@ ON_WINDOWS = ("tests/blender/test_extension.py", "tests/test_command_line.py")
 IN_THE_WINDOW = "first_minutes or demo_head"
 SCREEN = ("xvfb-run", "--auto-servernum", "--server-args", "-screen 0 1280x1000x24")
 LONGEST_SECONDS = 20 * 60
-"""Of one job in CI, so that one that hangs still has its log printed."""
+"""The time limit of one job in CI, so that one that hangs still has its log printed."""
 
 _lane = threading.local()
 """Where jobs run side by side, each has a `log` of its own."""
@@ -126,7 +126,7 @@ def install_readers() -> None:
 
 @cache
 def zip_for(system: str) -> str:
-    """It is built once, for all the tests that install it."""
+    """The path of a system's zip. It is built once, for all the tests that install it."""
     shutil.rmtree(folder := ROOT / "build" / f"zip-{system}", ignore_errors=True)
     run(main_environment(), ROOT / "scripts" / "build_zip.py", folder, "--system", system)
     return str(next(folder.glob("*.zip")))
@@ -186,7 +186,7 @@ def install_windows() -> None:
 
 
 def windows(arguments: list[str]) -> None:
-    """Under Wine. Name tests to run others than the usual few, such as tests/blender."""
+    """Run a few tests under Wine, or those that are named, such as tests/blender."""
     if can_emulate("Windows"):
         install_windows()
         for tests in [arguments] if arguments else [[each] for each in ON_WINDOWS]:
@@ -195,7 +195,9 @@ def windows(arguments: list[str]) -> None:
 
 
 def window(arguments: list[str]) -> None:
-    """In a real Blender's window, where alone panels, timers and modal operators run."""
+    """Run the tests in a real window, the only place where panels, timers and modal
+    operators run.
+    """
     if can_emulate("the real window"):
         variables = {
             "LIPWRIGHT_BLENDER": str(TOOLS / "real-blender"),

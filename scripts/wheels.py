@@ -51,7 +51,7 @@ SYSTEMS = {
         *(f"manylinux_2_{glibc}_x86_64" for glibc in range(28, 4, -1)),
     ),
 }
-"""By Blender's names for them."""
+"""The systems, by Blender's names for them."""
 
 
 def needed(system: str, python: str) -> list[str]:
@@ -76,7 +76,10 @@ def needed(system: str, python: str) -> list[str]:
 
 
 def fetch(system: str, whole: bool = False) -> list[Path]:
-    """For both of Blender's Pythons. They are kept in the cache until the versions change."""
+    """Fetch the wheels for both of Blender's Pythons.
+
+    They are kept in the cache until the versions change.
+    """
     wheels = {}
     for python in PYTHONS:
         wanted = needed(system, python)

@@ -101,7 +101,7 @@ def expect(run: Run, listener: Listener, tape: Tape, features: Array) -> dict[st
 
 
 def _words(clip: Clip) -> list[Word]:
-    """None, where the transcript cannot be pronounced."""
+    """The clip's words. There are none if the transcript cannot be pronounced."""
     try:
         words = read_script(clip.text, clip.language) if clip.text and not clip.is_sung else []
     except LipwrightError:

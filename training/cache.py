@@ -23,7 +23,7 @@ class Cache:
 
     @classmethod
     def at(cls, folder: Path | None) -> "Cache":
-        """In `folder`, or else in the user's cache folder."""
+        """The cache in `folder`, or else in the user's cache folder."""
         usual = os.environ.get("LIPWRIGHT_CACHE") or platformdirs.user_cache_dir("lipwright")
         return cls(folder or Path(usual) / "training")
 

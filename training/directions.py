@@ -40,7 +40,7 @@ _SENSE_SHARPNESS, _SENSE_RANK_COST = 6.0, 0.3
 
 
 def read_descriptions() -> tuple[Descriptions, Array]:
-    """By manner, and each manner's vector. `nothing` comes first."""
+    """The descriptions by manner, and each manner's vector. `nothing` comes first."""
     tables = tomllib.loads(Path(__file__).with_name("descriptions.toml").read_text("utf-8"))
     tables = {"nothing": tables["nothing"]} | tables
     vectors = np.array([[*(NEUTRAL | table["values"]).values()] for table in tables.values()])

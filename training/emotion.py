@@ -21,7 +21,7 @@ LABELS = {name: name for name in HEARD} | {"boredom": "neutral"}
 
 _COPIES = 5
 _SIZE_SPREAD = 0.14
-"""Of a copy's log speed. More would turn one emotion's pitch and pace into another's."""
+"""The spread of a copy's log speed. More would turn one emotion's pitch and pace into another's."""
 _RIDGE = float(wav2vec2.WIDTH)
 
 

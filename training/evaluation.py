@@ -40,7 +40,7 @@ def still_face(captures: Sequence[Capture]) -> Result:
 
 
 def table(results: Mapping[str, Result]) -> str:
-    """In Markdown."""
+    """The results as a Markdown table."""
     rows = [["Engine", "LVE (mm)", "FDD (mm)", "MOD (mm)", "BA", "Speed"]]
     for name, result in results.items():
         figures = [f"{value:.2f}".replace("nan", "-") for value in result.scores[:-1]]

@@ -44,7 +44,7 @@ class Stretches:
     """The tape as recorded, drawn from like a Bank."""
 
     features: Sequence[Array]
-    """Each (frames, 768), to be laid side by side."""
+    """Each is (frames, 768), to be laid side by side."""
     centres: Array
     """The frames round which a stretch may lie."""
 
@@ -79,7 +79,7 @@ class Features:
     def __init__(self, run: Run, encoder: Encoder) -> None:
         self.id = encoder_id(encoder)
         self.run = replace(run, cache=run.cache.inside(self.id))
-        """For everything that is made from these features."""
+        """The run for everything that is made from these features."""
         self.encoder = copy.deepcopy(encoder).to(run.device.name, run.device.dtype)
 
     def of_tape(self, tape: Tape) -> Array:

@@ -12,7 +12,7 @@ from .corpus import Tape
 
 UNKNOWN = -1
 SOME_SPEECH = -2
-"""Any state but silence."""
+"""A label that stands for any state but silence."""
 _ALIGNER_FRAMES = 2
 """PocketSphinx's frames in one of ours."""
 

@@ -30,11 +30,11 @@ class Scores(NamedTuple):
     ba: float
     """NaN where the captured head has no beats."""
     seconds: float
-    """Of the capture, in which the face was seen."""
+    """How many seconds of the capture show the face."""
 
 
 def score(performance: Performance, real: Motion, settings: Settings) -> Scores:
-    """Of the face that a character is given, with its blinks and its sealed lips."""
+    """Score the face that a character is given, with its blinks and its sealed lips."""
     face = mix(performance, real.times, settings)
     return score_motion(face.weights, face.head, real)
 
@@ -65,7 +65,7 @@ def pooled(scores: Sequence[Scores]) -> Scores:
 
 
 def lip_vertex_error(made: Floats, real: Floats) -> float:
-    """Both are (frames, 52), as for the next two."""
+    """The mean of each frame's worst lip error. This and the next two take (frames, 52) weights."""
     return float(_travel_mm(made - real, LIPS).max(axis=1).mean())
 
 
@@ -81,7 +81,9 @@ def mouth_opening_difference(made: Floats, real: Floats) -> float:
 
 
 def beat_alignment(made: Floats, real: Floats, seen: Array) -> float:
-    """Of two heads, (frames, 3). A head that never moves scores 0."""
+    """How well the beats of two heads, each (frames, 3), agree. A head that never moves
+    scores 0.
+    """
     ours, theirs = _beats(made), _beats(real)
     theirs = theirs[seen[theirs]]
     if not (len(ours) and len(theirs)):

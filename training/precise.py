@@ -81,7 +81,7 @@ class Lesson:
     occupancy: Array
 
     def mouth_at(self, position: Array) -> Array:
-        """Between frames of the tape, and at rest where there is no voice."""
+        """The mouth between frames of the tape, and at rest where there is no voice."""
         return between(self.mouth, position)
 
 
@@ -124,7 +124,8 @@ def attempt(
 
 
 def lip_losses(mouth: Tensor, wanted: Tensor, seen: Tensor, forgiven: Tensor | float) -> Losses:
-    """Of (batch, frames, len(MOUTH)), over the frames where `seen` (batch, frames, 1) is 1.
+    """The losses of (batch, frames, len(MOUTH)), over the frames where `seen` (batch, frames, 1) is
+    1.
 
     `forgiven` is the share of each excerpt's mean error that does not count.
     """

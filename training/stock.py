@@ -38,7 +38,7 @@ _HALF_SPAN = 200
 
 
 def stock_model() -> "Wav2Vec2Model":
-    """From the folder that LIPWRIGHT_ENCODER names, or else downloaded once."""
+    """Load wav2vec2 from the folder that LIPWRIGHT_ENCODER names, or else downloaded once."""
     import transformers
 
     transformers.logging.set_verbosity_error()
@@ -87,7 +87,10 @@ def whole_encoder(front_end: Mapping[str, Any]) -> Encoder:
 
 
 def read_encoder(folder: Path) -> Encoder:
-    """0.1.0's weights have only the front end, as its layers were the stock ones."""
+    """Read a folder's encoder.
+
+    0.1.0's weights have only the front end, as its layers were the stock ones.
+    """
     if (folder / "encoder.safetensors").exists():
         return weights.load(folder / "encoder.safetensors", Encoder)[0]
     stored = read_weights(folder / "front_end.safetensors")
@@ -98,7 +101,9 @@ def read_encoder(folder: Path) -> Encoder:
 
 @torch.inference_mode()
 def stock_features(tape: Tape, device: Device) -> dict[str, Array]:
-    """Per frame: `entry`, what its first Transformer layer is given, and the mixed `features`."""
+    """For each frame, the `entry` that the first Transformer layer is given, and the mixed
+    `features`.
+    """
     model = stock_model()
     model.encoder.layers = model.encoder.layers[: wav2vec2.LAYERS]
     model.to(device.name, device.dtype)

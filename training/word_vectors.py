@@ -16,7 +16,9 @@ from .cache import Array
 
 TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
 _IN_USE = "he sounds {}"
-"""Of five frames, the one in which words of one manner lay closest together."""
+"""Of five sentences that were tried, this is the one in which words of one manner lay closest
+together.
+"""
 _KINDS = {
     "adj": None,
     "verb": {29, 32, 37},  # of the body, communication and emotion
@@ -34,7 +36,7 @@ _RETROFITS, _RELATED_SHARE = 3, 0.6
 class Sense(NamedTuple):
     names: list[str]
     text: str
-    """Its synonyms and definition. Empty if it is not of the kinds that are read."""
+    """The sense's synonyms and definition. It is empty if it is not of the kinds that are read."""
     related: list[str]
 
 
@@ -98,7 +100,7 @@ def actions(wordnet: Path) -> list[str]:
 
 
 def _retrofitted(vectors: Array, related: list[list[int]]) -> Array:
-    """Each sense drawn towards those that are related to it: "livid" towards "angry"."""
+    """Draw each sense towards those that are related to it: "livid" towards "angry"."""
     drawn = vectors
     for _ in range(_RETROFITS):
         near = np.array([drawn[rows or [n]].mean(axis=0) for n, rows in enumerate(related)])

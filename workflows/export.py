@@ -154,7 +154,7 @@ class _Plan:
         return [(speaker, line) for speaker in self.cast for line in speaker.lines]
 
     def _names(self) -> dict[tuple[Speaker, Line], str]:
-        """Each strip has its own, which any disk can hold, whoever speaks it."""
+        """A name for each strip that any disk can hold, whoever speaks it."""
         names: dict[object, str] = {}
         taken, found = set(), {}
         for speaker, line in self._lines():

@@ -66,7 +66,7 @@ def recording(
 
 
 def _new_path() -> Path:
-    """Beside the .blend file, or in the user's library while that has not been saved."""
+    """A path beside the .blend file, or in the user's library while that has not been saved."""
     blend = bpy.data.filepath
     folder = Path(blend).parent / "recordings" if blend else library("recordings")
     try:

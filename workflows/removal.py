@@ -80,7 +80,7 @@ def _change(take: Take, now: Sequence[Line]) -> Change:
 
 
 def _turns_given_back(take: Take, gone: Sequence[Line]) -> list[Change]:
-    """Those of a guest go back to the character who spoke the strip first."""
+    """Give a guest's turns back to the character who spoke the strip first."""
     guests, changes = {line.id: line for line in gone if line.is_guest}, []
     others = dialogue.sharing(takes.cast(take.id_data), lines.edit_of(take), set(guests))
     for other in (each for each in others if each != take):

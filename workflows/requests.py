@@ -171,7 +171,7 @@ def _one_sound(edit: bpy.types.Scene, name: str) -> str:
 
 
 def _speakers(scene: bpy.types.Scene, edit: bpy.types.Scene, name: str) -> list[Take]:
-    """Those who have a line of the strip, and first the one who spoke it before the others."""
+    """The takes that have a line of the strip, and first the one who spoke it before the others."""
     tag = lines.tag_of(sound.still_there(edit, name))
     found = dialogue.sharing(takes.cast(scene), edit, {tag})
     return sorted(found, key=lambda t: any(e.is_guest for e in lines.read_lines(t) if e.id == tag))
@@ -184,7 +184,10 @@ def _sharing_out(
     turns: dict[Any, Any],
     script: str | None,
 ) -> Task[list[str]]:
-    """One who is new to the strip takes the script of those who speak it."""
+    """Share a strip out.
+
+    A character who is new to the strip takes the script of those who speak it.
+    """
     tag, speakers = lines.tag_of(sound.still_there(edit, name)), _speakers(scene, edit, name)
     known = {take.character: e for take in speakers for e in lines.read_lines(take) if e.id == tag}
     first, requests = next(iter(known.values()), None), []

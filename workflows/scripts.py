@@ -53,7 +53,7 @@ def speaking_script(
 
 
 def written_directions(take: Take) -> list[tuple[re.Match[str], str]]:
-    """Those in the panel's field or text block."""
+    """The directions in the panel's field or text block."""
     text = take.script_text
     return directions_in(text.as_string() if text else take.options.transcript)
 

@@ -48,7 +48,10 @@ def give_turn(
 def splitting_by_names(
     scene: bpy.types.Scene, edit: bpy.types.Scene, strip_name: str, script: str, settings: Settings
 ) -> Task[list[str]]:
-    """With no `script`, the text strips over the sound are read."""
+    """Give each speech to the character of its name.
+
+    With no `script`, the text strips over the sound are read.
+    """
     heard = _one_strip(edit, strip_name)
     name, script = heard.strip.name, script or captions.script_of(edit, heard, scene)
     scripted = Settings(device=settings.device, language=settings.language, transcript=script)
@@ -100,7 +103,10 @@ def giving_turn(
     character: bpy.types.Object | None,
     whole_voice: bool = False,
 ) -> Task[list[str]]:
-    """With `whole_voice`, the character and the one who has the turn swap all of their turns."""
+    """Give a turn to a character.
+
+    With `whole_voice`, the character and the one who has the turn swap all of their turns.
+    """
     name, turns, chosen = turn_at(scene, edit, strip_name, frame)
     root = character and takes.speaker(scene, character).root
     swapped = {chosen[2]: root, root: chosen[2]}

@@ -37,11 +37,11 @@ _FILES_KEPT = 3
 _TEST_FRAMES = 40
 _HOPELESS = 5
 _LEAST_LIKENESS = 0.98
-"""Of a card's features to the CPU's, which are rounded to integers on the way."""
+"""How well a card's features must correlate with the CPU's, which are rounded to integers."""
 
 
 class Runner(Protocol):
-    """One library on one device."""
+    """Runs networks with one library on one device."""
 
     @property
     def description(self) -> str: ...
@@ -102,11 +102,16 @@ class Backend:
         return self._read(self.folder / f"{name.partition('.')[0]}.safetensors", self.encoder_id)
 
     def network(self, name: str, weights: Weights | None = None) -> Network:
-        """It is loaded on first use. `weights` stand in for those in the folder."""
+        """The network of this name, which is loaded on first use.
+
+        `weights` stand in for those in the folder.
+        """
         return partial(self._run, name, weights)
 
     def load_ahead(self, names: Sequence[str]) -> None:
-        """On a spare core. A network that fails to load fails again when it is used."""
+        """Load networks on a spare core. A network that fails to load fails again when
+        it is used.
+        """
         runner = self._runner
         missing = [name for name in names if (runner, name) not in self._loaded]
         if missing and runner.capacity.calls > 1:
@@ -174,12 +179,15 @@ class Backend:
 
 
 def _likeness(some: Floats, others: Floats) -> float:
-    """Of how two sets of (1, frames, width) features vary over time."""
+    """The correlation over time of two sets of (1, frames, width) features."""
     return np.corrcoef([(each - each.mean(axis=1)).ravel() for each in (some, others)])[0, 1]
 
 
 def _is_faster(card: Network, cpu: Network) -> bool:
-    """On a whole window. One that is hopeless on a short sound is spared that."""
+    """Whether the card beats the CPU on a whole window.
+
+    A hopelessly slow one is not given that test.
+    """
 
     def seconds(encode: Network, frames: int) -> float:
         sound = _test_sound(frames)

@@ -36,7 +36,7 @@ onnxruntime.create_and_register_allocator(
 
 _MOST_THREADS = 8
 _MOST_CALLS = 4
-"""At once. Each needs memory of its own."""
+"""How many calls may run at once. Each needs memory of its own."""
 _THREADED = ("encoder", "encoder.step", "listener", "precise")
 """The other graphs are too small to gain from threads."""
 _SLOWER = ("MatMulAddFusion",)

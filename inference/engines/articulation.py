@@ -161,7 +161,7 @@ def _closure(posteriors: Floats, gap_mm: Floats) -> Floats:
 
 
 def activity_of(timing: Timing, gap_mm: Floats, closure: Floats) -> Floats:
-    """1 in speech and its short gaps, easing to 0 in pauses."""
+    """How active the mouth is: 1 in speech and its short gaps, easing to 0 in pauses."""
     times = np.arange(len(gap_mm)) / RATE
     speaking = is_speech(timing.phones, times)
     if not speaking.any():

@@ -15,7 +15,8 @@ REACH = 15
 def perform_watched(
     engine: Engine, samples: Floats, settings: Settings
 ) -> tuple[Performance, Floats | None]:
-    """With (samples, layers, heads, 2 * REACH + 1) weights on the sound before and after each.
+    """A Performance, with (samples, layers, heads, 2 * REACH + 1) weights on the sound before and
+    after each.
 
     There are none from an engine that does not run that decoder.
     """
@@ -26,7 +27,7 @@ def perform_watched(
     heard, watch = engine.hear(samples, actor), engine.backend.network("precise.attention", actor)
 
     def near(sound: Floats, posteriors: Floats) -> list[Floats]:
-        """For each layer, (batch, frames, heads * (2 * REACH + 1))."""
+        """The attention of each layer, as (batch, frames, heads * (2 * REACH + 1))."""
         padded = np.pad(watch(sound, posteriors)[0], [(0, 0)] * 4 + [(REACH, REACH)])
         bands = sliding_window_view(padded, 2 * REACH + 1, axis=4).diagonal(axis1=3, axis2=4)
         return [each.reshape(*sound.shape[:2], -1) for each in bands.transpose(1, 0, 4, 2, 3)]

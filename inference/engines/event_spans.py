@@ -17,7 +17,7 @@ Rows = NDArray[np.intp]
 
 _QUIETEST_DB = -120.0
 _SOUNDING_DB, _AUDIBLE_DB = -30.0, -48.0
-"""Below the loudest of the seconds around, and of the whole recording."""
+"""Decibels below the loudest moment nearby, and below the loudest of the whole recording."""
 _AROUND_SAMPLES = 3 * RATE
 _GAP_SAMPLES = 14
 """A silence of up to this is part of one burst of sound."""
@@ -34,7 +34,7 @@ class Voice(NamedTuple):
     """A row for each sample of a Performance."""
 
     decibels: Floats
-    """Below the recording's loudest."""
+    """The level of each frame, below the recording's loudest."""
     sounding: NDArray[np.bool_]
     events: Floats
     """(samples, len(EVENTS)) the probability of each."""
@@ -104,7 +104,7 @@ def unheard(voice: Voice, moving: Sequence[Span]) -> tuple[Rows, Floats]:
 
 
 def _heard(voice: Voice, first: int, end: int) -> list[Span]:
-    """In one burst of sound."""
+    """The events that are heard in one burst of sound."""
     burst = voice.cut(first, end)
     chances, weights, margin = burst.events.sum(axis=1), burst.weights, 3 * _POOL_SAMPLES
     if chances.max() < _EVENT_SHARE * SURE_VOICE:

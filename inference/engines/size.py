@@ -13,7 +13,7 @@ _EFFORT_PER_DB, _MOST_EFFORT_BY_LEVEL = 1 / 24, 0.5
 _WHISPER_PERIODICITY, _WHISPER_EFFORT = (0.39, 0.33), (0.1, -0.2)
 """A whisper's vowels have no pitch. Nor have a growl's, but that takes effort."""
 _SIZES = {-2: 0.5, -1: 0.65, 0: 1.0, 1: 1.55}
-"""By the effort."""
+"""The mouth's size at each level of vocal effort."""
 _STRESS_PER_DB, _MOST_STRESS = 0.02, 0.15
 _SUNG = (0.3, 0.6)
 _SUNG_GAPS_MM = {
@@ -75,5 +75,5 @@ def _on_vowels(values: Floats, vowels: Floats) -> Floats:
 
 
 def _eased(effort: Floats) -> Floats:
-    """It is there when a phrase starts, and lingers."""
+    """Smooth the effort so that it has arrived when a phrase starts, and lingers after it."""
     return swollen(effort.clip(0), 10, 20) - swollen((-effort).clip(0), 10, 20)

@@ -12,9 +12,9 @@ from .codebook import Codebook
 from .layout import DECODER_SPAN, PRIMER_FRAMES
 
 PERIOD = RATE
-"""Of the positions and of the temporal bias, in frames."""
+"""The period of the positions and of the temporal bias, in frames."""
 _SLOPES = (1 / 4, 1 / 16, 1 / 64, 1 / 256)
-"""Of each head's temporal bias."""
+"""The slope of each head's temporal bias."""
 
 
 class CausalDecoder(nn.Module):

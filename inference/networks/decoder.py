@@ -23,7 +23,7 @@ class Decoder(nn.Module):
         self.mouth = nn.Linear(width, len(MOUTH))
 
     def condense(self, features: Tensor, heard: Tensor) -> Tensor:
-        """All that it needs of the encoder and the listener, as (batch, frames, width)."""
+        """Condense the outputs of the encoder and the listener, as (batch, frames, width)."""
         return self.from_features(features) + self.from_listener(heard)
 
     def forward(self, sound: Tensor, posteriors: Tensor) -> Tensor:

@@ -16,11 +16,11 @@ from .layout import BROWS, FACE, MOUTH, TOKEN
 from .style_encoder import STYLE_WIDTH
 
 SPREAD = (0.05,) * len(MOUTH) + (0.1,) * len(BROWS) + (0.05,) * 3
-"""Of each of the FACE's departures from `precise`, so that noise hides them alike."""
+"""The spread of each of the FACE's departures from `precise`, so that noise hides them alike."""
 SOUND = len(MOUTH) + len(PROSODY)
 """What it hears of each frame: the mouth of `precise`, and the prosody."""
 GESTURE = len(FACE) + 2 * len(MOUTH)
-"""Its output for a token: the FACE's offsets, then the mouth's gains and its crispness."""
+"""The width of a token's output: the FACE's offsets, then the mouth's gains and its crispness."""
 
 _NOISE_SCALE = 1.6
 """Smooth motion shows through white noise, so the cosine schedule is shifted to more of it."""

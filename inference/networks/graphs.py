@@ -52,10 +52,12 @@ _STEP = STEP_FRAMES + AHEAD_FRAMES
 class Graph:
     function: Callable[..., Any]
     shapes: Callable[[Any], Sequence[Shape]]
-    """Of the inputs, all float32, for a given network."""
+    """The shapes of the inputs, all float32, for a given network."""
     remembers: bool
-    """It is a step of a stream, so its inputs go on with what was kept of the last step's Past,
-    and its outputs with this one's."""
+    """Whether it is a step of a stream.
+
+    If so, the last step's Past follows its inputs, and its own Past follows its outputs.
+    """
 
     def __call__(self, network: nn.Module, *inputs: Tensor) -> list[Tensor]:
         count = len(self.shapes(network))
@@ -64,7 +66,7 @@ class Graph:
         return [*([outputs] if isinstance(outputs, Tensor) else outputs), *past.joined]
 
     def past_of(self, network: nn.Module, inputs: Sequence[Tensor]) -> list[Tensor]:
-        """That of a stream's first step."""
+        """The Past that a stream's first step leaves."""
         past = Past()
         if self.remembers:
             self.function(network, *inputs, past)
@@ -223,5 +225,5 @@ def _detect_step(
 def _decode_step(
     decoder: CausalDecoder, sound: Tensor, previous: Tensor, first: Tensor, past: Past
 ) -> tuple[Tensor, Tensor]:
-    """Each frame's codes and mouth. `first` is the first frame's number within a second."""
+    """Returns each frame's codes and mouth. `first` is the first frame's number within a second."""
     return decoder.step(sound, previous, first.long(), past)

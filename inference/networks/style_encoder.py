@@ -10,7 +10,10 @@ from .blocks import AttentionBlock, ConvolutionBlock
 LEARNED = 128
 STYLE_WIDTH = LEARNED + len(MEASURES)
 _SPREAD = (2.0, 1.5, 0.05, 0.04, 0.04, 0.02, 0.02, 0.02)
-"""Of each of the MEASURES. Smaller motion is seen in proportion, and larger by its logarithm."""
+"""The spread of each of the MEASURES.
+
+Smaller motion is seen in proportion, and larger by its logarithm.
+"""
 _PATCH = 4
 
 

@@ -12,7 +12,7 @@ from .blocks import ConvolutionBlock
 
 _NEIGHBOURHOOD = 3 * RATE + 1
 _LEAST_SPREAD = np.array([0.5, 0.4, 0.03, 0.03], np.float32)
-"""Of each measure. Less movement than this is not magnified."""
+"""The least spread of each measure. Less movement than this is not magnified."""
 
 
 class SyncModel(nn.Module):

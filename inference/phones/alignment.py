@@ -18,8 +18,10 @@ from .writing import languages_of
 _SURE_LOSS = 1.0
 """A script fits if it is less likely than the free phones by no more nats a frame than this."""
 _BACKWARDS_SHARE = 0.75
-"""Or if it loses at most this share of what it loses backwards. That allows for an accent, a
-language or a microphone in which nothing is heard well."""
+"""A script also fits if it loses at most this share of what it loses backwards.
+
+That allows for an accent, a language or a microphone in which nothing is heard well.
+"""
 WORD_LOSS_LIMIT = 3.0
 """Beyond this, in one word of a good script, the actor said something else."""
 _POOR_HEARING = 2.0
@@ -52,7 +54,10 @@ class Alignment:
 
     @cached_property
     def loss(self) -> float:
-        """For each frame of speech. Subtitles answer only for the times that they are shown."""
+        """The mean loss over frames of speech.
+
+        Subtitles answer only for the times that they are shown.
+        """
         counts = self.written != EVENT
         if is_timed(self.reading.passages):
             shown = self.spoken != NO_WORD
@@ -71,14 +76,14 @@ class Alignment:
         return np.column_stack([first, first + np.bincount(words, minlength=len(numbers))])
 
     def loss_of(self, first: int, end: int) -> float:
-        """For each frame of these words. Infinite if they were skipped."""
+        """The mean loss over the frames of these words. It is infinite if they were skipped."""
         frames = slice(self.word_frames[first, 0], self.word_frames[end - 1, 1])
         losses = self.losses[frames][self.spoken[frames] != NO_WORD]
         return float(losses.mean()) if len(losses) else np.inf
 
     @cached_property
     def missed(self) -> list[Passage]:
-        """Those of several passages that were skipped, or that the sound does not bear out."""
+        """The passages that were skipped, or that the sound does not bear out."""
         reading = self.reading
         return [
             passage
@@ -107,7 +112,10 @@ class Aligner:
     """How many times further than usual Viterbi looks."""
 
     def align(self, passages: list[Passage], language: str) -> Alignment | None:
-        """None if the script does not match. Subtitles' times are a guide, and may be wrong."""
+        """Align a script, or return None if it does not match.
+
+        Subtitles' times are a guide, and may be wrong.
+        """
         if not any(any(map(str.isalnum, each.spoken)) for each in passages):
             if not self._has_room(passages):
                 return None
@@ -205,7 +213,10 @@ def _times(passages: list[Passage]) -> Logs:
 
 
 def _within(passages: list[Passage], seconds: float) -> list[Passage]:
-    """Those that are shown during the sound. The first keeps a name that was given before it."""
+    """The passages that are shown during the sound.
+
+    The first keeps a name that was given before it.
+    """
     starts, ends = _times(passages).T
     kept = np.flatnonzero((ends >= 0) & (starts < seconds)).tolist()
     if not kept:

@@ -18,7 +18,7 @@ _LONGEST_NUMBER = 15
 
 
 def pronunciations(word: str) -> tuple[Pronunciation, ...]:
-    """None for a word that the dictionary lacks."""
+    """The ways to say a word. There are none if the dictionary lacks it."""
     plain = "".join(
         c for c in unicodedata.normalize("NFKD", word.lower()) if not unicodedata.combining(c)
     )

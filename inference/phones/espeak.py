@@ -16,7 +16,7 @@ _SYNCHRONOUS, _DO_NOT_EXIT, _UTF8, _BY_CHARACTER = 2, 0x8000, 1, 1
 _IPA_WITH_SPACES = 0x02 | ord(" ") << 8
 _RATE = 1
 _LONGEST_PATH = 120
-"""It keeps its folder and a file's name in 160 bytes, and on Windows only ASCII is safe."""
+"""eSpeak NG keeps its folder and a file's name in 160 bytes, and on Windows only ASCII is safe."""
 _CHANGE_OF_LANGUAGE = re.compile(r"\([^)]*\)")
 _Callback = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)
 _lock = threading.Lock()

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 Logs = NDArray[np.float64]
 Nodes = NDArray[np.intp]
 Window = Callable[[int, int], slice]
-"""From a frame and the best node so far, the nodes to look at for the next BLOCK_FRAMES."""
+"""Given a frame and the best node so far, it returns the nodes to look at for the next
+BLOCK_FRAMES.
+"""
 
 BLOCK_FRAMES = 50
 

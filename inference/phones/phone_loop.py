@@ -39,7 +39,9 @@ def likeliest_states(model: PhoneModel, emissions: Logs) -> States:
 
 
 def _add_best_ways(scores: Floats, transitions: Floats) -> None:
-    """To each of the (frames, states, pieces) emissions, by the `allowed_transitions`."""
+    """Add to each of the (frames, states, pieces) emissions the score of the best way
+    to reach it.
+    """
     stay, go_on = transitions.diagonal()[:, None], transitions.diagonal(1)[::2, None]
     between = transitions[1::2, ::2, None]
     for before, now in pairwise(scores):

@@ -38,7 +38,7 @@ class PhoneModel:
 
     @cached_property
     def loop(self) -> Graph:
-        """Any phone after any other."""
+        """The graph in which any phone may follow any other."""
         states = range(STATE_COUNT)
         allowed = np.argwhere(np.isfinite(self.transitions))
         return make_graph(

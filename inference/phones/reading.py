@@ -9,7 +9,10 @@ from .script import Word, read_script, sounded_out
 from .writing import languages_of, writing_of
 
 _MOST_UNLISTED = 1 / 3
-"""Of English words. Each matches any sound, so with more of them any script would fit."""
+"""The share of English words that may be missing from the dictionary.
+
+Each matches any sound, so with more of them any script would fit.
+"""
 
 
 class Note(NamedTuple):
@@ -79,7 +82,7 @@ class Reading:
         return reading
 
     def backwards(self) -> "Reading":
-        """Each passage from its last sound to its first: the same sounds, and surely wrong."""
+        """The reading with each passage reversed. It has the same sounds, and is surely wrong."""
         words = [
             Word(word.text, tuple(way[::-1] for way in word.pronunciations))
             for first, end in zip(self.starts, self.starts[1:], strict=False)
@@ -89,7 +92,7 @@ class Reading:
 
 
 def with_spoken(passages: list[Passage], asides: list[Aside]) -> list[Passage]:
-    """With these asides as words like the others."""
+    """The passages with these asides turned into spoken words."""
     passages = list(passages)
     for aside in asides:
         passage = passages[aside.passage]

@@ -30,7 +30,9 @@ _LONGEST_WORD = 60
 class Word:
     text: str
     pronunciations: tuple[Pronunciation, ...]
-    """Empty for a word that cannot be read: its sounds are then taken from the recording."""
+    """This is empty for a word that cannot be read: its sounds are then taken from the
+    recording.
+    """
 
 
 def read_script(text: str, language: str = "en") -> list[Word]:
@@ -58,7 +60,7 @@ def sounded_out(word: Word) -> Word:
 
 
 def pronounceable(text: str, language: str) -> str:
-    """As eSpeak NG needs it: Japanese in kana, and no shouting in capitals."""
+    """The text as eSpeak NG needs it: Japanese in kana, and no shouting in capitals."""
     if language == "ja":
         return " ".join(piece["hira"] for piece in _kakasi().convert(text))
     return text.lower() if text.isupper() else text

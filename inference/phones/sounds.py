@@ -11,7 +11,7 @@ Pronunciation = tuple[str, ...]
 
 
 def _table(rows: str) -> dict[str, Pronunciation]:
-    """From rows such as `ts ʦ = T S`, which semicolons or new lines part."""
+    """Read a table from rows such as `ts ʦ = T S`, which semicolons or new lines part."""
     pairs = [row.split("=") for row in re.split("[;\n]", rows) if row.strip()]
     return {sound: tuple(phones.split()) for sounds, phones in pairs for sound in sounds.split()}
 
@@ -81,7 +81,10 @@ def from_pinyin(initial: str, final: str) -> Pronunciation:
 
 
 def from_romaji(romaji: str) -> Pronunciation:
-    """From Hepburn's spelling. An n takes the lips of a b, p or m that follows it."""
+    """The phones of a word in Hepburn's spelling.
+
+    An n takes the lips of a b, p or m that follows it.
+    """
     return _without_repeats(list(_spell(re.sub("n(?=[bpm])", "m", romaji), _ROMAJI)))
 
 

@@ -21,7 +21,9 @@ _SENTENCE_END = re.compile(r"[.!?。…।؟][\W_]*$")
 
 
 def _gap_at(found: Alignment, note: Note) -> tuple[float, float]:
-    """From the word before a note to the word after, and in subtitles near its own time."""
+    """The seconds from the word before a note to the word after, and in subtitles near its own
+    time.
+    """
     ends = found.word_frames[: note.position]
     ends = ends[ends[:, 0] < ends[:, 1], 1]
     after = found.word_frames[note.position :, 0]
@@ -34,14 +36,14 @@ def _gap_at(found: Alignment, note: Note) -> tuple[float, float]:
 
 
 def events_of(found: Alignment) -> Iterator[tuple[int, Span]]:
-    """Each with the number of its passage."""
+    """Yield the events that the script asks for, each with the number of its passage."""
     for note in found.reading.notes:
         if note.events and not _is_skipped(found, note.passage):
             yield from ((note.passage, Span(*_gap_at(found, note), each)) for each in note.events)
 
 
 def directions_of(found: Alignment) -> tuple[Direction, ...]:
-    """Each lasts until the next, or to the end of its speech."""
+    """The script's directions. Each lasts until the next, or to the end of its speech."""
     notes = [note for note in found.reading.notes if _asks_for_something(note.direction)]
     return tuple(
         direction

@@ -14,7 +14,7 @@ _WORD_TIME = re.compile(r"<[\d:.]+>")
 
 
 def passages_of(script: str, start_seconds: float = 0) -> list[Passage]:
-    """Their times count from `start_seconds`."""
+    """The passages of any script, with their times counted from `start_seconds`."""
     check_size(script)
     return (
         list(_subtitles(script, start_seconds)) if are_subtitles(script) else read_passages(script)

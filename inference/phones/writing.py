@@ -58,7 +58,7 @@ _MARKS = {
     "TAMIL": {"ta": ("", "")},
     "TELUGU": {"te": ("", "")},
 }
-"""By writing system: each language's own letters, and its commonest words."""
+"""Each language's own letters and commonest words, grouped by writing system."""
 _WORDS_READ = 300
 _DOUBT = 1.5
 """A language that is behind the likeliest by more than so many telling words is not tried."""

@@ -26,7 +26,7 @@ class Square(NamedTuple):
 
     centre: complex
     side: complex
-    """Its top edge, from left to right."""
+    """The square's top edge, from left to right."""
 
     @classmethod
     def around(cls, points: Points) -> "Square":
@@ -39,7 +39,7 @@ class Square(NamedTuple):
         return cls(centre, _MARGIN * face_size * np.exp(1j * np.angle(eyes)))
 
     def places(self, across: Any, down: Any) -> Any:
-        """In the picture, from shares of the side."""
+        """Convert shares of the square's side to places in the picture."""
         return self.centre + self.side * (across - 0.5 + 1j * (down - 0.5))
 
     def holds(self, other: "Square") -> bool:
@@ -60,7 +60,7 @@ class FaceFinder:
         )
 
     def detect(self, picture: Picture) -> list[Square]:
-        """Roughly where the faces are."""
+        """Find roughly where the faces are."""
         height, width = picture.shape[:2]
         whole = Square(complex(width, height) / 2, max(height, width))
         cut = _cut(picture, whole, _DETECTOR_SIDE, on_black=True)
@@ -80,7 +80,7 @@ class FaceFinder:
         return found
 
     def landmarks(self, picture: Picture, square: Square) -> Points | None:
-        """None if the square holds no face."""
+        """The landmarks of the face in the square, or None if it holds no face."""
         cut = _cut(picture, square, _LANDMARKS_SIDE, on_black=False)
         points, presence_logit = self._landmarks(cut)
         if presence_logit.item() < 0:

@@ -32,7 +32,10 @@ _SKULL = [
 ]
 _SKULL_OF_68 = [0, 1, 15, 16, 27, 28, 29, 30, 33, 36, 39, 42, 45]
 _TRUST = np.repeat([0, 0.25, 0, 0.7, 0.3, 1, 1], [6, 5, 6, 10, 9, 12, 20])[:, None] * [1, 1, 0.25]
-"""Per landmark and axis. The outline slides over cheeks and chin, and depth is a guess."""
+"""How far each landmark is trusted on each axis.
+
+The outline slides over cheeks and chin, and depth is a guess.
+"""
 _LIP_TRUST = 6.0
 _JAW_SHARE, _JAW_TRUST = 0.75, 2.0
 """The tracker's chin hardly moves, so the jaw is also drawn to its usual share of the opening."""

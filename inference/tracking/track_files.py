@@ -17,7 +17,7 @@ FORMAT_VERSION = 1
 
 
 def write_track(path: Path, track: Track, video: Path, audio_late_seconds: float) -> None:
-    """Its times are moved onto the clock of the sound."""
+    """Save a track, with its times moved onto the clock of the sound."""
     with replacing(path) as partial:
         np.savez_compressed(
             partial,

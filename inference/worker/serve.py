@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from .tasks import Job
 
 _LONG_SOUND_BYTES = 2**25
-"""About nine minutes."""
+"""This is about nine minutes of sound."""
 
 
 class _CancelledError(Exception):

@@ -24,7 +24,7 @@ APPLE_ORDER = columns(
     mouthShrugUpper mouthPress mouthLowerDown mouthUpperUp browDown browInnerUp browOuterUp
     cheekPuff cheekSquint noseSneer tongueOut""".split(),
 )
-"""That of ARKit's own documentation, which Audio2Face keeps. Importers go by position."""
+"""The order of ARKit's own documentation, which Audio2Face keeps. Importers go by position."""
 _LARGEST_VALUE = 7.0
 """Weights and radians are both below this. Percentages and degrees are not."""
 _STYLE = np.array([STYLE_SHARE * name.startswith(("jaw", "mouth")) for name in SHAPES], np.float32)

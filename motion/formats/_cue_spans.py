@@ -20,7 +20,7 @@ def cue_runs(clip: Clip, times: Times, cue_set: str) -> list[tuple[int, int, str
 
 
 def rhubarb_spans(clip: Clip) -> list[Span]:
-    """In hundredths of a second whatever the frame rate, as Rhubarb's own are."""
+    """The cues in hundredths of a second whatever the frame rate, as Rhubarb's own are."""
     count = max(1, round(clip.seconds * _RHUBARB_RATE))
     times = (np.arange(count) + 0.5) / _RHUBARB_RATE
     return [

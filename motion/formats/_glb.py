@@ -82,7 +82,7 @@ class Glb:
         )
 
     def to_bytes(self) -> bytes:
-        """Without the data that nothing points at any more. It may be called once."""
+        """The file, without the data that nothing points at any more. It may be called once."""
         document, binary = self.document, bytearray()
         document["accessors"] = [self._accessors[n] for n in _renumber(self._accessor_uses())]
         document["bufferViews"] = []

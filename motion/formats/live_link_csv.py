@@ -106,7 +106,9 @@ def _numbers(cells: list[str]) -> list[float]:
 
 
 def _seconds(codes: Times) -> Times:
-    """From the first frame, on the base that makes the frames most evenly spaced."""
+    """Convert timecodes to seconds from the first frame, on the base that makes the frames most
+    evenly spaced.
+    """
     whole, frames = codes[:, :3] @ (3600, 60, 1), codes[:, 3]
     whole = (whole - whole[0] + _DAY_SECONDS / 2) % _DAY_SECONDS - _DAY_SECONDS / 2
     if not whole.any():

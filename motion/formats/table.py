@@ -20,7 +20,7 @@ Row = tuple[int, list[str]]
 
 class Table(NamedTuple):
     columns: list[str]
-    """In lower case, with an underscore between words."""
+    """The columns' names in lower case, with an underscore between words."""
     rows: list[Row]
 
 
@@ -34,7 +34,7 @@ def read_table(path: Path, needed: tuple[str, ...]) -> Table:
 
 
 def first_table(path: Path, sheets: Iterable[Iterator[Row]], needed: tuple[str, ...]) -> Table:
-    """Of the first sheet that has a header."""
+    """The table of the first sheet that has a header."""
     if table := next(filter(None, (_table_of(rows, needed) for rows in sheets)), None):
         return table
     raise LipwrightError(f"{path} has no header row. Name its columns: {' and '.join(needed)}.")

@@ -25,7 +25,7 @@ _REMEDY = "Choose the model file from the FLAME download, such as generic_model.
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """In metres, along the face's left, up and forward."""
+    """A FLAME model in metres, along the face's left, up and forward."""
 
     template: Points
     triangles: Indices

@@ -41,7 +41,7 @@ class Head(NamedTuple):
     eyes: Points
     """(2, 3) the left and right joints."""
     name: str = ""
-    """Its object's, if it has one."""
+    """Its object's name, if it has one."""
 
     def jaw_moves(self) -> Points:
         """(3, vertices, 3) per radian about each axis. Speech's angles are small enough to add."""

@@ -13,14 +13,17 @@ _ABOVE_MOUTH_MM, _BESIDE_NOSE_MM = 15.0, 3.0
 _STRAIN = 0.4
 _LEAST_STRAINED = 0.3
 _LEAST_DROP = 0.26
-"""Of the eye's width. Lids that follow a downward look drop by less."""
+"""A blink drops the lid by this share of the eye's width.
+
+Lids that follow a downward look drop by less.
+"""
 _LEAST_SCORE_MM3 = 250.0
 _SQUASHED = 0.4
 """An eye with no lids blinks by shrinking to this share of its height."""
 
 
 def find_blinks(face: Face) -> tuple[list[Guess], Points | None]:
-    """Also (2, 3) where the left and right eyes are."""
+    """The keys that blink, and as (2, 3) where the left and right eyes are."""
     corners = face.rest[face.triangles]
     is_high = corners[..., 1].min(axis=1) > _ABOVE_MOUTH_MM
     keys = np.flatnonzero(np.abs(face.marks).max(axis=(1, 2)) < 2)

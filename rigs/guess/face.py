@@ -12,7 +12,10 @@ from ..mouth import MOUTH_WIDTH_MM, Indices, Mouth, Points, areas, find_mouth
 
 _TRIES = 12
 _LEAST_PARTING = 0.15
-"""Of the mouth's width. Pursed or raised lips part by less."""
+"""An opening shape parts the lips by this share of the mouth's width.
+
+Pursed or raised lips part by less.
+"""
 _FEWEST_PATCH_SHAPES = 3
 _FEWEST_MUSCLES = 6
 
@@ -48,7 +51,9 @@ class Shapes:
 
 @dataclass(frozen=True, eq=False)
 class Face:
-    """In mm from the middle of the lips, along its left, up and forward, scaled to life size."""
+    """A face scaled to life size, in mm from the middle of its lips, along its left, up and
+    forward.
+    """
 
     rest: Points
     triangles: Indices

@@ -9,7 +9,7 @@ from ..mouth import MOUTH_WIDTH_MM, Points
 from .face import Face, Guess
 
 ROUNDERS, CLOSERS = ("ou", "mouthPucker"), ("PP", "mouthShrugLower")
-"""For a mouth that speaks by visemes, and for any other."""
+"""The source for a mouth that speaks by visemes, and the one for any other."""
 
 _LEAST_OPENING_MM, _AJAR_MM, _PRESS_MM = 5.0, 2.0, 4.0
 _ROUND = 0.75
@@ -85,7 +85,7 @@ def _pout(face: Face) -> Points:
 
 
 def find_smiles(face: Face, taken: set[int]) -> list[Guess]:
-    """Each corner goes up and out, and the lips stay nearly as they were."""
+    """The keys that smile: each corner goes up and out, and the lips stay nearly as they were."""
     outward, rise = (face.marks[:, 2:, 0] * (1, -1)).T, face.marks[:, 2:, 1].T
     fits = (rise > 1.5) & (outward > 0.5) & (face.widening > 1)
     fits &= (face.parting > -1.5) & (face.parting < 3 + rise.max(axis=0) / 2)
@@ -105,7 +105,8 @@ def find_smiles(face: Face, taken: set[int]) -> list[Guess]:
 
 
 def _moves_eyes(face: Face) -> Mask:
-    """As a whole expression does, which would flicker over the face with each syllable.
+    """Which keys also move the eyes, as a whole expression does. It would flicker with each
+    syllable.
 
     Where no other key opens the mouth, that is put up with.
     """

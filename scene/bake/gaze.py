@@ -27,12 +27,12 @@ from ..properties import Take
 _EVERY = 2
 """Frames from one measurement to the next."""
 _EYES_FROM_MOUTH = (0, 1.45, -0.5)
-"""In widths of the mouth."""
+"""Where the eyes are from the mouth, in widths of the mouth."""
 _USUAL_AXES = np.array([(1, 0, 0), (0, 0, 1), (0, -1, 0)], np.float64)
 
 
 class _Eyes(NamedTuple):
-    """In the space of `holder`, at rest."""
+    """Where a character's eyes are, in the space of `holder`, at rest."""
 
     holder: Any
     bone: str | None
@@ -42,7 +42,7 @@ class _Eyes(NamedTuple):
     """(3, 3) the face's left, up and forward, as rows."""
 
     def matrix(self, graph: Any) -> Points:
-        """From the face's axes, about the eyes, to the world."""
+        """The matrix from the face's axes, about the eyes, to the world."""
         holder, own = self.holder.evaluated_get(graph), np.eye(4)
         own[:3] = np.column_stack([self.axes.T, self.centre])
         posed = holder.matrix_world

@@ -34,7 +34,7 @@ _LONGEST_LULL_SECONDS = 30.0
 
 
 class Pace(NamedTuple):
-    """All that decides which frames are keyed, besides the lines."""
+    """Everything that decides which frames are keyed, besides the lines."""
 
     fps: float
     step: int
@@ -45,7 +45,7 @@ class Pace(NamedTuple):
 
     @property
     def ease(self) -> int:
-        """In steps, as the next two are."""
+        """How long the mouth takes to ease in or out. This and the next two are in steps."""
         return math.ceil(ease_frames(self.fps) / self.step)
 
     @property
@@ -62,24 +62,24 @@ class Pace(NamedTuple):
         return _LONGEST_LULL_SECONDS * self.fps if self.idles else 2 * (self.margin + 1) * self.step
 
     def joined(self, own: Sequence[Stretch], around: Sequence[Stretch]) -> list[Stretch]:
-        """Those of `own`, joined across lulls to each other and to those `around` them."""
+        """The stretches of `own`, joined across lulls to each other and to those `around` them."""
         joined = united(spans_of(own), spans_of(around), gap=self.lull)
         rows = np.unique(joined[:, 0].searchsorted([first for first, _ in own], "right") - 1)
         return [(first, last) for first, last in joined[rows].tolist()]
 
 
 class Showing(NamedTuple):
-    """One line on the frames."""
+    """Where one line plays among the frames."""
 
     line: Line
     rows: Rows
     """The frames on which its strip plays, whoever speaks."""
     times: Times
-    """Its Performance's seconds on those."""
+    """The seconds of its Performance on those frames."""
     wins: Rows
     """The frames that follow it, with those on which it eases in and out."""
     nearest: Rows
-    """For each of those, which of `rows` has the pose."""
+    """For each of those frames, which of `rows` has the pose."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,19 +89,19 @@ class Schedule:
     keyed: dict[str, Floats]
     showings: list[Showing]
     presence: Values
-    """1 while the character speaks, and easing to 0 on each side."""
+    """This is 1 while the character speaks, and easing to 0 on each side."""
     spoken: Mask
-    """Those frames, up to the ones on which it is 0."""
+    """The frames of speech, with those over which `presence` eases to 0."""
     runs: list[slice]
     """The frames through which the face stays alive."""
     liveness: Values
-    """As `presence`, for those."""
+    """What `presence` is for speech, this is for blinks, gaze and the head."""
     alive: Mask
-    """As `spoken`, for those."""
+    """The frames on which those move."""
     feels: bool
 
     def part(self, rows: slice, lines: Sequence[Line]) -> "Schedule":
-        """Only these frames, with the lines as they are now. It has no `runs`."""
+        """A schedule of only these frames, with the lines as they are now. It has no `runs`."""
         now, edges, showings = {line.id: line for line in lines}, (rows.start, rows.stop), []
         for line, own, times, wins, nearest in self.showings:
             (first, end), won = own.searchsorted(edges), slice(*wins.searchsorted(edges))
@@ -125,7 +125,7 @@ class Schedule:
         return sorted(parts, key=lambda part: part.rows[0])
 
     def bridged(self, values: Values) -> Values:
-        """With no jump where a turn of speech meets another, or a lull."""
+        """Smooth the values where a turn of speech meets another turn or a lull."""
         step = float(np.diff(self.frames[:2]).sum())
         return bridged(values, np.arange(len(values)) * step / self.fps, self._joins)
 
@@ -203,7 +203,7 @@ def nearest_of(rows: Rows, others: Rows) -> Rows:
 
 
 def _rows(frames: Values, stretch: Stretch) -> Rows:
-    """At least one."""
+    """The rows of the frames in a stretch. There is always at least one."""
     first, end = np.searchsorted(frames, np.subtract(stretch, _HAIR))
     return np.arange(first, max(end, first + 1))
 

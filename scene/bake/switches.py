@@ -41,7 +41,7 @@ def keyed_by_animator(character: Character, before: set[str]) -> set[str]:
 
 
 def decided(settings: Settings, keyed: set[str]) -> tuple[Settings, list[str]]:
-    """With what to tell the animator."""
+    """The settings with each switch on Auto decided, and what to tell the animator."""
     left = [name for name in _SOURCES if name in keyed and getattr(settings, name) == "auto"]
     told = [
         f"Your own keys move the {_WHAT[name]}. Set {OPTIONS[name].label} to On to add to them."

@@ -17,7 +17,7 @@ from ..fcurves.channel import Channel, Name
 from .schedule import Rows, Schedule
 
 _LIVING_GROUPS = ("Head", "Eyes")
-"""These come from the Life, which is one piece across the lines."""
+"""These groups come from the Life, which is one piece across the lines."""
 _BRIDGED_GROUPS = ("Brows", "Cheeks")
 _CARRIED_GROUPS = _LIVING_GROUPS + _BRIDGED_GROUPS
 _REST = np.zeros((1, len(SHAPES)), np.float32)
@@ -30,7 +30,7 @@ class Tracks:
     ends: Mask
     """The first and last frame of each run of frames."""
     presence: Values
-    """1 while the character speaks, and easing to 0 on each side."""
+    """This is 1 while the character speaks, and easing to 0 on each side."""
     closure: Values
     influence: Values
     channels: list[tuple[Channel, Values]] = field(default_factory=list)
@@ -74,7 +74,7 @@ class Tracks:
 
 
 def live(plan: Schedule, seed: int) -> Life:
-    """On all the plan's frames."""
+    """Lay the blinks, gaze and head motion on all the plan's frames."""
     count = len(plan.frames)
     life = Life(*(np.zeros((count, *width), np.float32) for width in ([], [], [3], [2], [])))
     for run in plan.runs:

@@ -13,7 +13,9 @@ _CORRECTION_SECONDS = 1.8
 _LIFE_SECONDS = 4.0
 """How far a line changes the blinks and the head around it."""
 _MOST_SHARE = 0.6
-"""Of a take's frames. For more, it is as quick to derive them all."""
+"""The largest window, as a share of a take's frames. For more, it is as quick to derive
+them all.
+"""
 
 
 def touched(

@@ -131,7 +131,7 @@ def _without(root: Any, emotion: str) -> tuple[Link, ...]:
 
 
 def _recognised(root: Any) -> Mapping | None:
-    """So that capturing one shape of a known character keeps its others."""
+    """The mapping that was recognised, so that capturing one shape keeps the others."""
     try:
         character = find_character(root)
     except LipwrightError:
@@ -179,7 +179,7 @@ def unmoved(control: Control) -> float:
 
 
 def controls(parts: list[Any]) -> Iterator[Control]:
-    """All that an animator might pose."""
+    """Every control that an animator might pose."""
     for obj in parts:
         if has_keys(obj):
             yield from (key_control(obj, key.name) for key in obj.data.shape_keys.key_blocks[1:])

@@ -45,7 +45,7 @@ def cut_outs(members: list[Any]) -> Mapping | None:
 
 
 def is_hidden_by_eye(obj: Any) -> bool:
-    """By the Outliner's eye, which cannot be keyed."""
+    """Whether it is hidden by the Outliner's eye, which cannot be keyed."""
     layer = bpy.context.view_layer
     return bool(layer and obj.name in layer.objects and obj.hide_get())
 
@@ -99,7 +99,10 @@ def sprite_sheet(obj: Any, cue_set: str, columns: int, rows: int) -> Mapping:
 
 
 def numbered(obj: Any, cue_set: str, path: str, first: int) -> Mapping:
-    """Any number on the object, counting up from `first`. A bare name is a custom property's."""
+    """A mapping to any number on the object, counting up from `first`.
+
+    A bare name is a custom property's.
+    """
     path = custom_path(path) if path in obj else path
     if not Property.at(obj, path):
         raise LipwrightError(
@@ -116,7 +119,7 @@ def _in_order(control: Control, numbers: list[int], cue_set: str) -> Mapping:
 
 
 def _nodes(obj: Any, kind: str) -> Iterator[tuple[str, Any]]:
-    """With their paths from the object, the active material's first."""
+    """Yield the nodes of a kind with their paths from the object, the active material's first."""
     slots = sorted(enumerate(obj.material_slots), key=lambda x: x[0] != obj.active_material_index)
     for index, slot in slots:
         tree = slot.material and slot.material.node_tree

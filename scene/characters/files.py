@@ -42,7 +42,7 @@ def open_scene(path: Path, run_scripts: bool = False) -> Any:
 
 
 def _import(path: Path, importer: Any, *others: Any) -> None:
-    """With the first that can. If none can, the first says why."""
+    """Import with the first importer that can. If none can, raise the first one's error."""
     bpy.ops.wm.read_homefile(use_empty=True)
     try:
         if "FINISHED" not in importer(filepath=str(path)) or _is_empty():

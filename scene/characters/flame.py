@@ -71,7 +71,7 @@ class Flame:
 
     @property
     def fingerprint(self) -> tuple[Any, ...]:
-        """It changes when the head becomes someone else."""
+        """A value that changes when the head becomes someone else."""
         who = [key.value for key in self._keys if not _MOVING.fullmatch(key.name)]
         return self.armature.name, self.mesh.name, self.expressions, *who
 

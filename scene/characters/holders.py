@@ -17,12 +17,15 @@ from .memory import remembered
 from .vrm import expressions
 
 _EMPTY_SHARE = 0.02
-"""Of the mesh's usual key. Exporters leave rounding errors in a key that is empty."""
+"""A key is empty below this share of the mesh's usual travel.
+
+Exporters leave rounding errors in a key that is empty.
+"""
 _KEY_NAME = re.compile(r'key_blocks\["((?:[^"\\]|\\.)*)"\]')
 
 
 def holders(members: list[Any], empty: bool = False, muted: bool = True) -> list[Holder]:
-    """With or without the shape keys that are `empty` or `muted`."""
+    """What holds named shapes, with or without the shape keys that are `empty` or `muted`."""
     found: list[Holder] = []
     read = _read_by_drivers(members)
     for obj in keyed_meshes(members):

@@ -10,7 +10,7 @@ from ...errors import LipwrightError
 from ...rigs.drawings import recognise_drawings
 
 PART = "lipwright_part"
-"""On a child that is part of its parent's face, whatever its size."""
+"""A custom property on a child that is part of its parent's face, whatever its size."""
 
 _PART_OF_SIZE = 0.7
 """With no parent to tie them together, teeth are at most this large beside their head."""
@@ -59,7 +59,10 @@ def has_keys(obj: bpy.types.Object) -> bool:
 
 
 def stored_mapping(obj: Any) -> Any:
-    """Its mapping's properties. An override cannot keep rows, so it points at a local holder."""
+    """The object's mapping properties.
+
+    An override cannot keep rows, so it points at a local holder.
+    """
     return (obj.lipwright_shot_mapping or obj).lipwright_mapping
 
 

@@ -169,7 +169,7 @@ def _address(
 
 
 def _plain_curves(owner: Any) -> dict[tuple[str, int], bpy.types.FCurve] | None:
-    """Its F-curves, or None if they alone do not say how it moves."""
+    """The owner's F-curves, or None if they alone do not say how it moves."""
     if not (animation := owner.animation_data):
         return {}
     is_blended = animation.action_influence < 1 or animation.action_blend_type != "REPLACE"

@@ -46,7 +46,9 @@ class Recognition(NamedTuple):
 
 
 def recognised(parts: list[Any], posed: bool = False) -> Recognition:
-    """For a mouth that is to be `posed`, visemes come before other shapes."""
+    """Recognise a character. For a mouth that is to be `posed`, visemes come before
+    other shapes.
+    """
     if flame := Flame.find(parts):
         return Recognition(flame.description, Mapping(()), flame=flame)
     skeleton = skeleton_of(parts[0])
@@ -105,7 +107,9 @@ def is_muted(struct: Any) -> bool:
 
 
 def _travel(links: tuple[Link, ...], source: str, parts: list[Any]) -> float:
-    """0 if it is unknown, as it is for a control that drives others."""
+    """How far a source's shape keys move the mesh, or 0 if that is unknown, as it is for a control
+    that drives others.
+    """
     structs = [find(link.control, parts).struct for link in links if link.source == source]
     keys: Any = (each for each in structs if isinstance(each, bpy.types.ShapeKey))
     return max((travels(key.id_data.user)[key.name] for key in keys), default=0)

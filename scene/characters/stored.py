@@ -49,7 +49,7 @@ def rebound(mapping: Mapping, root: Any) -> Mapping:
 
 
 def label(control: Control) -> str:
-    """Its name in a list."""
+    """A control's name in a list."""
     names = [bpy.utils.unescape_identifier(name) for name in _QUOTED.findall(control.path)]
     last = control.path.rpartition(".")[2]
     if last in ("location", "rotation", "scale", "default_value"):
@@ -60,7 +60,10 @@ def label(control: Control) -> str:
 
 
 def editable_mapping(root: Any) -> Any:
-    """Its mapping's properties, to be changed. An override gets its own copy of the asset's."""
+    """The character's mapping properties, to be changed.
+
+    An override gets its own copy of the asset's.
+    """
     if root.library or (root.override_library and root.override_library.is_system_override):
         raise LipwrightError(f'"{root.name}" is linked. Click Make Editable, and then map it.')
     stored, holder = stored_mapping(root), root.lipwright_shot_mapping

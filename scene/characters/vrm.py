@@ -10,7 +10,7 @@ from typing import Any
 from .members import has_keys
 
 VRM_TABLE = "lipwright_expressions"
-"""On a mesh from a VRM file, for wherever the add-on is absent."""
+"""A custom property on a mesh from a VRM file, for wherever the add-on is absent."""
 LONGEST_NAME = 20
 """A custom property's name holds 63 bytes, which is this many Japanese letters."""
 

@@ -19,7 +19,7 @@ class Doubles(NamedTuple):
 
     @property
     def objects(self) -> list[Any]:
-        """With those that are not in the scene, and only drive the others."""
+        """The copied objects, with those that are not in the scene, and only drive the others."""
         return [each for each in self.of.values() if isinstance(each, bpy.types.Object)]
 
 
@@ -74,7 +74,7 @@ def doubled(scene: Any, shown: Sequence[Any], others: Sequence[Any] = ()) -> Ite
 
 
 def _everything() -> set[Any]:
-    """Of the kinds that copying and the exporters make."""
+    """All the data of the kinds that copying and the exporters make."""
     kinds = ("objects", "meshes", "armatures", "actions")
     return {each for kind in kinds for each in getattr(bpy.data, kind)}
 

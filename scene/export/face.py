@@ -18,7 +18,9 @@ _BONE_RESTS = {"location": 0.0, "rotation": 0.0, "scale": 1.0}
 
 
 def face_controls(character: Character) -> dict[Control, float]:
-    """Each with its value at rest: what speech moves, any shape key, and bones from the neck up."""
+    """The face's controls with their values at rest: what speech moves, any shape key, and bones
+    from the neck up.
+    """
     rests: dict[Control, float] = {}
     for obj in filter(has_keys, character.members):
         keys: Any = obj.data
@@ -50,7 +52,7 @@ def face_controls(character: Character) -> dict[Control, float]:
 def played_channels(
     scene: Any, character: Character, rests: dict[Control, float], frames: Times
 ) -> list[Channel]:
-    """Those of its `face_controls` that leave their rest on these frames."""
+    """The channels of the `face_controls` that leave their rest on these frames."""
     values = control_values(scene, character.members, list(rests), frames)
     is_drawn = bool(character.own.cue_set)
     return channels(

@@ -34,7 +34,8 @@ def silenced(*streams: int) -> Iterator[None]:
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
-    """Round an operator that writes `path`. What stops it is raised as Python's own writes are.
+    """Wrap this round an operator that writes `path`, to raise its failure as Python's own writes
+    do.
 
     An operator's error is a whole traceback, or a message from C, and then the place of the call.
     """

@@ -63,7 +63,9 @@ class Speaker:
         return face_controls(self.character)
 
     def frames_of(self, line: Line) -> tuple[float, float]:
-        """From the start of its sound until the mouth has settled, or the next line starts."""
+        """A line's frames, from the start of its sound until the mouth has settled, or the next
+        line starts.
+        """
         first, end = line.clock.frames[[0, -1]].tolist()
         tail = (TAIL_SECONDS + max(self.settings.time_offset, 0)) * sound.fps(self.scene)
         later = (float(each.clock.frames[0]) for each in self.lines)
@@ -81,17 +83,17 @@ class Speaker:
 
     @property
     def unshifted(self) -> Settings:
-        """For the seconds that `showing` gives."""
+        """The settings for the seconds that `showing` gives."""
         return replace(self.settings, time_offset=0)
 
     def frames_at(self, line: Line, seconds: list[float]) -> Times:
-        """On which the face shows these moments of a line."""
+        """The frames on which the face shows these moments of a line."""
         frames = line.frames_at(seconds)
         keyed = sliders.keyed_values(self.take, frames)
         return frames + keyed.get("time_offset", self.settings.time_offset) * sound.fps(self.scene)
 
     def lines_of(self, fingerprint: str, start_frame: int | None) -> list[Line]:
-        """Those that speak this sound, from that frame if one is given."""
+        """The lines that speak this sound, from that frame if one is given."""
         return [
             line
             for line in self.lines

@@ -15,7 +15,7 @@ _WRITERS = {"glb": write_glb, "fbx": write_fbx}
 
 
 def write_scene(scene: Any, path: Path, kind: str, zero: int) -> None:
-    """With one animation over its frame range, whose time 0 is the frame `zero`."""
+    """Write the scene with one animation over its frame range, whose time 0 is the frame `zero`."""
     cut = Cut(scene.name, scene.frame_start, scene.frame_end, min(zero, scene.frame_start))
     with doubled(scene, rendered(scene)) as doubles:
         doubles.scene.frame_set(cut.first)

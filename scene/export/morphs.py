@@ -16,7 +16,7 @@ from .shapes import Shapes
 _NUMBER = "_LIPWRIGHT_VERTEX"
 _Y_UP = np.array([(1, 0, 0), (0, 0, 1), (0, -1, 0)], np.float32)
 _STILL = 1e-5
-"""Of the mesh's size."""
+"""A vertex is still if it moves less than this share of the mesh's size."""
 _UNTURNED = 2e-3
 _NORMAL_STEPS = 1 << 10
 
@@ -92,7 +92,9 @@ class _Surface:
         return rows[shows], turns[:, shows]
 
     def _summed(self, normals: Floats, triangles: NDArray[np.intp]) -> Floats:
-        """At each smooth vertex, weighted by the corners' angles as Blender weights them."""
+        """Sum the normals at each smooth vertex, weighted by the corners' angles as Blender weights
+        them.
+        """
         vertices = self._smooth[self._corners.take(triangles, axis=1)].ravel()
         angles, count = self._angles.take(triangles, axis=1), len(self._smooth)
         sums = [np.bincount(vertices, (angles * axis).ravel(), count) for axis in normals]

@@ -9,7 +9,7 @@ from .files import check_room, writing
 
 
 def write_mp4(scene: Any, path: Path) -> None:
-    """With the scene's own camera, engine and frames."""
+    """Render a movie with the scene's own camera, engine and frames."""
     render = scene.render
     if hasattr(render.image_settings, "media_type"):
         render.image_settings.media_type = "VIDEO"

@@ -70,7 +70,10 @@ def _keys(obj: Any) -> list[Any]:
 
 
 def _names(keys: list[Any]) -> list[str]:
-    """Its own keep their names, whatever those of the mesh that it clings to are called."""
+    """Unique names for the keys.
+
+    A mesh's own keep theirs, whatever those of the mesh that it clings to are called.
+    """
     names: list[str] = []
     for key in keys:
         names.append(key.name if key.name not in names else f"{key.name}.{len(names)}")

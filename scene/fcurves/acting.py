@@ -14,7 +14,7 @@ class Acting(NamedTuple):
     """What one property would do on each frame without the take."""
 
     under: Values
-    """In the curve that the take writes."""
+    """The animator's values in the curve that the take writes."""
     beside: Values
     """What Blender's NLA adds to that curve."""
     keys: Values

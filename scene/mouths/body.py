@@ -112,14 +112,14 @@ class Piece:
     obj: Any
     mesh: Any
     vertices: slice
-    """Its own, without that half."""
+    """The object's own vertices, without the mirrored half."""
     triangles: slice
-    """With that half."""
+    """Its triangles, with the mirrored half."""
     is_mirrored: bool
 
 
 class Body:
-    """Its meshes either as they are edited, or `as_shown`, with their modifiers."""
+    """A character's meshes, either as they are edited or `as_shown` with their modifiers."""
 
     def __init__(self, objects: list[Any], as_shown: bool = False) -> None:
         self.objects, self.pieces = objects, list[Piece]()
@@ -143,7 +143,7 @@ class Body:
         self._palette = Palette()
 
     def shown(self) -> "Body":
-        """It is valid until the scene next changes."""
+        """The body with its modifiers. It is valid until the scene next changes."""
         kinds = {m.type for obj in self.objects for m in obj.modifiers if m.show_viewport}
         return self if kinds <= _KEEPS_SHAPE else Body(self.objects, as_shown=True)
 
@@ -180,7 +180,7 @@ class Body:
         return colours
 
     def normals(self, spots: Spots) -> Points:
-        """As the surface is shaded."""
+        """The normals at these spots, as the surface is shaded."""
         normals = np.zeros_like(spots.shares)
         for piece, is_own, own, loops in self.corners(spots):
             corners = read(piece.mesh.corner_normals, "vector", 3)[loops]

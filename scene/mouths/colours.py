@@ -27,7 +27,7 @@ def attribute_at(mesh: Any, layer: Any, loops: Indices, shares: Points) -> Point
 
 
 class Palette:
-    """It remembers the images that it has read."""
+    """Reads the colours of meshes, and remembers the images that it has read."""
 
     def __init__(self) -> None:
         self._texels: dict[str, NDArray[np.float32]] = {}

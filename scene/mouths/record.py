@@ -42,7 +42,7 @@ def record_of(mesh: Any) -> Any:
 
 
 def add_keys(obj: Any, shapes: dict[str, Floats]) -> None:
-    """One for each of these moves, which are in the mesh's own space."""
+    """Add a shape key for each of these moves, which are in the mesh's own space."""
     if not shapes:
         return
     record = record_of(obj.data)
@@ -91,7 +91,7 @@ def restore(obj: Any) -> bool:
 
 
 def _remove_keys(obj: Any, record: Any, spared: Any = None) -> None:
-    """Those that were added, but for any that the shape keys `spared` have too."""
+    """Remove the keys that were added, but for any that the shape keys `spared` have too."""
     if not (keys := obj.data.shape_keys):
         return
     for name in record["shapes"]:
@@ -102,7 +102,9 @@ def _remove_keys(obj: Any, record: Any, spared: Any = None) -> None:
 
 
 def _copy_back(original: Any, mesh: Any) -> None:
-    """Into the same datablock, which drivers, actions and other objects may point to."""
+    """Copy the original into the same datablock, which drivers, actions and other objects may point
+    to.
+    """
     edit = bmesh.new()
     edit.from_mesh(original)
     edit.to_mesh(mesh)
@@ -124,7 +126,7 @@ def _heal(mesh: Any) -> None:
 
 
 def _fingerprint(obj: Any, record: Any) -> str:
-    """Of all that going back to the copy would lose."""
+    """A digest of all that going back to the copy would lose."""
     mesh, digest = obj.data, hashlib.sha1(usedforsecurity=False)
     for layer in sorted(mesh.attributes, key=lambda each: each.name):
         if layer.data_type in _LAYERS and not layer.name.startswith((".select", ".vs.", ".es.")):

@@ -32,7 +32,9 @@ _SPARE_SECONDS = 2
 
 
 def measure_seconds(edit: bpy.types.Scene, name: str, first: int, end: int) -> Task[Times]:
-    """At the start of each frame from `first` to `end`, both included."""
+    """The seconds of sound that play at the start of each frame from `first` to `end`, both
+    included.
+    """
     step, parts = round(_SLICE_SECONDS * fps(edit)), []
     with tempfile.TemporaryDirectory(prefix="lipwright-") as folder:
         dial = Path(folder, "dial.wav")

@@ -23,7 +23,7 @@ _PAGE_SECONDS, _PAUSE_SECONDS = 45.0, 0.3
 _LANES = ("phones", "words", "events", "doubts", "directions", "turns")
 SPEAKS, LISTENS = "speaks", "listens"
 _WAVE_POWER = 0.6
-"""Under 1, so that quiet consonants still show."""
+"""This is under 1, so that quiet consonants still show."""
 
 
 class Entry(NamedTuple):
@@ -33,9 +33,9 @@ class Entry(NamedTuple):
     end: float
     name: str
     line: int
-    """Its place among the take's lines."""
+    """Its line's place among the take's lines."""
     correction: Correction | None = None
-    """Only phones and events have one. That of one as it was heard is blank."""
+    """Only phones and events have one, and it is blank for those that are as they were heard."""
 
     @property
     def middle(self) -> float:
@@ -57,7 +57,7 @@ class Entry(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Lane:
     entries: list[Entry]
-    """In the order of their starts. Those of different lines may overlap."""
+    """They are in the order of their starts. Those of different lines may overlap."""
 
     @classmethod
     def joined(cls, lanes: list["Lane"]) -> "Lane":
@@ -104,14 +104,14 @@ class Chart:
     phones: Lane
     words: Lane
     events: Lane
-    """With those that were heard and then removed, whose strength is 0."""
+    """The events, with those that were heard and then removed, whose strength is 0."""
     doubts: Lane
-    """Those that no correction has settled."""
+    """The doubts that no correction has settled."""
     directions: Lane
     turns: Lane
     """SPEAKS and LISTENS, for the lines that this character shares with others."""
     waves: list[tuple[Values, Values]]
-    """In pieces, frames and the sound's height on them, from 0 to 1."""
+    """The waveform in pieces, each with its frames and the sound's height on them, from 0 to 1."""
 
     def at(self, frame: float) -> Entry | None:
         """What the mouth is doing: an event, or else a phone."""
@@ -152,7 +152,7 @@ class _Page:
     start: float
     end: float
     heard: Performance
-    """With only the spans whose middles lie in the page."""
+    """The Performance with only the spans whose middles lie in the page."""
     drawn: tuple[object, Chart] | None = None
 
     def chart(self, line: Line, number: int) -> Chart:

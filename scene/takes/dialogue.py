@@ -21,7 +21,10 @@ from . import lines, takes
 from .line import ALWAYS, Line, Seconds
 
 Turn = tuple[float, float, bpy.types.Object | None]
-"""From and to which second of the sound file someone speaks. With None, nobody here does."""
+"""A turn's start and end, in seconds of the sound file, and who speaks it.
+
+With None, nobody here does.
+"""
 
 _TURNS_SHOWN = 12
 
@@ -35,7 +38,9 @@ class Handover(NamedTuple):
     speaks: bool
 
     def applied(self, line: Line, is_new: bool) -> Line:
-        """One who is new to the strip speaks nothing else of it."""
+        """Give the line this range. A character who is new to the strip speaks nothing
+        else of it.
+        """
         # Its edges lie between frames, where rounding cannot put a frame on the wrong side.
         edges = self.first - 0.25, self.last + 0.75
         start, end = np.interp(edges, line.clock.frames, line.clock.seconds, *ALWAYS).tolist()
@@ -65,7 +70,7 @@ class Casting(NamedTuple):
 
 
 def given_back(host: Line, guest: Line) -> Line:
-    """With the turns of one who no longer speaks its strip."""
+    """The host's line, with the turns of a guest who no longer speaks its strip."""
     turns = minus(spans_of(ALWAYS), spans_of(guest.listening))
     left = minus(spans_of(host.listening), turns)
     return _listening(host, left[np.ptp(left, axis=1) > 0.02])

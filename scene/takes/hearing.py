@@ -22,7 +22,7 @@ _NAMES = {name: _NAMES[name] for name in _NAMES if name not in _OWN} | {"seed": 
 
 
 def blend_folder() -> Path:
-    """Or the working one, until the file is saved."""
+    """The .blend file's folder, or the working folder until the file is saved."""
     return Path(bpy.data.filepath).parent
 
 
@@ -35,7 +35,7 @@ def manner_of(settings: Settings) -> str:
 
 
 def in_manner(settings: Settings, manner: str) -> Settings:
-    """With the engine's options that something was heard with."""
+    """The settings with the engine's options that something was heard with."""
     was = _parsed(manner)
     return replace(settings, **{name: was[name] for name in _NAMES if name in was})
 

@@ -58,7 +58,7 @@ class Patch:
 @dataclass(frozen=True, eq=False)
 class Line:
     name: str
-    """Its strip's, for display."""
+    """The name of its strip, for display."""
     sound: str
     """The fingerprint of the sound that was heard."""
     placement: str
@@ -82,9 +82,9 @@ class Line:
     parked: str = ""
     """Why it is silent, if it is."""
     plays_muted: bool = False
-    """Its strip was muted when it was chosen, as a stem under a mix is."""
+    """Whether its strip was muted when it was chosen, as a stem under a mix is."""
     is_guest: bool = False
-    """It was given turns of a strip that another character spoke first."""
+    """Whether it was given turns of a strip that another character spoke first."""
     cuts: tuple[float, ...] = ()
     """Seconds at which one of its turns ends and the next begins."""
     damage: str = ""
@@ -92,23 +92,27 @@ class Line:
 
     @property
     def is_loose(self) -> bool:
-        """It plays with no strip: it is a capture, or came from another file with its character."""
+        """Whether it plays with no strip, as a capture does, or a line that came from another file
+        with its character.
+        """
         return not self.placement
 
     @cached_property
     def heard(self) -> Performance:
-        """As the model made it, with the ranges that were redone."""
+        """The Performance as the model made it, with the ranges that were redone."""
         key = self.stored, self.redos, self.start_seconds * bool(self.redos)
         return SESSION.recent("performances", key, self._decoded, _DECODED_KEPT)
 
     @cached_property
     def performance(self) -> Performance:
-        """With the animator's corrections."""
+        """The Performance with the animator's corrections."""
         return corrections.corrected(self.heard, self.corrections)
 
     @cached_property
     def eventful(self) -> Performance:
-        """With only its events corrected, which is all that the head and the moods follow."""
+        """The Performance with only its events corrected, which is all that the head and the moods
+        follow.
+        """
         return corrections.with_events(self.heard, self.corrections)
 
     @cached_property
@@ -159,7 +163,7 @@ class Line:
         return corrections.corrected(part, [each.later(-first) for each in near]), first
 
     def frames_at(self, seconds: Any) -> Times:
-        """For seconds of the Performance."""
+        """The frames on which these seconds of the Performance play."""
         return self.clock.frames_at(self.start_seconds + np.array(seconds))
 
     def seconds_at(self, frames: Any) -> Times:

@@ -32,7 +32,9 @@ class Match(NamedTuple):
     heard: SoundStrip | None
     line: Line | None
     is_own: bool = True
-    """Or else the strip was cut or copied from the line's own, and needs a line for itself."""
+    """If this is false, the strip was cut or copied from the line's own, and needs a line for
+    itself.
+    """
     parked: str = ""
 
 
@@ -56,7 +58,7 @@ def read_shelf(take: Take) -> list[Line]:
 
 
 def played_lines(take: Take) -> list[Line]:
-    """In the order of the timeline."""
+    """The lines that play, in the order of the timeline."""
     return playing(read_lines(take))
 
 
@@ -77,7 +79,7 @@ def revision(take: Take) -> str:
 def store_lines(
     take: Take, edit: bpy.types.Scene, lines: Sequence[Line], shelf: Sequence[Line] | None = None
 ) -> None:
-    """Only what has changed is written."""
+    """Store the lines, writing only what has changed."""
     if take.sound_scene != (scene := None if edit == take.id_data else edit):
         take.sound_scene = scene
     if _store(take, take.lines, "lines", lines):
@@ -93,7 +95,10 @@ def tag_strip(strip: Strip, line_id: str) -> None:
 
 
 def store_corrections(take: Take, index: int, made: Sequence[Correction]) -> None:
-    """With no keying. The next writing is told which corrections the keys still have."""
+    """Store corrections without keying them.
+
+    The next writing is told which corrections the keys still have.
+    """
     lines = read_lines(take)
     if not take.get("unkeyed"):
         take["unkeyed"] = [lines[index].id, fields_of(lines[index])["corrections"]]
@@ -102,7 +107,7 @@ def store_corrections(take: Take, index: int, made: Sequence[Correction]) -> Non
 
 
 def stored_fields(take: Take) -> list[Fields]:
-    """Those of each line, as they were last read or stored."""
+    """The fields of each line, as they were last read or stored."""
     read_lines(take)
     return [fields for fields, _ in _known(take, "lines")]
 
@@ -180,7 +185,7 @@ def put(group: Any, name: str, value: Any) -> None:
 
 
 def chosen_strips(edit: bpy.types.Scene, channel: int | None, name: str) -> list[SoundStrip]:
-    """Those on a channel, or else the one named, or else those selected."""
+    """The strips on a channel, or else the one named, or else those selected."""
     if channel:
         found = sound.on_channel(edit, channel)
         problem = f"Channel {channel} has no sound strips. Choose another channel."
@@ -202,7 +207,7 @@ def tag_of(heard: SoundStrip) -> str:
 
 
 def tagged_strips(edit: bpy.types.Scene) -> dict[str, list[SoundStrip]]:
-    """By the id that they carry. The first is the line's own, whichever take asks."""
+    """The strips, by the id that they carry. The first is the line's own, whichever take asks."""
     tagged: dict[str, list[SoundStrip]] = {}
     for each in sound.heard(edit):
         tagged.setdefault(tag_of(each), []).append(each)
@@ -238,7 +243,7 @@ def matches(take: Take, channel: int | None, edit: bpy.types.Scene | None = None
 
 
 def spoken_strips(take: Take) -> list[SoundStrip]:
-    """Those that it should be speaking now."""
+    """The strips that the take should be speaking now."""
     found = matches(take, channel_of(take)) if take.lines else ()
     return [each.heard for each in found if each.heard and not each.parked]
 

@@ -21,7 +21,9 @@ def mark_words(take: Take, lines: Sequence[Line]) -> None:
 
 
 def replace_markers(scene: Any, made: Iterable[Any], wanted: Iterable[Any]) -> None:
-    """Each is a frame and a name. One that the animator has moved or renamed stays."""
+    """Replace markers, each a frame and a name. One that the animator has moved or
+    renamed stays.
+    """
     markers, stale = scene.timeline_markers, set(map(tuple, made))
     for marker in [each for each in markers if (each.frame, each.name) in stale] if stale else ():
         markers.remove(marker)

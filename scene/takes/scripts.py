@@ -14,7 +14,7 @@ from . import lines
 from .hearing import blend_folder
 
 Scripts = dict[str, str | None]
-"""By the name of a strip. With None, its line keeps the script that it has."""
+"""A script for each strip's name. With None, its line keeps the script that it has."""
 
 
 def script_of(take: Take) -> str:
@@ -37,7 +37,10 @@ def scripts_for(heard: Sequence[SoundStrip], script: str) -> Scripts:
 def chosen_scripts(
     take: Take, heard: Sequence[SoundStrip], given: str | None, is_shown: bool = False
 ) -> Scripts:
-    """One that is `given` goes first. One that `is_shown` in the panel fills in where none is."""
+    """The strips' scripts.
+
+    One that is `given` goes first, and one that `is_shown` in the panel fills in.
+    """
     if given is not None:
         return scripts_for(heard, script_from(given, blend_folder()))
     (mark, ids), script = _seen(take), script_of(take)

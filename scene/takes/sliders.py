@@ -33,7 +33,7 @@ def keyed_names(take: Take) -> set[str]:
 
 
 def keyed_values(take: Take, frames: Values, only: str = "") -> dict[str, Floats]:
-    """Each slider that is keyed, or `only` that one, on these frames."""
+    """The values of each slider that is keyed, or `only` that one, on these frames."""
     values = {}
     for name, (place, curve) in _curves(take).items():
         if only not in ("", name):

@@ -20,7 +20,7 @@ class SyncReport:
     frames_late: int | None
     """Negative if the mouth is early, and None if that cannot be told."""
     score: float
-    """About 0 for another line's mouth, and at most 1."""
+    """It is about 0 for another line's mouth, and at most 1."""
     summary: str
     weak: tuple[tuple[int, int, int], ...] = ()
     """The first and last frame of each weak stretch, and how late it is, or else 0."""

@@ -31,7 +31,7 @@ class Trial(NamedTuple):
     lve_mm: float
     mod_mm: float
     opening_mm: float
-    """On wide vowels."""
+    """The mean opening on wide vowels."""
     sealed: int
     bilabials: int
 
@@ -69,7 +69,7 @@ def usable_pieces(engine: Engine, captures: Sequence[Capture]) -> tuple[list[Cap
 
 
 def hold_out(pieces: Sequence[Capture]) -> tuple[list[Capture], list[Capture]]:
-    """Those to learn from and those to try, which are spread evenly through the footage."""
+    """The pieces to learn from and those to try, which are spread evenly through the footage."""
     if (seconds := seen_seconds(pieces)) < LEAST_SECONDS:
         raise LipwrightError(
             f"Only {seconds:.0f} s of the captures can be used. "
@@ -118,7 +118,10 @@ def _pieces(capture: Capture) -> Iterator[tuple[float, Capture]]:
 
 
 def _agrees(engine: Engine, piece: Capture) -> bool:
-    """Not so where it is dubbed or far out of sync, or where somebody else speaks."""
+    """Whether the face fits the sound.
+
+    It does not where it is dubbed or far out of sync, or where somebody else speaks.
+    """
     settings, seen = Settings(engine="precise"), piece.motion.seen
     if seen.sum() < RATE / 2:
         return False

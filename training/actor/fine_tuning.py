@@ -59,7 +59,9 @@ def fine_tune(run: Run, engine: Engine, captures: Sequence[Capture]) -> Decoder:
 
 
 def _lessons(run: Run, engine: Engine, captures: Sequence[Capture]) -> list[precise.Lesson]:
-    """As recorded, and in other voices and rooms, so that the model stays good on those."""
+    """The captures as recorded, and in other voices and rooms, so that the model stays good on
+    those.
+    """
 
     def read(features: Floats) -> list[Floats]:
         return [np.dstack([engine.backend.network("listener")(features)[1], features])]

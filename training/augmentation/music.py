@@ -23,7 +23,7 @@ class _Sample:
     rate: int
     pitch: int
     loop: tuple[int, int] | None
-    """None for a drum or a noise."""
+    """This is None for a drum or a noise."""
 
     def play(self, pitch: float, seconds: float, vibrato: float) -> Floats:
         time = np.arange(int(seconds * SAMPLE_RATE)) / SAMPLE_RATE

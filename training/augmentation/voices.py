@@ -76,7 +76,7 @@ def shouted(sound: Floats, _: Vowels, frames: int, random: Generator) -> tuple[F
 
 
 def sung(sound: Floats, vowels: Vowels, frames: int, random: Generator) -> tuple[Floats, Positions]:
-    """Each vowel's middle is held on a note of its own, with vibrato."""
+    """Turn speech into song. Each vowel's middle is held on a note of its own, with vibrato."""
     core = vowels & np.roll(vowels, 1) & np.roll(vowels, -1)
     note = np.cumsum(np.diff(vowels.astype(int), prepend=0) > 0)
     hold = np.exp(random.uniform(0.5, 3.3, note[-1] + 1))[note]

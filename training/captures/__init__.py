@@ -30,7 +30,7 @@ class Capture:
     """A row for each frame of the samples."""
 
     def cut(self, start: int, end: int) -> "Capture":
-        """From one frame to another."""
+        """The capture from one frame to another."""
         motion = Motion(**{name: each[start:end] for name, each in vars(self.motion).items()})
         return Capture(self.name, self.samples[start * FRAME_SAMPLES : end * FRAME_SAMPLES], motion)
 
@@ -45,7 +45,7 @@ class Source:
     speaker: str = ""
     """Known only from an index or a mesh set."""
     audio_late_seconds: float | None = None
-    """None if it has to be measured."""
+    """This is None if it has to be measured."""
 
     def read(self, engine: Engine) -> Capture:
         samples = self.sound()
@@ -74,7 +74,7 @@ class Source:
 
 
 def read_captures(sources: Sequence[Source], engine: Engine) -> tuple[list[Capture], list[str]]:
-    """Those that can be read, and what is wrong with each of the others."""
+    """The captures that can be read, and what is wrong with each of the others."""
 
     def read(source: Source) -> Capture | str:
         try:

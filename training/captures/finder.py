@@ -39,7 +39,7 @@ class Finder:
     """The rows that are taken from a corpus's index."""
 
     def find(self, paths: Sequence[Path], speaker: str = "") -> list[Source]:
-        """In `paths` and their folders, of `speaker` alone if one is named."""
+        """Find the captures in `paths` and their folders, of `speaker` alone if one is named."""
         for path in paths:
             if not path.exists():
                 raise LipwrightError(f"There is no file or folder at {path}. Check the path.")
@@ -138,7 +138,9 @@ def _beside(path: Path, suffixes: Sequence[str]) -> Path | None:
 
 
 def _sound_of_video(path: Path) -> Floats:
-    """Its own, if it has any: a recorder's file need not start with the picture."""
+    """A video's own sound, if it has any, since a recorder's file need not start with
+    the picture.
+    """
     try:
         return read_audio(path)
     except LipwrightError:

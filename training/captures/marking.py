@@ -17,7 +17,7 @@ from ...rigs.reference import LANDMARKS, MARKS, reference_face
 
 _INNER_LIPS = [62, 66]
 _MOST_FRAMES = 200
-"""Enough to find the jaw's movement in."""
+"""This many frames are enough to find the jaw's movement in."""
 _LAYING_ROUNDS = 30
 
 
@@ -40,7 +40,7 @@ class Marking:
 
 
 def mark(vertices: Floats, triangles: Indices) -> Marking | None:
-    """From (frames, vertices, 3) of speech, unless no mouth opens in them."""
+    """Find the mouth in (frames, vertices, 3) of speech, or return None if none opens."""
     ends = _ends_of_main_movement(vertices[:: len(vertices) // _MOST_FRAMES + 1])
     for shut, opened in (ends, ends[::-1]):
         if mouth := find_mouth(shut, opened, triangles):

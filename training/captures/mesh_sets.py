@@ -25,7 +25,7 @@ from .marking import Marking, mark
 
 _VOCASET_FPS, _BIWI_FPS = 60, 25
 _PREPARED_FPS = {5023: _VOCASET_FPS, 23370: _BIWI_FPS}
-"""By the number of vertices, since those files do not say."""
+"""The frame rate by the number of vertices, since those files do not say."""
 _DAMAGE = (OSError, ValueError, LookupError, TypeError, EOFError, tarfile.TarError)
 
 
@@ -58,7 +58,9 @@ class MeshSet:
         return Track(np.arange(len(weights)) / fps, weights, np.zeros_like(weights[:, :3]))
 
     def _find_marking(self, speaker: str, vertex_count: int) -> Marking | str:
-        """From the first of the speaker's sentences in which the mouth is found, or why not."""
+        """The marking of the speaker's first sentence in which the mouth is found, or why there is
+        none.
+        """
         triangles = self._triangles(vertex_count)
         if triangles is None:
             return (

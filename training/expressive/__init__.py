@@ -95,7 +95,9 @@ def train_denoiser(
 
 
 def _losses(error: Tensor, size: Tensor, geometric: bool) -> Losses:
-    """Of the parameters; then of the lips in mm and the head's angles, and of their speeds."""
+    """The losses of the parameters; then of the lips in mm and the head's angles, and of their
+    speeds.
+    """
     scaled = error / size / error.new_tensor(SPREAD)
     found = {"parameters": scaled.square().mean() + scaled[..., UPPER].square().mean()}
     if not geometric:

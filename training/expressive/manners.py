@@ -31,7 +31,7 @@ class Manner(NamedTuple):
     turn: float = 1
     tilt: float = 1
     tempo: float = 1
-    """Of the head and brows."""
+    """The tempo of the head and brows."""
     crispness: float = 1
     stress_nods: float = 1
     stress_brows: float = 1
@@ -64,7 +64,7 @@ FACTORS = [Manner._fields.index(_FACTOR_OF.get(name, "lips")) for name in FACE]
 _REACH = RATE
 _NOD_RADIANS, _LIFT = 0.055, 0.3
 _KNIT = 0.07
-"""Of the brows, for each unit by which `brows_down` exceeds 1."""
+"""How far the brows knit for each unit by which `brows_down` exceeds 1."""
 
 
 def random_manners(count: int, random: Generator) -> Array:

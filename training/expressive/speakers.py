@@ -23,7 +23,7 @@ _POSTURE_FRAMES = 2 * RATE
 _EVENING = np.array(Manner(1, 1, 1, 0.6, 0.6, 0.8, 0.8, 0.8, 0, 0, 0, 0))
 """How far each factor is evened out. A still face's motion is largely the tracker's."""
 _TRACKED_SHARE = 0.5
-"""Of a filmed mouth that is to be learned. The rest is that of `precise`."""
+"""The share of a filmed mouth that is learned. The rest is that of `precise`."""
 
 
 @dataclass(frozen=True)

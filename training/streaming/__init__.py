@@ -41,7 +41,7 @@ class _Share(NamedTuple):
     streams: int
     """How many are heard."""
     excerpts: int
-    """Of them in each batch."""
+    """How many of them go into each batch."""
 
 
 _ALTERED, _CLEAN = _Share(960, 11), _Share(576, 10)

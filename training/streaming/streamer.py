@@ -54,7 +54,7 @@ class Streamer:
 
     @torch.inference_mode()
     def primer(self, tape: Tape, occupancy: Array) -> Tensor:
-        """For Hearing: the opening of a clip, whichever has the most varied phones."""
+        """The primer for Hearing: the opening of whichever clip has the most varied phones."""
         starts = tape.starts[:-1].clip(max=len(tape) - PRIMER_FRAMES)
         openings = [slice(start, start + PRIMER_FRAMES) for start in starts]
         chosen = max(openings, key=lambda frames: occupancy[frames].max(axis=0).sum(dtype=float))

@@ -20,9 +20,11 @@ from ...windows import Progress, Windows
 from ..articulation import activity_of, as_arkit, layers, shape
 
 WINDOWS = Windows(longest=50, overlap=12, batch=16)
-"""In tokens: four seconds, of which one is shared."""
+"""These sizes are in tokens. A window is four seconds long, and shares one with the next."""
 _LONG_WINDOWS = Windows(longest=3000, overlap=200)
-"""For what looks only a token or two ahead, so that a long sound needs little memory."""
+"""Windows for the steps that look only a token or two ahead, so that a long sound needs little
+memory.
+"""
 _STEPS_PER_GUIDANCE = 3
 """Guidance triples a step's cost and changes slowly, so the steps between reuse the last."""
 _LIP_FREEDOM = 0.25
@@ -133,7 +135,9 @@ class Expressive:
 
 
 def _presence(performance: Performance) -> Floats:
-    """1 in speech, and easing to 0 in a long silence and at both ends of the sound."""
+    """How much of the sampled motion shows: 1 in speech, and easing to 0 in a long silence and at
+    both ends of the sound.
+    """
     times, phones = performance.times, performance.phones
     away = distance_to(times[is_speech(phones, times)], times)
     edges = ramp(np.minimum(times, times[::-1]), 0, _EDGE_SECONDS)

@@ -54,7 +54,9 @@ def tones_of(samples: Floats, frames: int) -> Floats:
 
 
 def _mean(values: Floats, weights: Floats, frames: int) -> Floats:
-    """Over the `frames` round each one. It tends to 0 where they have no weight."""
+    """The weighted mean over the `frames` round each one. It tends to 0 where they have
+    no weight.
+    """
     padded = np.pad([values * weights, weights], [(0, 0), (frames // 2 + 1, frames // 2)])
     sums = padded.cumsum(axis=1, dtype=np.float64)
     total, weight = (sums[:, frames:] - sums[:, :-frames]).astype(np.float32)

@@ -68,7 +68,10 @@ class Streaming:
 
 
 class Stream:
-    """One voice. The steps are of one size, so how its sound is cut up makes no difference."""
+    """Animates one voice.
+
+    The steps are of one size, so how its sound is cut up makes no difference.
+    """
 
     def __init__(self, engine: Streaming, plays_events: bool = True) -> None:
         """A whole sound's events are better found afterwards, when all of each is known."""
@@ -82,7 +85,7 @@ class Stream:
         self._samples: Floats = np.zeros(BEHIND_SAMPLES, np.float32)
 
     def feed(self, samples: Floats) -> Iterator[Stretch]:
-        """Each step that these mono samples at 16 kHz complete, as Follower gives it."""
+        """Yield each step that these mono samples at 16 kHz complete, as Follower gives it."""
         self._samples = np.concatenate([self._samples, samples], dtype=np.float32)
         while len(self._samples) >= WINDOW_SAMPLES:
             window, self._samples = self._samples[:WINDOW_SAMPLES], self._samples[STEP_SAMPLES:]
@@ -97,12 +100,12 @@ class Stream:
 
 
 class Decoding:
-    """One stream's way through the decoder. Each frame's codes follow from those before it."""
+    """The decoder's state for one stream. Each frame's codes follow from those before it."""
 
     def __init__(self, engine: Streaming) -> None:
         self._decode = Remembering(engine.network("streaming"), DECODER_SPAN - 1, results=2)
         self.codes: Floats = np.zeros((1, 1, engine.code_size), np.float32)
-        """Of the last step's frames."""
+        """The codes of the last step's frames."""
         self._done = 0
 
     def step(self, sound: Floats) -> Floats:
@@ -114,7 +117,10 @@ class Decoding:
 
 
 def as_performance(stretch: Stretch) -> Performance:
-    """To be shown at once, so no time is spent on how sure its phones are."""
+    """A stretch as a Performance.
+
+    It is shown at once, so no time is spent on how sure its phones are.
+    """
     untimed, seconds = Timing(stretch.log_posteriors, (), 1), len(stretch.states) / RATE
     take = layers(stretch.mouth, stretch.closure, stretch.activity, untimed, seconds)
     return replace(take, phones=phone_spans(stretch.states))

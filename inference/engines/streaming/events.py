@@ -25,7 +25,7 @@ _RISES, _FALLS = (
 )
 _HUM = EVENTS.index("hum")
 _SHARE_KEPT, _KIND_KEPT = 0.6, 0.9
-"""From one step to the next, of the evidence that there is an event, and of which it is."""
+"""How much evidence is kept from step to step: that there is an event, and of which kind it is."""
 _BEGINS, _GOES_ON = 0.6, 0.4
 _SOUNDING_DB, _PEAK_FALL_DB = -30.0, 0.6
 _SOON_FRAMES, _BEHIND_FRAMES = 7, 12
@@ -39,7 +39,10 @@ class EventFollower:
         self._peak = -np.inf
 
     def step(self, voice: Floats, samples: Floats) -> Floats:
-        """As NO_ACTS. `voice` is the listener's, and `samples` start at the step's first frame."""
+        """This step's events, shaped as NO_ACTS is.
+
+        `voice` is the listener's, and `samples` start at the step's first frame.
+        """
         heard = samples[: (_FRAMES - 1) * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES)
         levels = 10 * np.log10(np.square(heard, dtype=np.float64).mean(axis=1) + 1e-30)
         self._decibels = np.concatenate([self._decibels[STEP_FRAMES:][:_BEHIND_FRAMES], levels])
@@ -66,7 +69,7 @@ class EventFollower:
 def acted(
     take: Performance, acts: Floats, times: Times, settings: Settings
 ) -> tuple[Performance, Keyed]:
-    """With the events played, and their emotions as sliders at `times`."""
+    """Returns the take with the events played, and their emotions as sliders at `times`."""
     if not acts.any():
         return take, UNKEYED
     amounts = ramp(acts[:, :_COUNT], 0, 1)

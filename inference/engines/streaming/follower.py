@@ -17,7 +17,7 @@ from ..articulation import shape
 from .events import NO_ACTS
 
 _BEHIND_FRAMES = 8
-"""As far back as a gesture reaches."""
+"""How many frames back a gesture reaches."""
 _EASE_FRAMES, _QUICKEST_EASE_FRAMES = 6, 3
 """The mouth takes this long to go to rest or come from it, or less if speech is upon it."""
 _LINGER_FRAMES, _PREPARE_FRAMES = np.full((2, STATE_COUNT), [[9], [11]])
@@ -35,7 +35,7 @@ class Stretch(NamedTuple):
     log_posteriors: Floats
     states: States
     mouth: Floats
-    """With its gestures."""
+    """The mouth, with its gestures added."""
     closure: Floats
     activity: Floats
     acts: Floats

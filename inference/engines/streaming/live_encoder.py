@@ -18,11 +18,11 @@ from ...rates import FRAME_SAMPLES
 from .memory import Remembering
 
 CONVOLUTION_FRAMES = 16
-"""As far back as any convolution reaches."""
+"""How many frames back any convolution reaches."""
 _MEMORY_FRAMES = 200
 """How far back attention reaches, and over what the voice's level and colour are taken."""
 _ONSET_RISE = 16.0
-"""In power, over the loudest moment that is remembered."""
+"""A voice starts when its power is this many times that of the loudest moment remembered."""
 _ONSET_SPECTRA = 2 * (STEP_FRAMES + AHEAD_FRAMES - 1)
 _PITCH_SAMPLES, _PITCHED = 2 * FRAME_SAMPLES, 0.4
 """A voice is this much like itself a period later."""

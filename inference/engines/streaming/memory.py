@@ -8,7 +8,10 @@ from ...backends import Network
 
 @dataclass
 class Remembering:
-    """It keeps at most `span` frames, so late frames cost what early ones do."""
+    """A network with a memory.
+
+    It keeps at most `span` frames, so late frames cost what early ones do.
+    """
 
     network: Network
     span: int
