@@ -1,10 +1,11 @@
 """How long a voice takes from a virtual microphone to a VMC receiver, and whether that drifts.
 
-python benchmarks/latency.py [--minutes 10]
+python benchmarks/latency.py [--minutes 10] [--window BLENDER ZIP]
 
 The demo's line is played again and again into a null sink of PulseAudio. Each time, the jaw that
 arrives is laid against the jaw of the same line fed from a file, from the moment at which a second
-listener to the sink heard the line begin.
+listener to the sink heard the line begin. With --window, it is the jaw that Blender draws
+during Record, and BLENDER_USER_RESOURCES should name an empty folder.
 """
 
 import argparse
@@ -56,7 +57,23 @@ def _delay_ms(expected: _Series, arrived: _Series, start: float) -> int:
     return delays[int(np.argmin(errors))]
 
 
-def main(minutes: float) -> None:
+def _sender(port: int, window: list[str] | None) -> list[str]:
+    if window:
+        script = str(Path(__file__).with_name("latency_in_window.py"))
+        return [
+            window[0],
+            "--enable-event-simulate",
+            "--python",
+            script,
+            "--",
+            window[1],
+            str(port),
+        ]
+    command = [sys.executable, "-m", "lipwright", "stream", "--microphone", "--shapes=arkit"]
+    return [*command, f"--vmc=127.0.0.1:{port}"]
+
+
+def main(minutes: float, window: list[str] | None) -> None:
     samples, stream = read_audio(LINE), FaceStream(Engine("cpu"), SAMPLE_RATE)
     expected = [(f.seconds, f.weights[SHAPES.index("jawOpen")]) for f in stream.feed(samples)]
     onset_seconds = np.argmax(np.abs(samples) > _ONSET) / SAMPLE_RATE
@@ -65,8 +82,7 @@ def main(minutes: float) -> None:
         os.environ.update(pulse.variables)
         pulse.plug("Booth")
         receiver.bind(("127.0.0.1", 0))
-        command = [sys.executable, "-m", "lipwright", "stream", "--microphone", "--shapes=arkit"]
-        sender = subprocess.Popen([*command, f"--vmc=127.0.0.1:{receiver.getsockname()[1]}"])
+        sender = subprocess.Popen(_sender(receiver.getsockname()[1], window))
         receiver.recv(4096)
         threading.Thread(target=_note_jaw, args=(receiver, jaw), daemon=True).start()
         threading.Thread(target=_note_loud_moments, args=(loud,), daemon=True).start()
@@ -85,4 +101,5 @@ def main(minutes: float) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=10)
-    main(parser.parse_args().minutes)
+    parser.add_argument("--window", nargs=2, metavar=("BLENDER", "ZIP"))
+    main(**vars(parser.parse_args()))

@@ -12,7 +12,7 @@ from ..runtime.task import Progress, Task, finish
 Outcome = Any
 """What an operator returns: a set such as {"FINISHED"}."""
 
-TICK_SECONDS = 0.03
+TICK_SECONDS = 0.01
 _WORK_SECONDS = 0.02
 
 
