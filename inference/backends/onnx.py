@@ -88,12 +88,13 @@ def network(
     options.intra_op_num_threads = threads
     # Threads that spin make it many times slower beside a busy Blender.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    options.add_session_config_entry("session.use_env_allocators", "1")
     options.enable_mem_pattern = False  # Every sound has another length.
     values = _values(path, weights, shapes) if weights else []
     if values:
         options.add_external_initializers(list(shapes), values)
-    if card is not None:
+    if card is None:  # WebGPU gives wrong answers with the shared pool.
+        options.add_session_config_entry("session.use_env_allocators", "1")
+    else:
         options.add_provider_for_devices([card], {"powerPreference": "high-performance"})
     providers = ["CPUExecutionProvider"] if card is None else None
     session = onnxruntime.InferenceSession(
