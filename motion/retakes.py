@@ -1,6 +1,7 @@
 """Finding the moments of one recording of a line in another, so that work on it carries over."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,9 @@ _BAND = 400
 """How many phones one recording may be ahead of the other."""
 _NEIGHBOURS, _LEAST_ALIKE = 4, 0.55
 """A pair counts if this share of the phones within so many of it look like their counterparts."""
+_LEAST_SCORE, _SCORE_PER_PHONE = 14, 0.8
+"""Of a run of pairs: 2 for the same phone, 1 for one that looks alike, and -1 for any other or for
+one that is skipped. A short line needs less."""
 
 
 def time_map(old: Performance, new: Performance) -> Retiming:
@@ -78,7 +82,23 @@ def _counterparts(old: Sequence[Span], new: Sequence[Span]) -> dict[Span, Span]:
         near = slice(max(0, one - _NEIGHBOURS), one + _NEIGHBOURS + 1)
         return bool(alike[near].sum() >= _LEAST_ALIKE * max(speech[near].sum(), 1))
 
-    return {old[one]: new[other] for one, other in pairs if is_trusted(one)}
+    found = compress(pairs, _are_no_chance(was, now, pairs)) if pairs else ()
+    return {old[one]: new[other] for one, other in found if is_trusted(one)}
+
+
+def _are_no_chance(
+    was: NDArray[np.intp], now: NDArray[np.intp], pairs: list[tuple[int, int]]
+) -> NDArray[np.bool_]:
+    """Whether the best run through each pair scores enough. Any two lines share a few phones."""
+    ones, others = np.array(pairs).T
+    alike = np.where(_LOOKS[was[ones]] == _LOOKS[now[others]], 1 + (was[ones] == now[others]), -1)
+    gains = alike * (_KINDS[was[ones]] != 2)
+    spoken = [np.r_[0, (_KINDS[each] != 2).cumsum()] for each in (was, now)]
+    skips = sum(n[at[1:]] - n[at[:-1] + 1] for n, at in zip(spoken, (ones, others), strict=True))
+    after = np.cumsum(gains - np.r_[0, skips])
+    best = np.maximum.accumulate(after[::-1])[::-1] - np.minimum.accumulate(after - gains)
+    shorter = min(each[-1] for each in spoken)
+    return np.asarray(best >= min(_LEAST_SCORE, _SCORE_PER_PHONE * shorter))
 
 
 def _align(was: NDArray[np.intp], now: NDArray[np.intp]) -> list[tuple[int, int]]:

@@ -8,7 +8,7 @@ from hypothesis import given
 from test_motion import babble, seeds
 
 from lipwright.motion.corrections import Correction
-from lipwright.motion.phones import Span
+from lipwright.motion.phones import PHONES, Span
 from lipwright.motion.retakes import carried, time_map
 
 LINE = "SIL P AA P M IY IH N AH M UW V IY SIL AE N D AY L B IY HH AE P IY SIL"
@@ -39,6 +39,13 @@ def test_nothing_is_carried_to_other_words(text):
     old, new = said(LINE, 0.1), said(text, 0.1)
     assert not carried([Correction(span, "M") for span in old.phones], old, new)[0]
     assert np.interp(1.3, *time_map(old, new)) == pytest.approx(1.3)
+
+
+def test_a_long_recording_of_other_words_holds_the_line_nowhere():
+    for seed in range(10):
+        other = said(" ".join(np.random.default_rng(seed).choice(PHONES, 150)), 0.1)
+        old = said(LINE, 0.1)
+        assert not carried([Correction(span, "M") for span in old.phones], old, other)[0]
 
 
 def test_a_long_recording_stays_in_step_after_a_cut():
