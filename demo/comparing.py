@@ -13,7 +13,8 @@ from ..scene import versions
 from ..scene.bake import keyer
 from ..scene.characters import Character
 from ..scene.characters.files import open_scene
-from ..scene.export.files import silenced, write_mp4
+from ..scene.export.files import silenced
+from ..scene.export.movie import write_mp4
 from ..scene.takes import takes
 from . import stage, studio
 from .framing import add_camera
