@@ -3,11 +3,12 @@
 Keys are rows of an array whose columns are `COLUMNS`. Spans are rows of (first, last) frames.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from .reduction import Mask, Values, cubic, reduce, slopes
+from .reduction import Dense, Mask, Values, cubic, reduce, slopes
 
 COLUMNS = {
     "co": 2,
@@ -52,6 +53,18 @@ class Plan(NamedTuple):
     tolerance: Values
 
 
+class KeyRequest(NamedTuple):
+    """The keys that `make_keys` is to make for one curve."""
+
+    wanted: Plan | None
+    sparse: bool
+    held: bool
+    neighbours: Values
+    """The frames of the curve's other keys."""
+    kept: Values
+    """Keys of the take's that go with the new ones as they are."""
+
+
 def none(width: int) -> Values:
     return np.zeros((0, width))
 
@@ -71,7 +84,7 @@ def at(frames: Values, others: Values) -> Mask:
     if not len(others) or not len(frames):
         return np.zeros(len(frames), np.bool_)
     ordered = np.sort(np.concatenate([others, [np.inf]]))
-    following = ordered.searchsorted(frames - SAME_FRAME).clip(max=len(others))
+    following = np.minimum(ordered.searchsorted(frames - SAME_FRAME), len(others))
     near: Mask = ordered[following] < frames + SAME_FRAME
     return near
 
@@ -131,11 +144,11 @@ def cut(wanted: Plan, window: Values, ours: Values, theirs: Values, spans: Value
 def played(keys: Values, frames: Values) -> tuple[Values, Values]:
     """The values and the slopes of a curve with keys as the take writes them."""
     x, y = keys[:, :2].T
-    segment = (np.searchsorted(x, frames + SAME_FRAME) - 1).clip(0)
+    segment = np.maximum(x.searchsorted(frames + SAME_FRAME) - 1, 0)
     if keys[0, INTERPOLATION] == CONSTANT:
         return y[segment], 0 * frames
-    rise, run = (keys[:, [5, 4]] - keys[:, [3, 2]]).T
-    return cubic(x, y, rise / run.clip(1e-9), segment, (frames - x[segment]).clip(0))
+    slope = (keys[:, 5] - keys[:, 3]) / np.maximum(keys[:, 4] - keys[:, 2], 1e-9)
+    return cubic(x, y, slope, segment, np.maximum(frames - x[segment], 0))
 
 
 def revalued(keys: Values, frames: Values, values: Values, window: Values) -> Values:
@@ -147,8 +160,8 @@ def revalued(keys: Values, frames: Values, values: Values, window: Values) -> Va
     return keys
 
 
-def mend(wanted: Plan, former: Values, neighbours: Values) -> Values:
-    """Sparse keys that play just as the `former` ones wherever those are near enough."""
+def mend(wanted: Plan, former: Values, neighbours: Values) -> KeyRequest:
+    """For sparse keys that play just as the `former` ones wherever those are near enough."""
     frames, x = wanted.frames, former[:, 0]
     playing, slope = played(former, frames)
     wrong = wanted.free & (np.abs(playing - wanted.values) > 1.01 * wanted.tolerance)
@@ -156,7 +169,7 @@ def mend(wanted: Plan, former: Values, neighbours: Values) -> Values:
     are_allowed = np.sum(keyed & wanted.free) == len(x)
     due = np.flatnonzero(wrong | (wanted.fixed & wanted.free & ~keyed))
     if are_allowed and not len(due):
-        return former
+        return KeyRequest(None, True, False, neighbours, former)
     first, end = 0, len(frames)
     if are_allowed:  # Only the stretch between two former keys is worked on.
         rows = np.flatnonzero(keyed)
@@ -173,18 +186,36 @@ def mend(wanted: Plan, former: Values, neighbours: Values) -> Values:
     )
     kept = former[are_allowed & ~within(x, frames[None, [first, end - 1]])]
     stretch = Plan._make(each[first:end] for each in mended)
-    return merged(kept, make_keys(stretch, True, False, np.r_[neighbours, kept[:, 0]]))
+    return KeyRequest(stretch, True, False, np.concatenate([neighbours, kept[:, 0]]), kept)
 
 
-def make_keys(wanted: Plan, sparse: bool, held: bool, neighbours: Values) -> Values:
-    """On every free frame, or on as few as will do. `neighbours` are the curve's other frames."""
-    frames, values, slope, _, fixed, tolerance = Plan._make(each[wanted.free] for each in wanted)
-    if not len(frames):
-        return none(WIDTH)
+def make_keys(requests: Sequence[KeyRequest]) -> list[Values]:
+    """For each, keys on every free frame, or on as few as will do."""
+    curves = {
+        n: _free(e.wanted) for n, e in enumerate(requests) if e.wanted and e.wanted.free.any()
+    }
+    sparse = [n for n in curves if requests[n].sparse and not requests[n].held]
+    reduced = dict(zip(sparse, reduce([curves[n] for n in sparse]), strict=True))
+    return [
+        merged(each.kept, _keys(curves[n], reduced.get(n), each.held, each.neighbours))
+        if n in curves
+        else each.kept
+        for n, each in enumerate(requests)
+    ]
+
+
+def _free(wanted: Plan) -> Dense:
+    frames, values, slope, free, fixed, tolerance = wanted
+    curve = Dense(frames, values, slope, tolerance, fixed)
+    return curve if free.all() else Dense._make(each[free] for each in curve)
+
+
+def _keys(curve: Dense, keyed: Mask | None, held: bool, neighbours: Values) -> Values:
+    frames, values, slope, _, fixed = curve
     if held:
         keyed, slope = fixed | (np.diff(values, prepend=np.nan) != 0), 0 * slope
-    else:
-        keyed = reduce(frames, values, slope, tolerance, fixed) if sparse else np.ones_like(fixed)
+    elif keyed is None:
+        keyed = np.ones_like(fixed)
     x, y, slope = frames[keyed], values[keyed], slope[keyed]
     every = np.sort(np.concatenate([x, neighbours]))
     gaps, place = np.ones(len(every) + 1), every.searchsorted(x)

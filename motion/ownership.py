@@ -110,7 +110,7 @@ class Polish:
 
     @property
     def edits(self) -> Values:
-        return self.keys[self.is_edit]
+        return self.keys[self.is_edit] if len(self.keys) else self.keys
 
     @classmethod
     def joined(cls, parts: Sequence["Polish"]) -> "Polish":

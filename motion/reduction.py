@@ -4,6 +4,9 @@ With handles a third of the way to the next key, a Bezier segment is the cubic t
 and slopes of its two keys, so the error of any choice of keys is known without Blender.
 """
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,13 +17,24 @@ _PEAK_TOLERANCES = 10
 """A peak or trough that stands out by this many tolerances always gets a key."""
 
 
+class Dense(NamedTuple):
+    """A curve with a row for each frame."""
+
+    frames: Values
+    values: Values
+    slope: Values
+    tolerance: Values
+    fixed: Mask
+    """The frames that must have a key."""
+
+
 def slopes(frames: Values, values: Values) -> Values:
     """Per frame. As with clamped handles, they are flat on peaks and never overshoot."""
     result = np.zeros_like(values)
-    rise = np.diff(values) / np.diff(frames)
+    rise = (values[1:] - values[:-1]) / (frames[1:] - frames[:-1])
     before, after = rise[:-1], rise[1:]
     limit = 3 * np.minimum(np.abs(before), np.abs(after)) * (before * after > 0)
-    result[1:-1] = ((before + after) / 2).clip(-limit, limit)
+    result[1:-1] = np.minimum(np.maximum((before + after) / 2, -limit), limit)
     return result
 
 
@@ -58,37 +72,54 @@ def _terms(keys: Values) -> Values:
     return terms
 
 
-def reduce(frames: Values, values: Values, slope: Values, tolerance: Values, fixed: Mask) -> Mask:
-    """The frames to key, `fixed` ones among them, so that each frame is within its `tolerance`."""
-    fixed = fixed | _peaks(values, _PEAK_TOLERANCES * tolerance.max())
-    fixed[[0, -1]] = True
-    curve = np.array([frames, values, slope])
+def reduce(curves: Sequence[Dense]) -> list[Mask]:
+    """For each, the frames to key so that every frame is within its tolerance.
 
-    def errors(keyed: Mask) -> tuple[Values, Values]:
-        """Of each frame, and the worst between the keys on each side of it, in tolerances."""
-        (rows,) = keyed.nonzero()
-        played, counts = _played(curve, rows)
-        error = np.abs(played - values) / tolerance
-        return error, np.maximum.reduceat(error, rows).repeat(counts)
-
-    keyed = fixed.copy()
-    while True:
-        error, worst = errors(keyed)
-        if not (is_wrong := error > 1).any():
-            break
-        keyed |= is_wrong & (error == worst)
+    They are laid end to end and reduced as one, which is several times quicker than one by one.
+    """
+    if not curves:
+        return []
+    counts = np.array([len(each.frames) for each in curves])
+    ends = counts.cumsum()
+    starts = ends - counts
+    *layers, fixed = map(np.concatenate, zip(*curves, strict=True))
+    dense = np.array(layers)
+    steps = dense[0, ends[:-1] - 1] + 1 - dense[0, starts[1:]]
+    dense[0] += np.r_[0, steps.cumsum()].repeat(counts)
+    fixed |= np.concatenate(
+        [_peaks(e.values, _PEAK_TOLERANCES * e.tolerance.max()) for e in curves]
+    )
+    fixed[starts] = fixed[ends - 1] = True
+    keyed, rows, left = fixed.copy(), np.arange(len(fixed)), dense
+    while len(rows):
+        error, worst = _errors(left, keyed[rows])
+        is_open = worst > 1
+        keyed[rows[is_open & (error == worst)]] = True
+        # Only the stretches that were wrong are looked at again, each with the key that ends it.
+        is_open[1:] |= is_open[:-1]
+        rows, left = rows[is_open], left.compress(is_open, axis=1)
     # Later keys make some earlier ones needless. Every other key is tried, so no two interact.
     for parity in (0, 1):
-        tried = np.flatnonzero(keyed)[parity::2]
-        tried = tried[~fixed[tried]]
+        (rows,) = keyed.nonzero()
+        firsts = rows.searchsorted(starts)
+        numbers = np.arange(len(rows)) - firsts.repeat(np.diff(firsts, append=len(rows)))
+        tried = rows[(numbers & 1 == parity) & ~fixed[rows]]
         keyed[tried] = False
-        keyed[tried] = errors(keyed)[1][tried] > 1
-    return keyed
+        keyed[tried] = _errors(dense, keyed)[1][tried] > 1
+    return np.split(keyed, ends[:-1])
+
+
+def _errors(dense: Values, keyed: Mask) -> tuple[Values, Values]:
+    """Of each frame, and the worst between the keys on each side of it, in tolerances."""
+    (rows,) = keyed.nonzero()
+    played, counts = _played(dense[:3], rows)
+    error = np.abs(played - dense[1]) / dense[3]
+    return error, np.maximum.reduceat(error, rows).repeat(counts)
 
 
 def _peaks(values: Values, height: float) -> Mask:
-    rise = np.diff(values)
-    moves = np.flatnonzero(rise)
+    rise = values[1:] - values[:-1]
+    (moves,) = rise.nonzero()
     turns = moves[1:][rise[moves[1:]] * rise[moves[:-1]] < 0]
     swing = np.abs(np.diff(values[np.concatenate([[0], turns, [-1]])]))
     peaks = np.zeros(len(values), np.bool_)

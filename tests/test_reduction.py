@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lipwright.motion.keys import SHAPE_WIDTH, make_keys, mend, plan
+from lipwright.motion.keys import SHAPE_WIDTH, WIDTH, KeyRequest, make_keys, mend, none, plan
 from lipwright.motion.ownership import Move, Record, sort_out
-from lipwright.motion.reduction import evaluate, reduce, slopes
+from lipwright.motion.reduction import Dense, evaluate, reduce, slopes
 
 curves = st.lists(st.floats(0, 1, width=32), min_size=3, max_size=80).map(np.array)
 NOWHERE = np.zeros((0, 2))
@@ -24,9 +24,13 @@ def played(keys, frames):
     return evaluate(frames, values, slope, keyed)
 
 
+def keys_for(wanted, sparse):
+    return make_keys([KeyRequest(wanted, sparse, False, [], none(WIDTH))])[0]
+
+
 def written(values, start=1):
     wanted = planned(values, start)
-    keys, frames = make_keys(wanted, sparse=False, held=False, neighbours=[]), wanted.frames
+    keys, frames = keys_for(wanted, sparse=False), wanted.frames
     return keys, Record(0, written=keys[:, :SHAPE_WIDTH].copy(), spans=frames[None, [0, -1]])
 
 
@@ -34,14 +38,24 @@ def written(values, start=1):
 def test_every_frame_stays_within_the_tolerance(values, tolerance):
     frames, fixed = np.arange(len(values), dtype=float), np.zeros(len(values), bool)
     slope = slopes(frames, values)
-    keyed = reduce(frames, values, slope, np.full(len(values), tolerance), fixed)
+    (keyed,) = reduce([Dense(frames, values, slope, np.full(len(values), tolerance), fixed)])
     assert np.abs(evaluate(frames, values, slope, keyed) - values).max() <= tolerance * 1.0001
+
+
+@given(st.lists(curves, min_size=2, max_size=5))
+def test_a_curve_gets_the_same_keys_among_others_as_alone(several):
+    plans = [planned(np.convolve(values, np.ones(5) / 5)) for values in several]
+    together = make_keys([KeyRequest(each, True, False, [], none(WIDTH)) for each in plans])
+    for wanted, keys in zip(plans, together, strict=True):
+        assert np.array_equal(keys, keys_for(wanted, sparse=True))
 
 
 def test_a_peak_gets_a_key_and_a_hold_gets_none():
     frames = np.arange(100.0)
     values = np.exp(-(((frames - 20) / 4) ** 2)).round(4)
-    keyed = reduce(frames, values, slopes(frames, values), np.full(100, 0.01), frames < 0)
+    (keyed,) = reduce(
+        [Dense(frames, values, slopes(frames, values), 0 * frames + 0.01, frames < 0)]
+    )
     assert keyed[20]
     assert not keyed[40:-1].any()
 
@@ -68,10 +82,10 @@ def test_every_edit_is_kept_and_follows_its_strip(values, data, by):
 def test_a_change_in_one_place_leaves_the_rest_of_a_sparse_curve_exactly_as_it_was(values, data):
     values = np.convolve(values, np.ones(9) / 9)
     wanted, changed = planned(values), data.draw(st.integers(0, len(values) - 1))
-    former = make_keys(wanted, sparse=True, held=False, neighbours=[])
-    assert mend(wanted, former, []) is former
+    former = keys_for(wanted, sparse=True)
+    assert make_keys([mend(wanted, former, [])])[0] is former
     wanted = planned(values + (np.arange(len(values)) == changed))
-    keys = mend(wanted, former, [])
+    (keys,) = make_keys([mend(wanted, former, [])])
     before, after = (played(each, wanted.frames) for each in (former, keys))
     far = np.abs(np.arange(len(values)) - changed) > 1
     assert np.abs(after - before)[far].max() < 1e-9

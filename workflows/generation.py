@@ -5,8 +5,10 @@ All the characters are heard first. The scene is changed only in the last step, 
 
 import tempfile
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ..errors import LipwrightError
 from ..motion.spans import EVERYWHERE, NOWHERE, spans_of
@@ -39,7 +41,7 @@ def generating(*requests: GenerateRequest) -> Task[list[str]]:
     with tempfile.TemporaryDirectory(prefix="lipwright-") as folder:
         studio = Studio(Path(folder))
         listeners = [Listener(request, studio) for request in requests]
-        yield from in_turn([each.listen() for each in listeners])
+        yield from _measuring(in_turn([each.listen() for each in listeners]), requests)
     yield Progress("Writing keys", 1, waiting=False)
     with SESSION.during("is_keying"):
         keyed = _commit(listeners, studio.growing)
@@ -58,6 +60,18 @@ def standing_request(take: Take) -> GenerateRequest:
     """One that asks for nothing new."""
     edit, channel = lines.edit_of(take), lines.channel_of(take)
     return GenerateRequest(take.id_data, take.character, edit, {}, channel)
+
+
+def _measuring(listening: Task[Any], requests: Sequence[GenerateRequest]) -> Task[None]:
+    """The characters are measured while the worker listens, one in each step."""
+    left = list(requests)
+    with closing(listening):
+        for progress in listening:
+            if progress.waiting and left:
+                request = left.pop()
+                character = takes.speaker(request.scene, request.character)
+                character.for_settings(request.options.settings).measure()
+            yield progress
 
 
 def _sharers(requests: Sequence[GenerateRequest]) -> list[GenerateRequest]:
@@ -138,6 +152,7 @@ def _grow(listeners: list[Listener], names: set[str]) -> None:
 
 def _finish(take: Take, listener: Listener) -> None:
     request, asked = listener.request, listener.request.scripts
+    takes.forget_deserted(take)
     spoken = [line for line in listener.lines if line.parked != GONE and not line.is_loose]
     for line in (line for line in spoken if line not in listener.former):
         if strip := find_strip(request.edit, line.name):

@@ -22,9 +22,9 @@ from ..runtime.worker import WORKER
 from ..scene.properties import read_options
 from ..scene.strips import captions, sound
 from ..scene.strips.timing import placement, read_clock
-from ..scene.takes import hearing, lines, takes
+from ..scene.takes import dialogue, hearing, lines, retakes, takes
 from ..scene.takes.dialogue import Casting, Handover
-from ..scene.takes.line import Line, Redo, Seconds
+from ..scene.takes.line import GONE, Line, Redo, Seconds
 from ..scene.takes.lines import Match
 from ..scene.takes.retakes import Origin, Retake, with_corrections, with_turns
 
@@ -90,6 +90,8 @@ class Listener:
         self._tagged = lines.tagged_strips(request.edit)
         self._matches = self._matched(take)
         self._new: set[str] = set()
+        self._absorbed: set[str] = set()
+        self._deserted = takes.deserted(take)
         self.lines: list[Line] = []
         self.origins: dict[str, list[Origin]] = {}
         self.notices = [f'"{e.name}" was damaged ({e.damage}).' for e in self.former if e.damage]
@@ -115,7 +117,12 @@ class Listener:
             line or (next(made) if is_due else None)
             for line, is_due in zip(kept, has_strip, strict=True)
         )
-        self.lines = list(filter(None, found))
+        self.lines = [e for e in found if e and not (e.parked == GONE and e.id in self._absorbed)]
+        for guest in self._deserted:
+            self.lines = [
+                dialogue.given_back(e, guest) if e.id == guest.id and not e.is_guest else e
+                for e in self.lines
+            ]
         if turns := request.turns:
             self.lines = [
                 turns.applied(line, line.id in self._new)
@@ -294,6 +301,19 @@ class Listener:
                 self._left[source.id, source.sound] = replace(left, redos=tuple(lost))
         if not former:
             self._new.add(line.id)
+        return self._joined(line, former) if former and former.sound == line.sound else line
+
+    def _joined(self, line: Line, former: Line) -> Line:
+        """A piece of a cut strip that is drawn out over another's words gets the work on those."""
+        seconds, (start, end) = retakes.gained(line, former), line.clock.heard
+        pieces = [e for e in self.former if len(seconds) and retakes.is_other_piece(e, former)]
+        # Each has a copy of what was done before the cut, so the nearest has the last word.
+        pieces.sort(key=lambda each: -abs(np.mean(each.clock.heard) - np.mean(seconds)))
+        for piece in (each for each in pieces if each is not former and not each.damage):
+            line = retakes.with_work_in(line, piece, seconds)
+            self.origins[line.id].append(Origin(piece))
+            if start - 0.05 < piece.clock.heard[0] and piece.clock.heard[1] < end + 0.05:
+                self._absorbed.add(piece.id)
         return line
 
     def _redo_range(self, first: int, last: int, strength: float | None) -> Task[None]:

@@ -50,7 +50,7 @@ def checking_sync(
     heard: list[SoundStrip],
 ) -> Task[SyncReport]:
     characters.forget()
-    root, fps = characters.find_character(character).root, sound.fps(scene)
+    root, fps = characters.find_character(character).root, sound.key_fps(scene)
     take = takes.choices(scene, root)
     spoken = {line.id: line for line in lines.read_lines(take)}
     if not heard and spoken:
@@ -95,7 +95,7 @@ def _weighing(
     settings: Settings,
 ) -> Task[tuple[Evidence, Times]]:
     """One strip's Evidence, in seconds from frame 0, and the frames on which it starts and ends."""
-    clock, fps = (yield from read_clock(sound.still_there(edit, name), scene)), sound.fps(scene)
+    clock, fps = (yield from read_clock(sound.still_there(edit, name), scene)), sound.key_fps(scene)
     margin = _MARGIN_SECONDS * fps
     first, last = math.floor(clock.frames[0] - margin), math.ceil(clock.frames[-1] + margin)
     mouth = yield from reading_animation(scene, root, first, last)
@@ -142,7 +142,7 @@ def shift_mouth(
         raise LipwrightError(
             "There is nothing to shift by. Check Sync, or give a number of frames."
         )
-    found, margin = characters.find_character(character), _MARGIN_SECONDS * sound.fps(scene)
+    found, margin = characters.find_character(character), _MARGIN_SECONDS * sound.key_fps(scene)
     start, end = -math.inf if first is None else first, math.inf if last is None else last
     take = takes.take_of(scene, found.root)
     spans = [line.clock.frames[[0, -1]] for line in lines.played_lines(take)] if take else []

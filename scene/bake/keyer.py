@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import bpy
 import numpy as np
@@ -16,11 +17,11 @@ from ...motion.spans import NOWHERE, spans_of
 from ...options.given import Options
 from ..characters import Character, overrides
 from ..fcurves.actions import check_not_tweaked
-from ..fcurves.edits import WritePolicy, label, lift, was_dragged
+from ..fcurves.edits import WritePolicy, label, lift, relabelled, was_dragged
 from ..fcurves.writer import Writer, allows_window
 from ..properties import Take, read_options, write_options
 from ..session import SESSION
-from ..strips.sound import fps
+from ..strips.sound import key_fps
 from ..strips.timing import Clock
 from ..takes import passports, sliders, takes
 from ..takes.line import Line
@@ -97,7 +98,7 @@ def play(
 ) -> list[str]:
     """Add a line that has no strip, such as a capture. Returns the notices."""
     seconds = np.array([0, performance.seconds])
-    clock = Clock(start_frame + seconds * fps(scene), seconds)
+    clock = Clock(start_frame + seconds * key_fps(scene), seconds)
     character, former = takes.speaker(scene, obj), takes.adopted(scene, obj)
     lines = read_lines(former) if former else []
     lines.append(Line(name, "", "", "", 0, clock, performance.to_bytes()))
@@ -115,7 +116,7 @@ def plan(change: Change) -> Planned:
     character, former = change.character.for_settings(options.settings), read_lines(take)
     heirs = {line.id: [Origin(line)] for line in former} | dict(change.origins)
     pairs = [(e.line, line) for line in change.lines for e in heirs.get(line.id, ())[:1]]
-    policy = replace(policy, moves=moves(pairs, 2 * ease_frames(fps(scene))))
+    policy = replace(policy, moves=moves(pairs, 2 * ease_frames(key_fps(scene))))
     stage, places = Stage(take, character, playing(change.lines), options), keyed_places(take)
     made_with, alive = stage.made_with(), stage.alive()
     window = _window(stage, former, change.lines, policy, made_with, alive)
@@ -220,7 +221,10 @@ def _write(planned: Planned) -> Take:
     if take.character != root:
         takes.reroot(take, root)
     shelf = read_shelf(take) if change.shelf is None else change.shelf
-    relay = PolishRelay(planned.former, change.lines, shelf, change.origins, change.policy.refill)
+    relabel = partial(relabelled, members=change.character.members)
+    relay = PolishRelay(
+        planned.former, change.lines, shelf, change.origins, change.policy.refill, relabel
+    )
     places = writer.write(relay, relay.waiting)
     lines, shelf = relay.settled()
     store_lines(take, change.edit or edit_of(take), lines, shelf)

@@ -1,5 +1,6 @@
 """All that a take's keys depend on besides its lines and options, and the tracks that result."""
 
+import math
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
@@ -26,7 +27,7 @@ from ...rigs.sources import HEAD
 from ..characters import Character
 from ..properties import Take
 from ..session import SESSION
-from ..strips.sound import fps
+from ..strips.sound import key_fps, stretch
 from ..takes import sliders
 from ..takes.line import Line
 from ..takes.lines import read_lines, revision
@@ -69,7 +70,7 @@ class Stage:
         feels = any(name in keyed or getattr(settings, name) for name in EMOTIONS)
         feels |= bool(settings.direction) or any(line.moods for line in self.lines)
         return Pace(
-            fps(self.take.id_data),
+            key_fps(self.take.id_data),
             2 if keying.keys == "on-twos" else 1,
             keying.idle != "off",
             feels or settings.emotion != "neutral",
@@ -214,8 +215,9 @@ def _emotions(plan: Schedule) -> Floats:
 
 def _scene_frames(take: Take) -> tuple[int, int]:
     scene = take.id_data
-    longest = scene.frame_start + _LONGEST_SCENE_SECONDS * fps(scene)
-    return scene.frame_start, min(scene.frame_end + 1, longest)
+    longest = scene.frame_start + _LONGEST_SCENE_SECONDS * key_fps(scene)
+    first, end = (math.ceil(e * stretch(scene)) for e in (scene.frame_start, scene.frame_end + 1))
+    return first, min(end, longest)
 
 
 def _around(take: Take, idle: str) -> list[Stretch]:

@@ -123,6 +123,11 @@ class Character:
         kept = [link for link in links if link.source.removesuffix("Mouth") not in captured]
         return Mapping((*kept, *self.emotions))
 
+    def measure(self) -> None:
+        """Now, and not when its `rig` is first needed."""
+        if not self.own.cue_set:
+            self._fit()
+
     def for_settings(self, settings: Settings) -> "Character":
         """In pose-to-pose, one that has visemes beside its other shapes speaks by those."""
         feels = settings.emotion != "neutral" or any(getattr(settings, name) for name in EMOTIONS)

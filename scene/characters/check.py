@@ -11,6 +11,7 @@ from ...errors import LipwrightError
 from ...rigs.mouth import Points
 from ...rigs.sources import COLUMN
 from ..fcurves.actions import find_place
+from ..fcurves.curves import is_sampled
 from . import Character, forget
 from .controls import Property, find
 from .measure import coordinates, is_evaluated
@@ -115,7 +116,7 @@ def _keys(lead: Property) -> tuple[int, list[float], Points] | None:
         return None
     found = {}
     for (path, index), curve in place.curves().items():
-        if path == lead.data_path and len(curve.keyframe_points) > 2:
+        if path == lead.data_path and len(curve.keyframe_points) > 2 and not is_sampled(curve):
             points = np.empty(2 * len(curve.keyframe_points), np.float32)
             curve.keyframe_points.foreach_get("co", points)
             found[index] = points[::2], points[1::2] - points[1]

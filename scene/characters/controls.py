@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import bpy
@@ -17,6 +18,7 @@ from ...rigs.rotations import in_mode
 from ..fcurves.channel import Channel
 
 _LAST_STEP = re.compile(r'(.*?)(?:\.?(\w+)|\["((?:[^"\\]|\\.)*)"\])')
+_last_step = lru_cache(maxsize=4096)(_LAST_STEP.fullmatch)
 _ROTATIONS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
 _NUMBERED = re.compile(r"\.\d{3}$")
 
@@ -44,7 +46,7 @@ class Property:
 
     @classmethod
     def at(cls, start: Any, path: str, item: int = 0) -> "Property | None":
-        if not (steps := _LAST_STEP.fullmatch(path)):
+        if not (steps := _last_step(path)):
             return None
         holder, name, custom = steps.groups()
         with suppress(ValueError, KeyError, AttributeError, IndexError, TypeError):
@@ -132,9 +134,8 @@ def holder_of(control: Control, members: Sequence[bpy.types.Object]) -> bpy.type
 
 def _search(control: Control, members: Sequence[Any]) -> tuple[bpy.types.Object, Property]:
     """On the member of that name, or on the one that it has become by renaming or copying."""
-    stem = _NUMBERED.sub("", control.object)
     named = [obj for obj in members if obj.name == control.object] or [
-        obj for obj in members if _NUMBERED.sub("", obj.name) == stem
+        obj for obj in members if _NUMBERED.sub("", obj.name) == _NUMBERED.sub("", control.object)
     ]
     # A bare property, such as a location, is on every object, so it cannot tell them apart.
     for obj in (*named, *(members if "[" in control.path else ())):

@@ -10,7 +10,8 @@ import bpy
 
 from ...rigs.mapping import Control
 from ...rigs.sources import OPENERS
-from ..fcurves.actions import find_place
+from ..fcurves.actions import ActionRef, find_place
+from ..fcurves.curves import is_locked, is_sampled, read_shapes
 from . import Character
 from .bones import skeleton_of
 from .controls import Property, bone_path, find
@@ -89,9 +90,10 @@ def _of_keys(targets: list[Property], opening: list[Property]) -> Iterator[Obsta
         changes: list[Any] = [(key, "mute", False) for key in muted]
         yield Obstacle(f"shape keys are muted: {names}", "Unmute Shape Keys", bool(stops), changes)
     for key in (each.struct for each in opening if isinstance(each.struct, bpy.types.ShapeKey)):
-        if key.slider_max - key.slider_min < _LEAST_RANGE:
-            cause = f'the range of the shape key "{key.name}" ends at {key.slider_max:.2g}'
-            changes = [(key, "slider_max", 1), (key, "slider_min", min(key.slider_min, 0))]
+        low, high = key.slider_min, key.slider_max
+        if high - low < _LEAST_RANGE or high <= 0 or low >= _LEAST_RANGE:
+            cause = f'the range of the shape key "{key.name}" is only {low:.2g} to {high:.2g}'
+            changes = [(key, "slider_max", max(high, 1)), (key, "slider_min", min(low, 0))]
             yield Obstacle(cause, "Widen Range", True, changes)
 
 
@@ -131,27 +133,56 @@ def _of_animation(owner: Any, opening: list[Property]) -> Iterator[Obstacle]:
     if solo := next((t for t in animation.nla_tracks if t.is_solo and t != ours), None):
         cause = f'the NLA track "{solo.name}" of "{name}" is soloed, so nothing else plays'
         yield Obstacle(cause, "Unsolo Track", speaks, [(solo, "is_solo", False)])
-    if not place:
-        return
-    if ours and (ours.mute or place.user.mute or not animation.use_nla):
-        changes = [(ours, "mute", False), (place.user, "mute", False), (animation, "use_nla", True)]
-        cause = f'the NLA track "{ours.name}" of "{name}" is muted'
-        yield Obstacle(cause, "Unmute Track", speaks, changes)
+    # Until there are keys, this may not matter. Its button must be there after a refusal.
+    if not animation.use_nla and (ours or (not place and animation.nla_tracks)):
+        cause = f'the NLA of "{name}" is muted'
+        yield Obstacle(cause, "Unmute NLA", speaks and bool(ours), [(animation, "use_nla", True)])
     if not ours and animation.action_influence == 0:
         cause = f'the action of "{name}" has an influence of 0'
-        yield Obstacle(cause, "Restore Influence", speaks, [(animation, "action_influence", 1)])
-    paths, keyed = {each.data_path for each in opening}, {path for path, _ in place.curves()}
+        changes: list[Any] = [(animation, "action_influence", 1)]
+        yield Obstacle(cause, "Restore Influence", speaks, changes)
+    if place and ours and (ours.mute or place.user.mute):
+        cause = f'the NLA track "{ours.name}" of "{name}" is muted'
+        changes = [(ours, "mute", False), (place.user, "mute", False)]
+        yield Obstacle(cause, "Unmute Track", speaks, changes)
+    curves, paths = (place or ActionRef(owner, animation)).curves(), {e.data_path for e in opening}
+    own = [curve for (path, _), curve in curves.items() if path in paths]
+    yield from _of_curves(own, name)
+    keyed = {path for path, _ in curves} if place else set()
     for each in (each for each in opening if each.is_rotation and each.data_path not in keyed):
         start = each.data_path.rpartition("rotation_")[0] + "rotation_"
         if any(path.startswith(start) for path in keyed):  # Any keying mends this one.
-            yield Obstacle(
-                f'the rotation mode of "{each.struct.name}" was changed', "Key Again", False, []
-            )
+            cause = f'the rotation mode of "{each.struct.name}" was changed'
+            yield Obstacle(cause, "Key Again", False, [])
             break
-    curves = [curve for (path, _), curve in place.curves().items() if path in paths]
+
+
+def _of_curves(curves: list[Any], name: str) -> Iterator[Obstacle]:
+    """Of those that open the mouth."""
+    what = f'the curves that open the mouth of "{name}"'
     if muted := [each for curve in curves for each in (curve, curve.group) if each and each.mute]:
-        cause = f'the curves that open the mouth of "{name}" are muted'
-        yield Obstacle(cause, "Unmute Curves", True, [(each, "mute", False) for each in muted])
+        changes = [(each, "mute", False) for each in muted]
+        yield Obstacle(f"{what} are muted", "Unmute Curves", True, changes)
+    if overruling := [each for curve in curves for each in curve.modifiers if _overrules(each)]:
+        changes = [(each, "mute", True) for each in overruling]
+        yield Obstacle(f"a modifier overrules {what}", "Mute Curve Modifier", True, changes)
+    # One that moves is the animator's own mouth, or a take that they want to keep.
+    if curves and all(is_locked(e) and not is_sampled(e) and _is_flat(e) for e in curves):
+        changes = [(each, "lock", False) for e in curves for each in (e, e.group) if each]
+        yield Obstacle(f"{what} are locked", "Unlock Curves", True, changes)
+
+
+def _overrules(modifier: Any) -> bool:
+    if modifier.mute or modifier.use_restricted_range or modifier.use_influence:
+        return False
+    if modifier.type == "LIMITS":
+        return bool(modifier.use_max_y and abs(modifier.max_y) < _LEAST_RANGE / 2)
+    return modifier.type in ("GENERATOR", "FNGENERATOR") and not modifier.use_additive
+
+
+def _is_flat(curve: Any) -> bool:
+    values = read_shapes(curve)[:, 1]
+    return bool((values == values[:1]).all())
 
 
 def _of_cut_outs(drawings: list[Any]) -> Iterator[Obstacle]:

@@ -20,7 +20,7 @@ from ...rigs.rig import Rig
 from ...rigs.sources import COLUMN, EYES, HEAD, SOURCES
 from ...runtime.task import Progress, Task, finish
 from ..fcurves.actions import ActionRef
-from ..strips.sound import fps
+from ..strips.sound import key_fps
 from . import Character, find_character
 from .controls import Property, find, holder_of, rotation_vector
 from .drivers import driver_of
@@ -46,7 +46,7 @@ def read_animation(
 def reading_animation(
     scene: bpy.types.Scene, character: bpy.types.Object, first: int, last: int
 ) -> Task[Performance]:
-    if not 0 < (last - first) / fps(scene) <= LONGEST_HOURS * 3600:
+    if not 0 < (last - first) / key_fps(scene) <= LONGEST_HOURS * 3600:
         raise LipwrightError(
             f"Frames {first} to {last} cannot be read. Choose a range of at least two frames, "
             f"and of at most {LONGEST_HOURS} hours."
@@ -55,7 +55,7 @@ def reading_animation(
     sources = (yield from reading_sources(scene, find_character(character), frames)).sources
     head, eyes = (sources[:, [COLUMN[name] for name in names]] for names in (HEAD, EYES))
     layers = (each.astype(np.float64) for each in (sources[:, : len(SHAPES)], head, eyes))
-    return captured(Path(character.name), (frames - first) / fps(scene), *layers)
+    return captured(Path(character.name), (frames - first) / key_fps(scene), *layers)
 
 
 def reading_sources(scene: bpy.types.Scene, character: Character, frames: Times) -> Task[Reading]:

@@ -67,13 +67,13 @@ class Speaker:
         line starts.
         """
         first, end = line.clock.frames[[0, -1]].tolist()
-        tail = (TAIL_SECONDS + max(self.settings.time_offset, 0)) * sound.fps(self.scene)
+        tail = (TAIL_SECONDS + max(self.settings.time_offset, 0)) * sound.key_fps(self.scene)
         later = (float(each.clock.frames[0]) for each in self.lines)
         return first, min([end + tail, *(max(each - 1, end) for each in later if each > first)])
 
     def showing(self, frames: Times) -> Iterator[tuple[Line, NDArray[np.intp], Times, Keyed]]:
         """Each line, with the rows that it plays on, and its seconds and keyed sliders on those."""
-        keyed, fps = sliders.keyed_values(self.take, frames), sound.fps(self.scene)
+        keyed, fps = sliders.keyed_values(self.take, frames), sound.key_fps(self.scene)
         heard = offset_times(frames / fps, self.settings, keyed) * fps
         for line in self.lines:
             rows = np.arange(*np.searchsorted(heard, line.clock.frames[[0, -1]] - 1e-3))
@@ -90,7 +90,9 @@ class Speaker:
         """The frames on which the face shows these moments of a line."""
         frames = line.frames_at(seconds)
         keyed = sliders.keyed_values(self.take, frames)
-        return frames + keyed.get("time_offset", self.settings.time_offset) * sound.fps(self.scene)
+        return frames + keyed.get("time_offset", self.settings.time_offset) * sound.key_fps(
+            self.scene
+        )
 
     def lines_of(self, fingerprint: str, start_frame: int | None) -> list[Line]:
         """The lines that speak this sound, from that frame if one is given."""

@@ -28,7 +28,7 @@ from ..characters import vrm
 from ..characters.controls import find, key_control
 from ..characters.members import has_keys
 from ..characters.playback import Reading, control_values, read_cues, reading_sources
-from ..strips.sound import fps
+from ..strips.sound import key_fps
 from ..takes.lines import Line
 from .clips import Motion, curves
 from .face import played_channels
@@ -55,7 +55,7 @@ class PlayedClip(Clip):
 
     @property
     def seconds(self) -> float:
-        return (self.last - self.first) / fps(self.speaker.scene)
+        return (self.last - self.first) / key_fps(self.speaker.scene)
 
     @cached_property
     def times(self) -> Times:
@@ -144,7 +144,7 @@ class PlayedClip(Clip):
         return shown.tolist()
 
     def spans(self, lane: Lane) -> list[Span]:
-        found, rate = [], fps(self.speaker.scene)
+        found, rate = [], key_fps(self.speaker.scene)
         for line in dict.fromkeys(
             each[0] for each in self.speaker.showing(self._frames(self.times))
         ):
@@ -158,7 +158,7 @@ class PlayedClip(Clip):
         return found
 
     def _frames(self, times: Times) -> Times:
-        return (self.first + times * fps(self.speaker.scene)).round(4)
+        return (self.first + times * key_fps(self.speaker.scene)).round(4)
 
     @cached_property
     def _reading(self) -> Reading:

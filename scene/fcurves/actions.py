@@ -21,7 +21,8 @@ REST_MARK = "lipwright_rest"
 
 _VERSION = 1
 _TRACK = "Lip Sync"
-_BLANK = vars(Record(0.0))
+_PLAIN = Record(0.0, is_plain=True)
+_BLANK = vars(_PLAIN)
 _ARRAYS = {name: each.shape[1] for name, each in _BLANK.items() if isinstance(each, np.ndarray)}
 _SCALARS = {name: type(each) for name, each in _BLANK.items() if name not in _ARRAYS}
 _DAMAGE = (KeyError, ValueError, TypeError, AttributeError)
@@ -110,7 +111,7 @@ class ActionRef:
             )
 
     def records(self, written: bool = True) -> dict[Address, Record]:
-        """Leaving out the `written` keys makes it quick on a long take."""
+        """It is quick without the `written` keys, and then tells only of the animator's work."""
         if not self.stored:
             return {}
         self.check_version()
@@ -234,6 +235,8 @@ def _entry(address: Address, record: Record) -> dict[str, Any]:
 def _record(entry: Any, curve: bpy.types.FCurve | None, written: bool) -> Record:
     fields: dict[str, Any] = {}
     try:
+        if not written and entry.get("is_plain") and not entry.get("was_cyclic"):
+            return _PLAIN
         for name in entry.keys():  # noqa: SIM118 - it is no dict.
             if name in _SCALARS:
                 fields[name] = _SCALARS[name](entry[name])
@@ -299,14 +302,20 @@ def find_place(owner: bpy.types.ID) -> ActionRef | None:
 
 
 def unplayed_place(owner: bpy.types.ID, mark: str) -> ActionRef | None:
-    """The action with this mark, if the animator has switched away from it."""
+    """The action with this mark, if the animator has switched away from it or from its mesh."""
     for action in bpy.data.actions if mark else ():
         for slot in getattr(action, "slots", [None]):
             place = ActionRef(owner, _Nobody(action, slot, slot.handle if slot else 0))
             is_ours = action.is_editable and place.stored and place.stored.get("mark") == mark
-            if is_ours and not (slot.users() if slot else action.users > action.use_fake_user):
+            users = filter(_is_in_use, slot.users()) if is_ours and slot else ()
+            if is_ours and not (any(users) if slot else action.users > action.use_fake_user):
                 return place
     return None
+
+
+def _is_in_use(owner: Any) -> bool:
+    holder = owner.user if isinstance(owner, bpy.types.Key) else owner
+    return bool(holder.users > holder.use_fake_user)
 
 
 def check_not_tweaked(owner: Any) -> None:
@@ -327,6 +336,7 @@ def new_place(owner: Any, output: str, name: str) -> ActionRef:
     if combines:
         animation.action_blend_type = "COMBINE"
     if output == "nla":
+        animation.use_nla |= not animation.nla_tracks
         track = animation.nla_tracks.new()
         track.name = _TRACK
         place = ActionRef(owner, track.strips.new(_TRACK, 0, action))

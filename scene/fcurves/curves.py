@@ -36,12 +36,14 @@ _INTERPOLATIONS = {name: number for number, name in _SHAPES[-1].items.items()}
 
 
 def read_keys(curve: bpy.types.FCurve | None) -> Values:
-    return _read(curve.keyframe_points, _ATTRIBUTES) if curve else np.zeros((0, WIDTH))
+    """A curve that is baked to samples has none, though Blender counts those as its keys."""
+    has_keys = curve and not is_sampled(curve)
+    return _read(curve.keyframe_points, _ATTRIBUTES) if curve and has_keys else np.zeros((0, WIDTH))
 
 
 def read_shapes(curve: bpy.types.FCurve, rows: slice = slice(None)) -> Values:
     """Only the columns that decide the curve's shape, of the keys in `rows`."""
-    points = curve.keyframe_points
+    points: Any = () if is_sampled(curve) else curve.keyframe_points
     chosen = range(len(points))[rows]
     if len(chosen) * _BULK_GAIN >= len(points):
         return _read(points, _SHAPES)[rows]
@@ -114,7 +116,12 @@ def play(curve: bpy.types.FCurve, frames: Values, keys: Values | None = None) ->
 
 
 def is_locked(curve: bpy.types.FCurve | None) -> bool:
-    return bool(curve and (curve.lock or (curve.group and curve.group.lock)))
+    """Or baked to samples, which cannot be edited either."""
+    return bool(curve and (curve.lock or (curve.group and curve.group.lock) or is_sampled(curve)))
+
+
+def is_sampled(curve: bpy.types.FCurve) -> bool:
+    return next(iter(curve.sampled_points), None) is not None
 
 
 def is_cyclic(curve: bpy.types.FCurve | None) -> bool:

@@ -23,6 +23,7 @@ from ...motion.ownership import (
 from ...motion.reduction import Values
 from ...motion.spans import NOWHERE
 from ..characters.controls import Property
+from ..characters.members import has_keys
 from .actions import ActionRef, find_place, places
 from .channel import Address
 from .curves import is_cyclic, is_locked, read_keys, read_shapes, set_cyclic, write_keys
@@ -58,6 +59,16 @@ def label(owner: Any, address: Address) -> str:
     """Names a curve in any copy of its character. A face and its teeth differ in their size."""
     size = len(owner.reference_key.data) if isinstance(owner, bpy.types.Key) else ""
     return f"{owner.id_type}{size} {address[0]} {address[1]}"
+
+
+def relabelled(name: str, members: Sequence[Any]) -> str:
+    """A label from before its mesh was edited goes to the mesh that is nearest in size."""
+    kind, address = name.split(" ", 1)
+    keys = [obj.data.shape_keys for obj in members if has_keys(obj)]
+    if not (keys and kind.startswith("KEY")):
+        return name
+    sizes = (len(each.reference_key.data) for each in keys)
+    return f"KEY{min(sizes, key=lambda size: abs(size - int(kind[3:])))} {address}"
 
 
 def sorted_keys(keys: Values, record: Record, policy: WritePolicy) -> tuple[Sorted, bool]:

@@ -238,7 +238,10 @@ def _held_speech(layered: Layered, frames: Values, high: float = np.inf) -> Valu
         return np.zeros_like(frames)
     speech = layered.values - layered.acting.under
     counts = is_posed * (np.interp(keyed, frames, layered.acting.under) < high - 1e-3)
-    usual = np.median(np.interp(keyed[:, None] + _USUAL_FRAMES, frames, speech), axis=1)
+    # The silence beyond the take's ends says nothing of what is usual within it.
+    around = np.interp(keyed[:, None] + _USUAL_FRAMES, frames, speech, np.nan, np.nan)
+    around[np.isnan(around).all(axis=1)] = 0
+    usual = np.nanmedian(around, axis=1)
     passing = np.interp(keyed, frames, speech) - np.where(np.isnan(known), usual, known)
     usual = np.where(np.isnan(known), usual * counts, known)
     layered.held = np.column_stack([keyed, usual])

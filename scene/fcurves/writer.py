@@ -14,6 +14,7 @@ from ...motion.keys import (
     SHAPE_WIDTH,
     TYPE,
     XS,
+    KeyRequest,
     Plan,
     around,
     at,
@@ -65,7 +66,8 @@ _NOTICES = {
     "hidden": "The active action hides {} of the Lip Sync strip's curves. Push it down, or Flatten "
     "to Action.",
     "hiding": "The lip sync hides {} curves of your NLA strips. Set Output to NLA to play both.",
-    "locked": "Locked curves are left as they are: {}. Unlock them to let speech move them.",
+    "locked": "Locked or sampled curves are left as they are: {}. Unlock them, or use Samples to "
+    "Keys, to let speech move them.",
     "cycled": "Curves whose Cycles modifier is muted, so that speech does not loop: {}. Your cycle "
     "is keyed through the scene's frames until you remove the lip sync.",
 }
@@ -93,6 +95,18 @@ class _Found(NamedTuple):
     dragged: bool
     spans: Values
     """Where the take is to play, in the window and outside it."""
+
+
+class _Draft(NamedTuple):
+    """One curve that has all but the take's new keys."""
+
+    request: KeyRequest
+    spans: Values
+    own: Values
+    """The animator's acting keys that stay as they are."""
+    covered: Values
+    stand_ins: Values
+    polish: Polish
 
 
 def allows_window(owner: Any, keying: Keying, policy: WritePolicy) -> bool:
@@ -291,7 +305,7 @@ class Writer:
             self._hand_on(owner, address, *home.carried[address], NOWHERE)
         if not place and not layers:
             return
-        is_new, records, same = place is None, home.records, set()
+        is_new, records = place is None, home.records
         place = place or new_place(owner, self._keying.output, self._name)
         curves, others = place.curves(), [each for each in places(owner) if each != place]
         elsewhere = {address for each in others if each.is_heard for address in each.curves()}
@@ -303,21 +317,26 @@ class Writer:
             spared = {each for each in below if layers[each].channel.group not in MOUTH_GROUPS}
             layers = {each: layers[each] for each in layers if each not in spared}
             self._counts["hiding"] += len(below - spared)
+        drafts, before = {}, dict(records)
         for address in dict.fromkeys([*layers, *records]):
-            curve, record = curves.get(address), records.get(address)
-            if address in layers and (curve or not record or self._policy.refill):
-                quick = curve and self._retouched(curve, layers[address])
-                records[address] = quick or self._write_curve(place, curve, layers[address])
+            curve = curves.get(address)
+            if address in layers and (curve or address not in records or self._policy.refill):
+                if quick := curve and self._retouched(curve, layers[address]):
+                    records[address] = quick
+                else:
+                    drafts[address] = self._draft(curve, layers[address])
             elif address not in layers and not is_locked(curve):
                 found = self._found[(owner.session_uid, *address)]
                 self._hand_on(owner, address, found.sorted.polish, found.dragged, NOWHERE)
                 restore(place, address, curve, found.record, found.sorted.acting)
                 del records[address]
-            if record and records.get(address) is record:
-                same.add(address)
+        made = make_keys([each.request for each in drafts.values()])
+        for (address, draft), keys in zip(drafts.items(), made, strict=True):
+            curve, layered = curves.get(address), layers[address]
+            records[address] = self._write_curve(place, curve, layered, draft, keys)
         if is_new or self._policy.refit:
             place.fit()
-        place.store(records, same)
+        place.store(records, {a for a, each in records.items() if before.get(a) is each})
         if records:
             place = sum_from_zero(place)
             place.stored["seen"] = fingerprint(place)
@@ -376,13 +395,9 @@ class Writer:
         tolerance = _SHARE_OF_TOLERANCE * channel.tolerance * self._keying.key_tolerance
         return tolerance * (1 - (1 - _CLOSURE_TOLERANCE) * closure)
 
-    def _write_curve(
-        self, place: ActionRef, curve: bpy.types.FCurve | None, layered: Layered
-    ) -> Record:
+    def _draft(self, curve: bpy.types.FCurve | None, layered: Layered) -> _Draft:
         channel, address = layered.channel, layered.channel.address
-        record, before, rows, (acting, is_posed, polish, ours), dragged, spans = self._found[
-            channel.name
-        ]
+        *_, (acting, is_posed, polish, ours), dragged, spans = self._found[channel.name]
         part, own_rows = self._tracks.of(channel)
         frames, ends, closure = part.frames, part.ends, part.closure
         values, under = layered.values[own_rows], layered.acting.under[own_rows]
@@ -391,14 +406,14 @@ class Writer:
             spoken, under = at(every, frames), play(curve, every, acting)
             values, closure = _placed(values, spoken, under), _placed(closure, spoken, 0 * every)
             frames, spans, ends = every, every[None, [0, -1]], at(every, every[[0, -1]])
-        was_cyclic = is_cyclic(curve)
         # A drawing of theirs shows in place of ours. Other keys get the speech added.
         is_covered = within(acting[:, 0], spans) & ~is_posed & (not channel.stepped)
         own, covered = acting[~is_covered], acting[is_covered]
-        polish, dragged = self._home(place.owner).carried.get(address, (polish, dragged))
-        polish = self._hand_on(place.owner, address, polish, dragged, spans)
+        polish, dragged = self._home(channel.owner).carried.get(address, (polish, dragged))
+        polish = self._hand_on(channel.owner, address, polish, dragged, spans)
         # Blender would merge two keys on one frame.
-        polish.keys[np.ix_(at(polish.keys[:, 0], own[:, 0]), XS)] += 3 * SAME_FRAME
+        if len(own):
+            polish.keys[np.ix_(at(polish.keys[:, 0], own[:, 0]), XS)] += 3 * SAME_FRAME
         theirs, step = around(own, polish.keys), self._tracks.step
         stand_ins = 1 + step * np.ceil((covered[:, 0] - 1) / step - 0.5)
         wanted = plan(
@@ -411,10 +426,23 @@ class Writer:
         )
         wanted = wanted._replace(fixed=wanted.fixed | at(frames, stand_ins))
         held = channel.stepped or self._keying.keys == "on-twos"
-        keys = self._keys(
-            wanted, ours[~within(ours[:, 0], polish.spans)], theirs[:, 0], spans, held
-        )
-        _join(keys, acting, spans, held)
+        ours = ours[~within(ours[:, 0], polish.spans)]
+        request = self._request(wanted, ours, theirs[:, 0], spans, held)
+        return _Draft(request, spans, own, covered, stand_ins, polish)
+
+    def _write_curve(
+        self,
+        place: ActionRef,
+        curve: bpy.types.FCurve | None,
+        layered: Layered,
+        draft: _Draft,
+        keys: Values,
+    ) -> Record:
+        channel, address = layered.channel, layered.channel.address
+        record, before, rows, (acting, *_), *_ = self._found[channel.name]
+        request, spans, own, covered, stand_ins, polish = draft
+        theirs, was_cyclic = around(own, polish.keys), is_cyclic(curve)
+        _join(keys, acting, spans, request.held)
         shown = np.searchsorted(keys[:, 0], stand_ins)[is_shown := at(stand_ins, keys[:, 0])]
         keys[shown, TYPE] = covered[is_shown, TYPE]
         after, edits = merged(theirs, keys).astype(np.float32).astype(np.float64), polish.edits
@@ -457,10 +485,10 @@ class Writer:
             held=layered.held,
         )
 
-    def _keys(
+    def _request(
         self, wanted: Plan, ours: Values, theirs: Values, spans: Values, held: bool
-    ) -> Values:
-        """The take's keys: new ones in the window, and those of `ours` that lie outside it."""
+    ) -> KeyRequest:
+        """For the take's keys: new ones in the window, and those of `ours` that lie outside it."""
         kept, sparse = ours[:0], self._keying.keys == "sparse" and not held
         if (window := self._tracks.window) is not None:
             wanted = cut(wanted, window, ours, theirs, spans)
@@ -469,8 +497,9 @@ class Writer:
             ours, kept = ours[is_inside], ours[~is_inside]
             theirs = np.concatenate([theirs, kept[:, 0]])
         if self._policy.sparing and sparse and len(ours) and len(wanted.frames):
-            return merged(kept, mend(wanted, ours.copy(), theirs))
-        return merged(kept, make_keys(wanted, sparse, held, theirs))
+            request = mend(wanted, ours, theirs)
+            return request._replace(kept=merged(kept, request.kept))
+        return KeyRequest(wanted, sparse, held, theirs, kept)
 
 
 def _placed(values: Values, where: Any, others: Values) -> Values:

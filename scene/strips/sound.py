@@ -37,6 +37,15 @@ def fps(scene: bpy.types.Scene) -> float:
     return scene.render.fps / scene.render.fps_base
 
 
+def stretch(scene: bpy.types.Scene) -> float:
+    """Frames of keys for each frame of the scene. Time Stretching leaves sound alone."""
+    return scene.render.frame_map_old / scene.render.frame_map_new
+
+
+def key_fps(scene: bpy.types.Scene) -> float:
+    return fps(scene) * stretch(scene)
+
+
 def heard(scene: bpy.types.Scene) -> list[SoundStrip]:
     """Every sound strip that has a frame to play on, in the order of the timeline."""
 

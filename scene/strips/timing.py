@@ -11,7 +11,7 @@ from ...motion.performance import Times
 from ...runtime.task import Task
 from .. import versions
 from .retiming import measure_seconds
-from .sound import SoundStrip, fps
+from .sound import SoundStrip, fps, stretch
 
 _MOVIES = (".avi", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".mxf", ".ts", ".webm")
 
@@ -71,10 +71,10 @@ def read_clock(heard: SoundStrip, scene: bpy.types.Scene) -> Task[Clock]:
 
 
 def _into(heard: SoundStrip, scene: bpy.types.Scene) -> tuple[float, float]:
-    """The scale and shift from frames of the strip's own scene to frames of `scene`."""
-    edit = heard.strip.id_data
+    """The scale and shift from frames of the strip's own scene to those of keys in `scene`."""
+    edit, scale = heard.strip.id_data, stretch(scene)
     if edit == scene:
-        return 1.0, 0.0
+        return scale, 0.0
 
     def overlap(shot: versions.Strip) -> int:
         first, end = versions.handles(shot)
@@ -82,5 +82,5 @@ def _into(heard: SoundStrip, scene: bpy.types.Scene) -> tuple[float, float]:
 
     strips = versions.strips(edit.sequence_editor)
     if shots := [each for each in strips if each.type == "SCENE" and each.scene == scene]:
-        return 1.0, scene.frame_start - versions.origin(max(shots, key=overlap))
-    return fps(scene) / fps(edit), 0.0
+        return scale, scale * (scene.frame_start - versions.origin(max(shots, key=overlap)))
+    return scale * fps(scene) / fps(edit), 0.0

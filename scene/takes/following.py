@@ -15,7 +15,7 @@ from ..characters.memory import is_measured
 from ..fcurves.edits import WritePolicy, was_edited
 from ..properties import Take
 from ..session import SESSION
-from ..strips.sound import fps
+from ..strips.sound import key_fps
 from . import takes
 from .owners import owners
 from .sliders import readdress
@@ -57,7 +57,7 @@ def follow_option(take: Take) -> None:
 
 def follow_in_view(take: Take) -> None:
     scene = take.id_data
-    frames = scene.frame_current + np.array([_IN_VIEW_SECONDS]) * fps(scene)
+    frames = scene.frame_current_final + np.array([_IN_VIEW_SECONDS]) * key_fps(scene)
     refresh(take, WritePolicy(only=frames))
     wait = _SETTLING_SECONDS[0] + _SETTLING_SECONDS[1] * _seconds(take) / 3600
     SESSION.dragged_until = time.monotonic() + wait
@@ -73,7 +73,7 @@ def refresh(take: Take, policy: WritePolicy | None = None) -> None:
 
 
 def _seconds(take: Take) -> float:
-    return sum(last - first for first, last in staging.extents(take)) / fps(take.id_data)
+    return sum(last - first for first, last in staging.extents(take)) / key_fps(take.id_data)
 
 
 def _was_acted_on(take: Take, thorough: bool) -> bool:

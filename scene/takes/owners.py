@@ -21,6 +21,11 @@ def keyed_places(take: Take) -> dict[Any, ActionRef | None]:
     return {owner: find_place(owner) or unplayed_place(owner, mark) for owner, mark in marks}
 
 
+def has_lost_keys(take: Take) -> bool:
+    """As when its action is deleted or switched, or its mesh is replaced."""
+    return not all(find_place(owner) for owner, mark in _marks(take).items() if mark)
+
+
 def set_owners(take: Take, places: Sequence[ActionRef]) -> None:
     """A pointer at a mesh would count as a second user of it, and one at a node tree may not be."""
     marks = {each.owner: each.mark if each.user.action.is_editable else "" for each in places}

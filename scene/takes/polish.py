@@ -4,7 +4,7 @@ At every writing it is taken from the curves, given to the line under it, and la
 of that line now speak the same moments. What finds no frames is kept as a patch.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -32,8 +32,12 @@ class PolishRelay:
         shelf: Sequence[Line],
         origins: Mapping[str, Sequence[Origin]],
         refill: bool,
+        relabel: Callable[[str], str] = str,
     ) -> None:
-        """A line that is not in `origins` is heir to the former one with its id."""
+        """A line that is not in `origins` is heir to the former one with its id.
+
+        `relabel` gives what the curve of a patch is called now.
+        """
         self._former, self._lines, self._shelf, self._refill = former, lines, shelf, refill
         self._heirs: dict[_Key, list[tuple[Line, Retake]]] = {}
         self._holders = {_key(each): each for each in (*shelf, *former)}
@@ -42,7 +46,13 @@ class PolishRelay:
             for origin in origins.get(line.id) or by_id.get(line.id, [Origin(line)]):
                 self._holders.setdefault(_key(origin.line), origin.line)
                 self._heirs.setdefault(_key(origin.line), []).append((line, origin.retake))
-        self._patches = {key: list(line.patches) for key, line in self._holders.items()}
+        self._patches = {
+            key: [
+                each if (curve := relabel(each.curve)) == each.curve else replace(each, curve=curve)
+                for each in line.patches
+            ]
+            for key, line in self._holders.items()
+        }
         self.waiting = {
             patch.curve
             for key, heirs in self._heirs.items()
@@ -76,7 +86,8 @@ class PolishRelay:
         shelf = {_key(each): each for each in self._shelf}
         left: dict[_Key, list[Patch]] = {}
         for key, patches in self._patches.items():
-            home = next((_key(e) for e, _ in self._heirs.get(key, ()) if e.sound == key[1]), key)
+            heirs = [_key(each) for each, _ in self._heirs.get(key, ()) if each.sound == key[1]]
+            home = key if key in heirs or not heirs else heirs[0]
             left.setdefault(home, []).extend(patches)
             if patches and home == key and not any(_key(line) == key for line in self._lines):
                 shelf.setdefault(key, replace(self._holders[key], corrections=(), redos=()))

@@ -1,17 +1,21 @@
 """Handing what was done to a line on to the one that takes its place, even of another reading."""
 
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
 
+from ...motion.corrections import Correction
+from ...motion.keys import within
 from ...motion.reduction import Values
 from ...motion.retakes import carried, time_map
-from ...motion.spans import EVERYWHERE, spans_of, united
+from ...motion.spans import EVERYWHERE, minus, overlap, spans_of, united
 from .line import ALWAYS, Line
 
 _REACH_SECONDS = 0.25
 """A moment has a place in the new reading if it is this near to a phone that has one."""
+_HAIR_SECONDS = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,4 +84,40 @@ def with_corrections(line: Line, former: Line) -> tuple[Line, Line]:
     return (
         replace(line, corrections=tuple(dict.fromkeys([*kept, *line.corrections]))),
         replace(former, corrections=tuple(lost)),
+    )
+
+
+def gained(line: Line, former: Line) -> Values:
+    """The seconds of its sound that it plays now, and did not before."""
+    seconds = minus(spans_of(line.clock.heard), spans_of(former.clock.heard))
+    return seconds[np.ptp(seconds, axis=1) > _HAIR_SECONDS]
+
+
+def is_other_piece(other: Line, line: Line) -> bool:
+    """Whether they play different parts of one sound, as the pieces of a cut strip do."""
+    shared = overlap(spans_of(other.clock.heard), spans_of(line.clock.heard))
+    return other.sound == line.sound and np.ptp(shared, axis=1).sum() < _HAIR_SECONDS
+
+
+def with_work_in(line: Line, other: Line, seconds: Values) -> Line:
+    """With what was done to these seconds of the same sound in another line, over its own."""
+
+    def is_inside(start: float, end: float) -> bool:
+        return bool(within(np.array([(start + end) / 2]), seconds)[0])
+
+    def is_replaced(own: Correction) -> bool:
+        middle = (own.heard.start + own.heard.end) / 2
+        alike = (each.heard for each in made if each.is_event == own.is_event)
+        return any(each.start < middle < each.end for each in alike)
+
+    made = [
+        each.later(other.start_seconds - line.start_seconds)
+        for each in other.corrections
+        if is_inside(*np.add(each.heard[:2], other.start_seconds))
+    ]
+    redos = [each for each in other.redos if len(overlap(seconds, spans_of(each[:2])))]
+    return replace(
+        line,
+        corrections=(*filterfalse(is_replaced, line.corrections), *made),
+        redos=tuple(dict.fromkeys([*line.redos, *redos])),
     )

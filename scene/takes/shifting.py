@@ -20,7 +20,7 @@ from ..fcurves.actions import ActionRef, check_not_tweaked, places
 from ..fcurves.curves import is_locked, read_keys, write_keys
 from ..fcurves.edits import WritePolicy
 from ..properties import read_options
-from ..strips.sound import fps
+from ..strips.sound import key_fps
 from .lines import Take, moved_strip
 
 _MOUTH = [group_of(source) in ("Jaw", "Lips", "Tongue") for source in SOURCES]
@@ -36,7 +36,7 @@ def shift_take(take: Take, frames: int) -> None:
         raise LipwrightError(f'"{name}" has moved. Click Update instead.')
     options = read_options(take.options)
     settings = options.settings
-    seconds, address = frames / fps(take.id_data), (take.options.path_from_id("time_offset"), 0)
+    seconds, address = frames / key_fps(take.id_data), (take.options.path_from_id("time_offset"), 0)
     found = (place.curves().get(address) for place in places(take.id_data))
     curves = {curve: read_keys(curve) for curve in found if curve and not curve.is_empty}
     offsets = np.concatenate(

@@ -12,7 +12,8 @@ from ..characters.members import could_speak
 from ..fcurves.actions import ActionRef
 from ..properties import Take, read_options, write_gaze, write_options
 from ..session import SESSION
-from . import hearing, lines, passports, scripts, sliders
+from . import hearing, lines, owners, passports, scripts, sliders
+from .line import Line
 
 
 def chosen_character(context: bpy.types.Context) -> bpy.types.Object | None:
@@ -65,12 +66,29 @@ def staleness(take: Take) -> str:
     try:
         return (
             lines.staleness(take)
+            or "a character that shared its strip was deleted" * bool(deserted(take))
+            or "its keys are gone" * bool(take.lines and owners.has_lost_keys(take))
             or hearing.change(lines.read_lines(take), read_options(take.options).settings)
             or "its script has changed" * bool(take.lines and scripts.rewritten(take))
             or "it or its gaze target has moved" * bool(take.lines and gaze.has_moved(take))
         )
     except LipwrightError:  # Updating would not help, and the take's notice tells the cause.
         return ""
+
+
+def deserted(take: Take) -> list[Line]:
+    """The turns of its strips that it gave to characters who have been deleted since."""
+    guests = [line for each in _orphans(take.id_data) for line in _guest_lines(each)]
+    hosted = {e.id for e in lines.read_lines(take) if not e.is_guest} if guests else ()
+    return [each for each in guests if each.id in hosted]
+
+
+def forget_deserted(take: Take) -> None:
+    """Once it has taken those turns back."""
+    ids = {line.id for line in deserted(take)}
+    for orphan in _orphans(take.id_data) if ids else ():
+        left = [each for each in _guest_lines(orphan) if each.id not in ids]
+        lines.store_lines(orphan, lines.edit_of(orphan), left)
 
 
 def choices(scene: Any, obj: bpy.types.Object | None) -> Take:
@@ -89,9 +107,11 @@ def choose(scene: Any, obj: bpy.types.Object) -> Take:
     """Make this the panel's character. One that is new starts from the draft's choices."""
     lipwright = scene.lipwright
     sliders.readdress(scene)
+    orphans = _orphans(scene)
+    owed = {line.id for take in cast(scene) for line in deserted(take)} if orphans else set()
     for index, take in reversed(list(enumerate(lipwright.takes))):
         # Its pointer would keep a deleted object in the file.
-        if not (take.character and take.character.users_scene):
+        if take in orphans and owed.isdisjoint(line.tag for line in take.lines):
             lipwright.takes.remove(index)
     sliders.readdress(scene)
     if not (take := take_of(scene, obj)):
@@ -163,6 +183,18 @@ def needs_own_data(scene: bpy.types.Scene, root: bpy.types.Object) -> bool:
 
 def others_speaking(scene: bpy.types.Scene, root: bpy.types.Object) -> list[bpy.types.Object]:
     return [take.character for take in cast(scene) if take.lines and take.character != root]
+
+
+def _orphans(scene: Any) -> list[Take]:
+    """The takes of characters that were deleted."""
+    absent = (
+        e for e in scene.lipwright.takes if not e.character or e.character.name not in scene.objects
+    )
+    return [each for each in absent if not (each.character and each.character.users_scene)]
+
+
+def _guest_lines(take: Take) -> list[Line]:
+    return [each for each in lines.read_lines(take) if each.is_guest]
 
 
 def _holds_character(collection: Any) -> bool:

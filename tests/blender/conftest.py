@@ -2,6 +2,7 @@
 
 import bpy
 import pytest
+from stage import small_head
 
 import lipwright
 
@@ -37,8 +38,11 @@ def head_file(tmp_path_factory, _addon):
 
 
 @pytest.fixture
-def head(scene, head_file):
-    """The demo head, in `scene`."""
+def head(request, scene, head_file):
+    """The demo head, in `scene`. A file that sets ONLY_LIPS gets just those, which is quicker."""
+    if getattr(request.module, "ONLY_LIPS", False):
+        (lips := small_head(scene, "Demo Head")).location.x = 0
+        return lips
     with bpy.data.libraries.load(str(head_file)) as (_, wanted):
         wanted.collections = ["Hero"]
     scene.collection.children.link(wanted.collections[0])

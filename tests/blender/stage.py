@@ -24,11 +24,11 @@ def gaps_mm(head, frames):
     return np.array(gaps)
 
 
-def _lip_vertices(head, known=[]):  # noqa: B006 - every demo head has the same numbers.
-    if not known:
+def _lip_vertices(head, known={}):  # noqa: B006 - heads of one size have the same numbers.
+    if (size := len(head.data.vertices)) not in known:
         found = {group.group: each.index for each in head.data.vertices for group in each.groups}
-        known += [found[head.vertex_groups[name].index] for name in ("upper_lip", "lower_lip")]
-    return known
+        known[size] = [found[head.vertex_groups[name].index] for name in ("upper_lip", "lower_lip")]
+    return known[size]
 
 
 def fps():

@@ -42,3 +42,15 @@ def test_a_mistake_exits_with_a_message_and_writes_nothing(
     assert apply(*arguments) == 1
     assert message in capsys.readouterr().err
     assert not out.exists()
+
+
+def test_a_second_line_changes_only_the_options_that_are_given(head_file, line, tmp_path):
+    first, second = tmp_path / "first.blend", tmp_path / "second.blend"
+    manner = "--style", "Theatrical", "--emotion", "joy", "--keys", "on-twos"
+    assert apply(line, head_file, first, *manner) == 0
+    assert apply(line, first, second, "--start-frame", "200", "--jaw", "0.5") == 0
+    bpy.ops.wm.open_mainfile(filepath=str(second))
+    (take,) = bpy.context.scene.lipwright.takes
+    chosen = [getattr(take.options, name) for name in ("style", "emotion", "keys", "jaw")]
+    assert chosen == ["Theatrical", "joy", "on-twos", 0.5]
+    assert [bool(each.script) for each in take.lines] == [True, True]

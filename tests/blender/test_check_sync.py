@@ -22,6 +22,7 @@ from lipwright.scene.fcurves.curves import read_keys
 from lipwright.scene.takes import takes
 from lipwright.scene.takes.sync_report import read_report
 
+ONLY_LIPS = True
 OPS = bpy.ops.lipwright
 LAST = 136
 
@@ -101,7 +102,8 @@ def test_bones_alone_read_back(shared, performance, gap_mm):
 def test_a_character_with_both_shapes_and_visemes_is_read_by_whichever_moves(head, gap_mm):
     rest, faces, shapes, _ = bare_head(head)
     visemes = dict(zip(["viseme_aa", "viseme_I", "viseme_U"], make_visemes(shapes), strict=True))
-    others = dict.fromkeys((f"viseme_{each}" for each in "E O PP FF SS DD".split()), 0 * rest)
+    ajar = 0.1 * shapes["jawOpen"]
+    others = dict.fromkeys((f"viseme_{each}" for each in "E O PP FF SS DD".split()), ajar)
     face = add_mesh("Face", rest, faces, shapes | visemes | others)
     key_by_hand(face.data.shape_keys.key_blocks["viseme_aa"], "value", gap_mm / 20, 1, 1)
     assert np.corrcoef(read_gap_mm(face), gap_mm)[0, 1] > 0.98

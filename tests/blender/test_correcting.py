@@ -15,6 +15,7 @@ from lipwright.options.settings import OPTIONS, Settings
 from lipwright.scene import versions
 from lipwright.scene.takes.lines import read_lines
 
+ONLY_LIPS = True
 OPS = bpy.ops.lipwright
 AH, P = (round(1 + 24 * seconds) for seconds in (AH_SECONDS, P_SECONDS))
 FRAMES = np.arange(1, 135)

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from lipwright.cli import main
+from lipwright.demo import studio
 from lipwright.demo.head import lip_gap_mm
 from lipwright.scene.characters.measure import coordinates
 from lipwright.scene.strips.sound import heard
@@ -17,7 +18,16 @@ def gap_at(head, seconds):
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo") / "a new #1 folder"
-    assert main(["demo", "--out", str(folder), "--size", "64"]) == 0
+    film = studio.film
+
+    def film_roughly(scene, *arguments):
+        """Without a graphics card, anti-aliasing takes most of a minute."""
+        scene.display.render_aa = "OFF"
+        film(scene, *arguments)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(studio, "film", film_roughly)
+        assert main(["demo", "--out", str(folder), "--size", "64"]) == 0
     return folder
 
 

@@ -26,6 +26,7 @@ from lipwright.options.settings import Settings
 from lipwright.scene import versions
 from lipwright.scene.fcurves.actions import find_place
 
+ONLY_LIPS = True
 FRAMES = np.arange(1, 150)
 
 

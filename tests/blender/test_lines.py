@@ -162,6 +162,66 @@ def test_each_piece_of_a_cut_strip_keeps_its_words(scene, ada, strip, take):
     assert sum(isinstance(each["performance"], bytes) for each in take.lines) == 1
 
 
+@pytest.mark.parametrize("how", ["joined", "rolled"])
+def test_work_goes_to_whichever_piece_of_a_cut_strip_plays_its_words(scene, ada, strip, take, how):
+    frame, piece = polish(ada, 100), strip.split(84, "SOFT")
+    api.update(scene, ada)
+    api.correct(scene, ada, 118, "UW")
+    api.redo_range(scene, ada, 108, 124, style_strength=2)
+    before = played_jaw(ada, range(90, 126))
+    if how == "joined":
+        versions.strips(scene.sequence_editor).remove(piece)
+    else:
+        trim(piece, first=130)
+        api.update(scene, ada)
+    trim(strip, end=137 if how == "joined" else 130)
+    api.update(scene, ada)
+    assert [each.name for each in corrected(scene, ada)] == ["UW"]
+    assert played_jaw(ada, [frame]) == pytest.approx(0.95)
+    assert played_jaw(ada, range(90, 126)) == pytest.approx(before, abs=0.02)
+    assert len(take.lines) == (1 if how == "joined" else 2)
+
+
+@pytest.mark.parametrize("is_parked", [False, True])
+def test_polish_outlasts_a_new_version_of_the_mesh(scene, line, is_parked):
+    api.speak_file(scene, ada := small_head(scene, "Ada"), line, 1)
+    frame, (strip,) = polish(ada, 100), versions.strips(scene.sequence_editor)
+    strip.mute = is_parked
+    api.update(scene, ada)
+    ada.data = (newer := small_head(scene, "Newer")).data
+    bpy.data.objects.remove(newer)
+    bpy.context.view_layer.objects.active = ada
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.primitive_plane_add(size=0.001, location=ada.location)
+    bpy.ops.object.mode_set(mode="OBJECT")
+    strip.mute = False
+    assert api.staleness(scene, ada)
+    api.update(scene, ada)
+    assert played_jaw(ada, [frame, 200]) == pytest.approx([0.95, 0])
+    assert api.staleness(scene, ada) == ""
+
+
+def test_a_take_whose_action_was_deleted_is_stale(scene, ada, strip):
+    bpy.data.actions.remove(ada.data.shape_keys.animation_data.action)
+    assert api.staleness(scene, ada) == "its keys are gone"
+    api.update(scene, ada)
+    assert speaks(ada, 1, 136)
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_a_curve_that_is_baked_to_samples_is_left_alone(scene, line, when):
+    ada = small_head(scene, "Ada")
+    if when == "before":
+        key_shape(ada, "jawOpen", {1: 0, 60: 0.4, 136: 0})
+    else:
+        api.speak_file(scene, ada, line, 1)
+    jaw_curve(ada).convert_to_samples(1, 137)
+    before = played_jaw(ada, LINE)
+    assert "sampled" in " ".join(api.speak_file(scene, ada, line, 200))
+    api.remove(scene, ada)
+    assert np.array_equal(played_jaw(ada, LINE), before)
+
+
 @pytest.mark.parametrize("output", ["action", "nla"])
 @pytest.mark.parametrize("how", ["trim", "listen"])
 def test_polish_leaves_with_its_sound_and_returns_with_it(scene, ada, strip, take, how, output):
@@ -251,6 +311,20 @@ def test_the_first_speaker_takes_back_the_turns_of_one_who_is_removed(
     api.remove(scene, bo) if whole else api.remove_line(scene, bo, strip.name)
     assert played_jaw(ada, LINE) == pytest.approx(before, abs=0.01)
     assert dialogue.describe(takes.take_of(scene, ada).lines[0]) == ""
+
+
+@pytest.mark.parametrize("how", ["unlinked", "removed"])
+def test_the_first_speaker_takes_back_the_turns_of_one_who_is_deleted(scene, ada, strip, how):
+    before, bo = played_jaw(ada, LINE), small_head(scene, "Bo")
+    api.give_range(scene, bo, 60, 110, strip)
+    scene.collection.objects.unlink(bo) if how == "unlinked" else bpy.data.objects.remove(bo)
+    scene.lipwright.character = small_head(scene, "Cy")
+    assert "was deleted" in api.staleness(scene, ada)
+    api.update(scene, ada)
+    assert played_jaw(ada, LINE) == pytest.approx(before, abs=0.01)
+    assert api.staleness(scene, ada) == ""
+    scene.lipwright.character = ada
+    assert [each.character.name for each in scene.lipwright.takes] == ["Ada", "Cy"]
 
 
 def test_turns_are_given_all_at_once_and_read_back(scene, ada, strip):

@@ -9,6 +9,8 @@ from stage import assert_speaks, snapshot
 from lipwright import api
 from lipwright.workflows.generation import GenerateRequest, generating
 
+ONLY_LIPS = True
+
 
 def assert_refused(message, **arguments):
     before = snapshot()

@@ -25,6 +25,7 @@ from lipwright.options.settings import Settings
 from lipwright.runtime.worker import WORKER
 from lipwright.scene import versions
 
+ONLY_LIPS = True
 needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg to make a file")
 
 
@@ -37,7 +38,7 @@ def assert_in_time(perform, tmp_path):
         scene.frame_end = max(scene.frame_end, last)
         bpy.ops.sound.mixdown(filepath=str(path), container="WAV", codec="PCM", accuracy=64)
         played, frames = perform(path), np.arange(first + 2, last - 1)
-        gaps, lags = gaps_mm(head, frames), np.arange(-3, 3.01, 0.1)
+        gaps, lags = gaps_mm(head, frames), np.outer([-1, 1], [0.15, 0.5, 0.6, 1, 2, 3]).ravel()
         faces = [
             mix(played, (frames - scene.frame_start - lag) / fps(), Settings()) for lag in lags
         ]

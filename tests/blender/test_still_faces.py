@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from cast import add_face, add_mesh, assert_articulates, bare_head, jaw_rig, key, make_visemes
 from heads import held_poses
-from stage import JAW, assert_speaks, curves, key_shape, snapshot
+from stage import JAW, assert_speaks, curves, gaps_mm, jaw_curve, key_shape, snapshot
 
 from lipwright import api
 from lipwright.errors import LipwrightError
@@ -37,7 +37,22 @@ def jaw_key(head):
     return head.data.shape_keys.key_blocks["jawOpen"]
 
 
+def shut_jaw(head):
+    key_shape(head, "jawOpen", {1: 0})
+    return jaw_curve(head)
+
+
+def no_influence(head):
+    key_shape(head, "browInnerUp", {1: 0})
+    head.data.shape_keys.animation_data.action_influence = 0
+
+
 SPOILERS = {
+    "are locked": lambda head: setattr(shut_jaw(head), "lock", True),
+    "curves .* are muted": lambda head: setattr(shut_jaw(head), "mute", True),
+    "a modifier overrules": lambda head: shut_jaw(head).modifiers.new("GENERATOR"),
+    "influence of 0": no_influence,
+    "is only 0.6 to 1": lambda head: setattr(jaw_key(head), "slider_min", 0.6),
     "is pinned": lambda head: setattr(head, "show_only_shape_key", True),
     "Relative is off": lambda head: setattr(head.data.shape_keys, "use_relative", False),
     'muted: "jawOpen"\\.': lambda head: setattr(jaw_key(head), "mute", True),
@@ -86,6 +101,20 @@ def test_a_take_that_was_muted_is_not_generated_again_unseen(scene, head, line, 
     (shapes.animation_data.nla_tracks[-1] if output == "nla" else curves(shapes)[JAW]).mute = True
     assert_refused_until_mended(scene, head, strip, "muted")
     assert_speaks(head, 1)
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_the_lips_keep_time_with_the_sound_under_time_stretching(scene, head, line, when):
+    if when == "after":
+        api.speak_file(scene, head, line, 1)
+    scene.render.frame_map_old, scene.render.frame_map_new = 100, 125
+    if when == "after":
+        assert api.staleness(scene, head)
+        api.update(scene, head)
+    else:
+        api.speak_file(scene, head, line, 1)
+    assert gaps_mm(head, [103, 104, 105]).min() < 1.5 < 6 < gaps_mm(head, [14])[0]
+    assert gaps_mm(head, range(141, 170, 3)).max() < 1
 
 
 def test_what_stills_only_the_head_or_a_blink_is_a_notice(scene, parts, line):
