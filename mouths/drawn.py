@@ -18,7 +18,7 @@ from .marks import CORNER_MM
 from .paint import SKIN, Decal, Paint, spots_at, unlike
 from .parts import KEYS, POSE, Part, follow, grid, linear
 from .parts import Surface as Finish
-from .picture import Picture, blur, connected, donors, filled, grow, look
+from .picture import Picture, blur, connected, filled, grow, look
 from .seam import smooth
 from .surface import Mask, Spots, Surface
 
@@ -57,31 +57,33 @@ class Canvas:
         self.picture = replace(picture, spots=spots)
         self.depth = filled(picture.depth, picture.is_hit)
         self.heights = _heights(self.picture, self.depth)
-        self.painted = _painted(picture, paint(spots))
-        drawing = self.painted | (whole.depth > picture.depth)
+        self.painted, self.ledge = _painted(picture, paint(spots)), _ledge(picture, self.depth)
+        drawing = self.painted | self.ledge | (whole.depth > picture.depth)
         self.sag_mm = _sag(picture, drawing)
 
     def cover(self) -> Decal | None:
-        """A patch of plain skin over a painted mouth."""
-        picture, hidden = self.picture, grow(self.painted, 3)
+        """A patch of plain skin over a mouth that is painted, or modelled as a ledge."""
+        picture, hidden = self.picture, grow(self.painted, 3) | grow(self.ledge, 6)
         cells = grow(hidden, 1)[1::2, 1::2]
         if not cells.any():
             return None
         x, y = (each[::2, ::2] for each in picture.places)
-        points = np.stack([x, y, self.depth[::2, ::2] + 0.12], axis=-1)
+        points = np.stack([x, y, self.heights[::2, ::2] + 0.12], axis=-1)
         quads = grid(points)[cells[: x.shape[0] - 1, : x.shape[1] - 1].ravel()]
         used, quads = np.unique(quads, return_inverse=True)
         points, quads = points.reshape(-1, 3)[used], quads.reshape(-1, 4)
-        clean = donors(~hidden & picture.is_hit)[picture.pixel(points[quads].mean(axis=1))]
-        taken = Spots(
-            picture.spots.triangles.ravel()[clean], picture.spots.shares.reshape(-1, 3)[clean]
-        )
+        clean = Spots(*(filled(each, ~hidden & picture.is_hit) for each in picture.spots))
+        taken = spots_at(replace(picture, spots=clean), points[quads].mean(axis=1))
         part = Part(follow(points), quads, np.ones_like(points), [SKIN] * len(quads))
-        return Decal(part, spots_at(picture, points), taken)
+        level = Spots(*(filled(each, ~grow(self.ledge, 4)) for each in picture.spots))
+        return Decal(part, spots_at(replace(picture, spots=level), points), taken)
 
-    def mouth(self, chin: Points, options: MouthOptions) -> tuple[Decal, Points]:
+    def mouth(
+        self, chin: Points, options: MouthOptions, boldness: float = 1
+    ) -> tuple[Decal, Points]:
         """And the (4, poses, 3) of its upper lip, lower lip, left corner and right corner."""
-        poses = self._laid(_drawing(options.look, self.sag_mm, float(np.clip(-chin[1], 30, 54))))
+        open_mm = float(np.clip(-1.15 * chin[1], 34, 54 * boldness))
+        poses = self._laid(_drawing(options.look, self.sag_mm, open_mm, boldness))
         number = np.arange(poses[..., 0, 0].size).reshape(poses.shape[:2])
         bands, row = [(0, 1, "line"), (len(poses) - 2, len(poses) - 1, "line")], 1
         for colour, rows in _BANDS:
@@ -136,16 +138,36 @@ def _painted(picture: Picture, colours: Points) -> Mask:
     """The pixels of a mouth that is painted between the marks."""
     x, y = picture.places
     away = np.hypot(x / 38, (y + 9) / 26)
-    is_marked = unlike(colours, picture.is_hit & (away < 1), 0.035) & picture.is_hit
-    is_strong = (
-        unlike(colours, picture.is_hit & (away < 1)) & (np.abs(x) < 26) & (np.abs(y + 11) < 15)
-    )
+    is_skin = picture.is_hit & (away > 0.7) & (away < 1.3)
+    is_strong = unlike(colours, is_skin) & (np.abs(x) < 26) & (np.abs(y + 11) < 15)
     # What runs out of that area is a beard, a nose or the edge of the face.
-    for marked in (is_marked, unlike(colours, picture.is_hit & (away < 1), 0.15)):
-        found = connected(marked & ~connected(marked, away > 1.2), is_strong)
-        if found.any():
-            return found
-    return found
+    is_dark = unlike(colours, is_skin, 0.15) & is_strong
+    found = np.zeros_like(is_skin)
+    for least, reach in (
+        (0.035, 1.2),
+        (0.06, 1.2),
+        (0.1, 1.2),
+        (0.15, 1.2),
+        (0.15, 1.35),
+        (0.25, 1.35),
+    ):
+        marked = unlike(colours, is_skin, least) & picture.is_hit
+        is_outside = (away > reach) & ((reach < 1.3) | (np.abs(x) > 50) | (np.abs(y + 6) > 32))
+        found |= connected(marked & ~connected(marked, is_outside), is_strong)
+        if found.any() and (found & is_dark).sum() >= 0.7 * is_dark.sum():
+            break
+    # What is plainly different may have a soft edge that is not.
+    return grow(~connected(~found, away > 1.9), 4 * (least > 0.05))
+
+
+def _ledge(picture: Picture, depth: Points) -> Mask:
+    """The pixels of a small step that is modelled between the marks to stand for a mouth."""
+    x, y = picture.places
+    slope = np.gradient(depth, _STEP_MM, axis=0)
+    is_steep = np.abs(slope - blur(slope, 10)) > 0.35
+    is_steep &= ~connected(is_steep, (np.abs(x) > 36) | (np.abs(y + 2) > 11))
+    found = connected(is_steep, (np.abs(x) < 2) & (np.abs(y + 2) < 6))
+    return found & found[x > 10].any() & found[x < -10].any()
 
 
 def _sag(picture: Picture, drawing: Mask) -> float:
@@ -155,7 +177,7 @@ def _sag(picture: Picture, drawing: Mask) -> float:
     return float(np.clip(-y[middle].mean() if middle.any() else 3.5, -3, 7))
 
 
-def _drawing(look: str, sag_mm: float, open_mm: float) -> Points:
+def _drawing(look: str, sag_mm: float, open_mm: float, boldness: float) -> Points:
     """(rows, columns, poses, 3), flat. `open_mm` is how far jawOpen parts the lips."""
     line_mm, width, teeth, tongue = _LOOKS[look]
     rows = 3 + sum(count for _, count in _BANDS)
@@ -180,13 +202,14 @@ def _drawing(look: str, sag_mm: float, open_mm: float) -> Points:
         steps = [w / n for w, (_, n) in zip(widths, _BANDS, strict=True) for _ in range(n)]
         shape(name, higher=rises * gap - np.cumsum([0 * x, 0 * x, *steps, 0 * x], axis=0))
 
-    opens("jawOpen", _ARCH**0.9, 0.16, 0.1, 0.38)
-    shape("jawOpen", -0.2 * x, -0.1 * open_mm)
+    opens("jawOpen", _ARCH**0.9, 0.26, 0.1, 0.38)
+    shape("jawOpen", (0.7 * boldness - 0.9) * x, sag_mm * (bowl - 1) - 0.2 * open_mm)
     opens("mouthFunnel", _ARCH, 0.45, 0, 0.15)
     shape("mouthFunnel", -0.1 * x)
-    shape("mouthPucker", -0.72 * x, sag_mm * bowl - sag_mm)
-    poses[[0, -1], :, POSE["mouthPucker"], 1] += 1.8 * np.outer((1, -1), _ARCH)
-    poses[[0, -1], :, POSE["mouthPucker"], 0] += 0.8 * _ACROSS
+    shape("mouthPucker", -0.8 * x, 1.2 * sag_mm * (bowl - 1))
+    poses[3, :, POSE["mouthPucker"], 1] += 1.2 * teeth * _ARCH  # The teeth go behind the line.
+    poses[[0, -1], :, POSE["mouthPucker"], 1] += 1.5 * np.outer((1, -1), _ARCH)
+    poses[[0, -1], :, POSE["mouthPucker"], 0] += 1.3 * _ACROSS
     for side, sign in (("Left", 1), ("Right", -1)):
         own, corner = ramp(sign * _ACROSS, -1, 1), (sign * _ACROSS).clip(0)
         opens(f"mouthUpperUp{side}", 2 * own * _ARCH**0.6, 0.7, 1, 0)

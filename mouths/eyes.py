@@ -77,7 +77,7 @@ class Eye:
         top, bottom = (s * np.where(region, s * y, -99).max(axis=0)[has] for s in (1, -1))
         if not 3 < has.sum() * _STEP_MM < _WIDEST_MM:
             return None
-        outline = np.array([x[0, has], smooth(top, 1.5), smooth(bottom, 1.5)])
+        outline = np.array([x[0, has], smooth(top, 2.5), smooth(bottom, 2.5)])
         return cls(("Left", "Right")[n], frame, surface, is_skin, is_ball, outline)
 
     @property
@@ -105,32 +105,37 @@ class Eye:
         moves, method = self._brows(), self.method
         if method != "cover":
             blink = self._slide() if method == "slide" else self._squash()
-            moves |= {"eyeBlink": blink, "eyeSquint": 0.2 * blink, "eyeWide": -0.15 * blink}
+            lids = blink * (~self.is_ball | (method == "squash"))[:, None]
+            moves |= {"eyeBlink": blink, "eyeSquint": 0.2 * lids, "eyeWide": -0.15 * lids}
         named = {name + self.side * (name != "browInnerUp"): each for name, each in moves.items()}
         return {name: each @ self.frame.axes * self.frame.mm for name, each in named.items()}
 
     def lid(self, paint: Paint) -> Decal:
-        """At rest it has no area. A blink unrolls it over the eye."""
+        """At rest it is rolled up to a hair's breadth. A blink unrolls it over the eye."""
         x, top, bottom = self.outline
         across = np.linspace(x[0] - 1.5, x[-1] + 1.5, 15)
         wide = [grow(each[None], 4)[0] for each in (top, -bottom)]
         top, bottom = np.interp(across, x, wide[0]) + 1.5, -np.interp(across, x, wide[1]) - 1.5
         bowl = np.linspace(-1, 1, len(across)) ** 2
         line = bottom.min() + (top.max() - bottom.min()) * (0.3 + 0.15 * bowl)
-        line, thick = line.clip(bottom + 0.2, top - 0.2), 0.9 * (1 - bowl**3)
-        shut = np.array([bottom, line - thick, *np.linspace(line + thick, top, 5)])
+        line, thick = line.clip(bottom + 0.2, top - 0.2), 1 - bowl**3
+        rows = np.linspace(0, 1, 4)[:, None]
+        # The lower lid, the upper and its lashes. Faces with no area could not keep their normals.
+        rolled = np.array([bottom + 0.4 * rows, top + 0.4 * (rows - 1), top + 0 * rows])
+        spans = (bottom, line), (line, top), (line - thick, line + thick)
+        shut = np.array([np.linspace(*each, len(rows)) for each in spans])
         skin = look(self.surface, *_BOX, _STEP_MM, self.is_skin)
-        heights = blur(filled(skin.depth, skin.is_hit), 1)
-        places = np.stack(np.broadcast_arrays(across, np.array([0 * shut + top, shut]), 0), axis=-1)
-        places[..., 2] = skin.sample(heights, places) + 0.7
+        heights = blur(filled(skin.depth, skin.is_hit), 2)
+        places = np.stack(np.broadcast_arrays(across, np.array([rolled, shut]), 0), axis=-1)
+        places[..., 2] = skin.sample(heights, places) + np.array([0.7, 0.7, 0.9])[:, None, None]
         poses, quads = follow(places[0]), grid(places[0])
         poses[:, POSE[f"eyeBlink{self.side}"]] = (places[1] - places[0]).reshape(-1, 3)
-        finishes = [each for each in (SKIN, _LASHES, *[SKIN] * 4) for _ in across[1:]]
+        finishes = [each for each in (SKIN, SKIN, _LASHES) for _ in range(len(quads) // 3)]
         colours = paint(skin.spots)[skin.is_hit]
         plain = np.abs(colours - np.median(colours, axis=0)).sum(axis=1).argmin()
         donors = Spots(*(each[skin.is_hit][[plain] * len(quads)] for each in skin.spots))
         part = Part(poses, quads, np.ones((len(poses), 3)), finishes)
-        return Decal(part, spots_at(skin, poses[:, 0]), donors)
+        return Decal(part, spots_at(skin, places[1].reshape(-1, 3)), donors)
 
     def _squash(self) -> Points:
         points, (_, top, bottom) = self.surface.points, self.outline
@@ -141,7 +146,9 @@ class Eye:
         skin = look(self.surface, *_BOX, 2, self.is_skin)
         heights = blur(filled(skin.depth, skin.is_hit), 2)
         before, after = (skin.sample(heights, p[self.is_ball]) for p in (points, points + moves))
-        moves[self.is_ball, 2] = after - before
+        # An eye that bulges sinks in too, or it would shut to a disc that stands out of the head.
+        proud = points[self.is_ball, 2] - before
+        moves[self.is_ball, 2] = after - before - proud.clip(0) * (1 - 2.5 / max(proud.max(), 2.5))
         return moves
 
     def _slide(self) -> Points:
@@ -156,16 +163,25 @@ class Eye:
         fades = ramp(np.maximum(across[0] - x, x - across[-1]), 3, 0) * ramp(z, -30, -18)
         meeting = bottom + _MEETING * (top - bottom)
         upper = ((y - bottom) / (top - bottom).clip(0.1)).clip(0, 1)
-        falls = (meeting - 0.04 * height - top) * ramp(y - top, 3 + 1.1 * height, 0)
+        falls = (meeting - 0.04 * height - top) * ramp(y - top, 7 + 0.6 * height, 0)
         rises = (meeting - bottom) * ramp(bottom - y, 3 + 0.5 * height, 0)
         moves = np.zeros_like(points)
         moves[near, 1] = (upper * falls + (1 - upper) * rises) * fades
-        if self.is_ball.any():
-            ball = look(self.surface, *_BOX, _STEP_MM, self.is_ball)
-            before, after = (ball.depth[ball.pixel(p[near])] for p in (points, points + moves))
-            clear = after + 0.6 + 0.06 * height + 0.4 * upper
-            moved = ramp(np.abs(moves[near, 1]), 0, 0.15 * height)
-            moves[near, 2] = (clear - z).clip(0, 0.5 * height) * moved * fades * (z > before - 2)
+        if not self.is_ball.any():
+            moves[near, 1] *= ramp(z, 18, 6)  # A brow that juts out over the eye is no lid.
+            return moves
+        ball = look(self.surface, *_BOX, 1, self.is_ball)
+        dome = blur(filled(ball.depth, ball.is_hit), 3.5)
+        before, after = (ball.sample(dome, p[near]) for p in (points, points + moves))
+        lift = (after + 0.6 + 0.06 * height + 0.4 * upper - z).clip(0, 2 + 0.12 * height)
+        moved = ramp(np.abs(moves[near, 1]), 0, 0.3 * height)
+        moves[near, 2] = lift * moved * fades * ramp(z - before, -5, -1)
+        # An eyeball that bulges further than its lids can reach draws back.
+        lids = look(self.surface.moved(points + moves), *_BOX, 1, self.is_skin)
+        is_covered = ball.is_hit & (lids.depth > ball.depth - 0.6 * height)
+        proud = (ball.depth[is_covered] - lids.depth[is_covered]).clip(0)
+        if np.count_nonzero(proud) > 0.08 * len(proud):
+            moves[self.is_ball, 2] = -np.quantile(proud, 0.98) - 0.1 * height
         return moves
 
     def _brows(self) -> dict[str, Points]:

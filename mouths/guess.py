@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..rigs.mouth import Indices, Points
+from ..rigs.mouth import Indices, Points, nearest
 from .eyes import APART_MM
 from .marks import Frame, Marks, snap
-from .paint import Paint
+from .paint import Paint, unlike
 from .picture import Picture, blobs, blur, connected, filled, look
 from .snouts import guess_snout
 from .surface import Mask, Surface
@@ -32,8 +32,14 @@ class _Line(NamedTuple):
     height: float
 
 
-def guess_marks(view: View, on_head: Mask | None) -> Marks | None:
+def guess_marks(view: View, on_head: Mask | None, is_front: bool) -> Marks | None:
+    """From any side but the front, where most characters face, it takes more to be sure."""
     pairs = eye_pairs(view, on_head)
+    if on_head is not None:
+        head, whole = (view.local.points[each, 2] for each in (on_head, slice(None)))
+        lead = (head.mean() - whole.mean()) / np.ptp(head)
+        if lead < -0.5 or not (pairs or is_front or lead > 0.5):  # A head leads its body.
+            return None
     if not pairs:
         return None if on_head is None else guess_snout(view, on_head)
     eyes, up = pairs[0], view.frame.axes[1]
@@ -42,7 +48,31 @@ def guess_marks(view: View, on_head: Mask | None) -> Marks | None:
         apart, other_apart = (np.linalg.norm(each[0] - each[1]) for each in (eyes, other))
         if other_apart > 0.55 * apart and (eyes[0] - other[0]) @ up > 0.35 * apart:
             eyes = other
-    return guess_snout(view, on_head, eyes) or _under_eyes(view, eyes, on_head)
+    snout = guess_snout(view, on_head, eyes)
+    if snout and (eyes[0] - snout.mouth[0]) @ up > 0:
+        return snout
+    return _under_eyes(view, eyes, on_head, is_front)
+
+
+def made_symmetric(marks: Marks, surface: Surface, uprights: Points) -> Marks:
+    """If the head is. The tracker's marks never quite are, and would skew the mouth."""
+    assert marks.eyes is not None
+    points, width = np.vstack([marks.mouth, marks.eyes]), marks.width
+    across = uprights[np.abs(uprights @ (points[3] - points[4])).argmax()]
+    spots, _ = snap(surface, points[2:3], width)
+    head = surface.points[surface.islands == surface.islands[surface.triangles[spots[0][0], 0]]]
+    middle = ((head @ across).min() + (head @ across).max()) / 2
+
+    def mirrored(each: Points) -> Points:
+        return each - 2 * np.outer(each @ across - middle, across)
+
+    face = head[np.linalg.norm(head - points.mean(axis=0), axis=1) < 3 * width]
+    twins = mirrored(points)[[1, 0, 2, 4, 3]]
+    if not len(face) or np.linalg.norm(twins - points, axis=1).max() > 0.4 * width:
+        return marks
+    if np.median(nearest(mirrored(face[:: len(face) // 60 + 1]), face)[1]) > 0.03 * width:
+        return marks
+    return Marks((points + twins)[:3] / 2, (points + twins)[3:] / 2)
 
 
 def find_eyes(surface: Surface, paint: Paint, face: Frame, uprights: Points) -> Points | None:
@@ -162,8 +192,8 @@ class _Face:
             surface, (-_WIDEST_MM, -150, -70), (_WIDEST_MM, 0, 150), _STEP_MM, on_head
         )
         self.depth = self.picture.depth.clip(-70)
-        light = view.paint(self.picture.spots).mean(axis=-1)
-        self.lines = _lines(self.depth, light) * self.picture.is_hit
+        self.colours = view.paint(self.picture.spots)
+        self.lines = _lines(self.depth, self.colours.mean(axis=-1)) * self.picture.is_hit
         self.heights, self.middle = self.picture.places[1][:, 0], self.depth.shape[1] // 2
 
     def profile(self, height: float) -> float:
@@ -201,6 +231,26 @@ class _Face:
                 found.append(_Line(float(scores[row]), ends, y))
         return found
 
+    def opening(self, line: _Line) -> Mask | None:
+        """The pixels of a mouth that is modelled or painted open, if this line is on its edge."""
+        x, y = self.picture.places
+        is_near = (np.abs(y - line.height) < 26) & (np.abs(x) < _WIDEST_MM - 6)
+        depth = np.where(is_near, self.depth, -70)
+        rims = [
+            np.flip(np.maximum.accumulate(np.flip(depth, way), axis), way)
+            for axis in (0, 1)
+            for way in ((), axis)
+        ]
+        is_painted = unlike(self.colours, is_near & self.picture.is_hit, 0.2)
+        is_rim = ~is_painted & (np.min(rims, axis=0) - depth < 1.2)
+        found = connected(
+            ~connected(is_rim, ~is_near), (np.abs(x) < 2) & (abs(y - line.height) < 3)
+        )
+        if not found.any() or (found & ~is_near).any():
+            return None
+        is_open = 0.3 < np.ptp(y[found]) / max(np.ptp(x[found]), 1) < 0.9
+        return found if is_open and np.ptp(x[found]) > 0.8 * np.ptp(line.ends[:, 0]) else None
+
     def marks(self, corners: Points, chin: float) -> Marks:
         places = np.vstack([corners, (corners[:, 0].mean(), chin)])
         around = places[:, None] + np.array([(0, 0), (0, 1.5), (0, -1.5)])
@@ -208,7 +258,7 @@ class _Face:
         return Marks(self.frame.world(np.column_stack([places, depth])))
 
 
-def _under_eyes(view: View, eyes: Points, on_head: Mask | None) -> Marks | None:
+def _under_eyes(view: View, eyes: Points, on_head: Mask | None, is_front: bool) -> Marks | None:
     face = _Face(view, eyes, on_head)
     if face.profile(-3) > 24:  # They are ears, or bunches of hair.
         return None
@@ -227,25 +277,32 @@ def _under_eyes(view: View, eyes: Points, on_head: Mask | None) -> Marks | None:
         # Far above another line, one belongs to the eyes or the nose.
         lowest = min(each.height for each in lines if each.score > 0.4 * lines[0].score)
         best, *rivals = (each for each in lines if each.height < lowest + 35)
+        corners, under = best.ends, best.height
+        if (opening := face.opening(best)) is not None:
+            x, y = (each[opening] for each in face.picture.places)
+            ends = (x > x.max() - 2, x < x.min() + 2)
+            corners = np.array([(x.max() + 1, y[ends[0]].mean()), (x.min() - 1, y[ends[1]].mean())])
+            rivals = [each for each in rivals if not y.min() - 4 < each.height < y.max() + 4]
+            under = y.min() + 0.2 * np.ptp(x)
         if best.score < _LEAST_LINE_MM or (
             rivals and rivals[0].score * _CLEARLY_BETTER > best.score
         ):
             return None
-        corners = best.ends
         if np.abs(corners[:, 0]).max() > _WIDEST_MM - 10:  # It may be the parting of a beard.
             return None
         width = corners[0, 0] - corners[1, 0]
-        chin = max(face.bottom(best.height - 0.3 * width), best.height - 0.85 * max(width, 35))
+        chin = max(face.bottom(under - 0.3 * width), under - 0.85 * max(width, 35))
     else:
-        if not -115 < end < -25 or (
-            on_head is None and face.frame.mm * APART_MM < 0.25 * view.frame.mm
-        ):
+        is_small = on_head is None and face.frame.mm * APART_MM < 0.25 * view.frame.mm
+        if is_small or not is_front or not -115 < end < -25:
             return None
         height = min(0.58 * end, nose + 0.35 * (end - nose))
         corners, chin = np.array([(13, height), (-13, height)]), 0.95 * end
         if np.ptp(face.depth[face.picture.pixel(corners * [[[0, 1]], [[1.4, 1]]])]) > 9:
             return None
     marks = face.marks(corners, chin)
+    if np.ptp(face.frame.local(marks.mouth)[:, 2]) * face.frame.mm > 0.8 * marks.width:
+        return None  # The chin is on something else.
     spots, away = snap(view.surface, marks.mouth, marks.width)
     return Marks(view.surface.at(spots), eyes) if np.isfinite(away).all() else None
 

@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..motion.sampling import ramp
 from ..rigs.mouth import Points
 from .jaw import Jaw
 from .lips import NAMES, Lips
 from .makehuman import read_human
+from .parting import SIDE
 from .parts import POSE, Part, linear, sheet
 from .parts import Surface as Finish
 from .room import THROAT_MM
@@ -16,6 +18,7 @@ from .seam import COLUMNS, MIDDLE
 from .teeth import teeth_and_gums, tongue
 
 LINING = Finish("Mouth", "38100f", 0.9)
+INNER_LIP = Finish("Inner Lip", "6e3a38", 0.7)
 _TONGUE = Finish("Tongue", "c4636a", 0.5)
 _BEHIND_LIPS = np.array(
     [
@@ -31,9 +34,9 @@ _BEHIND_LIPS = np.array(
 _INSIDE_JAWS = np.array(
     [
         (0.0, 0.0, 0.93, 1.0, 0.06),
-        (0.0, 0.0, 0.85, 1.0, 0.2),
-        (0.0, 0.0, 0.7, 1.0, 0.5),
-        (0.0, 0.0, 0.6, 0.8, 0.85),
+        (0.0, 0.0, 0.85, 0.85, 0.2),
+        (0.0, 0.0, 0.7, 0.65, 0.5),
+        (0.0, 0.0, 0.6, 0.35, 0.85),
         (0.0, 0.0, 0.5, 0.0, 1.0),
     ]
 )
@@ -55,14 +58,16 @@ def bag(kind: Lips | Jaw, rim: Points, sides: Points) -> Bag:
     is_jaw = isinstance(kind, Jaw)
     behind, apart, wide, free, back = (_INSIDE_JAWS if is_jaw else _BEHIND_LIPS).T[..., None]
     x, y, z = seam.fan.level(rim).T
+    sides = sides * (kind.parting.opening(rim) > 0)  # A corner may be split, as glTF's are.
     tall = sides * np.sqrt(kind.parting.opening(rim)) * min(1, -kind.chin[1] / 36)
     throat = -6 if is_jaw else -room.depth_mm
     level = x * wide, y * (1 - back) + apart * tall, (z - behind) * (1 - back) + throat * back
     points = np.stack(level, axis=-1) @ seam.fan.level(np.eye(3)).T
     if not is_jaw:
         points[1:, :, 2] -= (_CLEAR_MM - room.behind(points[1:])).clip(0, 15)
+    bony = (2 * back).clip(0, 1) * (not is_jaw)
     ones = np.ones_like(points[..., 0])
-    return Bag(points, np.stack([sides * free, ones, ones * (2 * back).clip(0, 1)], axis=-1))
+    return Bag(points, np.stack([sides * free, ones, ones * bony], axis=-1))
 
 
 def teeth_and_tongue(lips: Lips) -> list[Part]:
@@ -71,10 +76,11 @@ def teeth_and_tongue(lips: Lips) -> list[Part]:
     parts = [*teeth_and_gums(human), tongue(human)]
     parts[-1].poses[:, 0, 1:] -= 2.5
     parts[-1].poses[:, POSE["tongueUp"], 1:] *= 1.2
-    if seam.gap_mm > 5 and lips.parting.is_fused:
+    if seam.gap_mm > 5 and lips.parting.is_fused and not seam.is_dent:
         del parts[:2]  # The upper teeth are modelled in the gap between the lips.
     rest = np.vstack([part.poses[:, 0] for part in parts])
-    lip = np.array([0, seam.heights[MIDDLE] - _LOWER_MM, seam.front[MIDDLE]])
+    front = seam.depths[MIDDLE] + _CLEAR_MM if seam.is_dent else seam.front[MIDDLE]
+    lip = np.array([0, lips.meeting_mm - _LOWER_MM, front])
     for size in (1, 0.9, 0.8, 0.7):
         scale = size * np.array([1, min(1, lips.height), min(1, room.depth_mm / THROAT_MM)])
         excess = _CLEAR_MM - room.behind(rest * scale + lip).min()
@@ -93,8 +99,26 @@ def teeth_and_tongue(lips: Lips) -> list[Part]:
         poses[:, POSE["mouthRollLower" if is_lower else "mouthRollUpper"], 2] -= (
             6 if is_lower else 3
         )
+        poses[:, POSE["jawOpen"], 1] -= (lips.boldness - 1) * (12 if is_lower else 9)
+        poses[:, POSE["mouthClose"], 0] += lips.widening(poses[:, 0])
+        # Rounded lips show a dark hole, and no teeth.
+        poses[:, POSE["mouthPucker"], 1] += lips.boldness * (-2.5 if is_lower else 4.5)
         fitted.append(replace(part, poses=poses))
-    return fitted
+    # The back of the tongue sinks as the jaw opens, so that the dark of the throat shows over it.
+    poses = fitted[-1].poses
+    poses[:, POSE["jawOpen"], 1] -= 3 + 22 * ramp(lip[2] - poses[:, 0, 2], 15, 50)
+    return [*fitted, _throat(lips, lip[1], scale[1])]
+
+
+def _throat(lips: Lips, height_mm: float, size: float) -> Part:
+    """A dark wall behind the tongue. A bag on a tangled cut may have chinks."""
+    x, y = np.meshgrid(np.linspace(-1, 1, 7), np.linspace(-1, 1, 5))
+    z = (0.1 * x**2 + 0.05 * y**2 - 0.9) * lips.parting.room.depth_mm
+    points = np.stack([22 * x, height_mm + 14 * size * y, z], axis=-1)
+    part = sheet(points, linear(LINING.colour), LINING)
+    falls = lips.jaw(part.poses[:, 0])[:, NAMES.index("jawOpen"), 1]
+    part.poses[:, POSE["jawOpen"], 1] = falls * (1 - y.ravel()) / 2
+    return part
 
 
 def snout_tongue(jaw: Jaw) -> Part:
@@ -109,6 +133,9 @@ def snout_tongue(jaw: Jaw) -> Part:
         rings[::-1] @ seam.fan.level(np.eye(3)).T, linear(_TONGUE.colour), _TONGUE, None, True
     )
     rest = part.poses[:, 0].astype(float)
-    for name, moves in jaw.shapes(rest, np.tile((-1.0, 1, 1), (len(rest), 1))).items():
+    # It rides on the floor, which follows the jaw less towards the throat.
+    binding, ahead = np.ones_like(rest), seam.fan.level(rest)[:, 2] / rim[:, 2].max()
+    binding[:, SIDE] = -np.interp(ahead, (0, 0.6), (0.15, 0.7))
+    for name, moves in jaw.shapes(rest, binding).items():
         part.poses[:, POSE[name]] = moves
     return replace(part, quads=part.quads[:, ::-1])

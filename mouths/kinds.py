@@ -18,6 +18,8 @@ _FEWEST_VERTICES = 36
 def choose_kind(surface: Surface, seam: Seam) -> str:
     if seam.is_snout or seam.is_gaping:
         return "jaw"
+    if seam.is_dent:
+        return "lips"
     is_near = seam.is_skin & (np.linalg.norm(surface.points / (32, 18, 25), axis=1) < 1)
     count = len(np.unique(surface.topology.welds[is_near]))
     least_mm = _CREASE_MM if count >= _FEWEST_VERTICES else _HOLLOW_MM

@@ -17,8 +17,10 @@ from ..motion.arkit import SHAPES
 from ..motion.performance import Floats
 from ..motion.sampling import ramp
 from ..rigs.mouth import Points
+from .marks import CORNER_MM
 from .parting import BONY, HOLD, SIDE, Parting
-from .seam import COLUMNS, smooth
+from .picture import grow
+from .seam import COLUMNS, MIDDLE, smooth
 
 NAMES = tuple(name for name in SHAPES if name.startswith(("jaw", "mouth", "cheek", "nose")))
 TABLE = Path(__file__).with_name("reference_lips.npz")
@@ -28,6 +30,9 @@ _AJAR_MM = 10.0
 _POINTS_AT_ONCE = 4096
 _SHUT = ("mouthPucker", "mouthSmile", "mouthFrown", "mouthDimple", "mouthStretch", "cheek")
 """These leave the lips together."""
+_WIDENING = ("mouthSmile", "mouthDimple", "mouthStretch")
+_JAW, _CLOSE = map(NAMES.index, ("jawOpen", "mouthClose"))
+_FUNNEL, _PUCKER = map(NAMES.index, ("mouthFunnel", "mouthPucker"))
 
 
 class Table(NamedTuple):
@@ -50,16 +55,28 @@ def _table() -> Table:
 class Lips:
     parting: Parting
     chin: Points
+    boldness: float = 1.0
+    """How many times as far as the reference head's they move. See `marks.boldness`."""
 
     @property
     def height(self) -> float:
         """Of the lower face, beside the reference head's."""
         return float(np.clip(-self.chin[1] / _CHIN_MM, 0.6, 1.5))
 
+    @property
+    def meeting_mm(self) -> float:
+        """The height at which the middles of the lips shut."""
+        seam = self.parting.seam
+        return float(np.mean(seam.heights) - 1 if seam.is_dent else seam.heights[MIDDLE])
+
     def standard(self, points: Points, sides: Points) -> Points:
         """Where points lie on the standard face."""
         seam, (x, y, z) = self.parting.seam, points.T
         across, opening = seam.fan.unroll(points)[0], self.parting.opening(points)
+        if seam.is_dent:  # Its floor moves as its lips do, and so stays hidden behind them.
+            floor = ramp(np.abs(x), 45, 25) * ramp(np.abs(y) / seam.gap_mm, 2.5, 1) * (z > -35)
+            z = z + floor * (np.interp(across, COLUMNS, smooth(seam.front, 4)) - z)
+            x = x * (0.85 + 0.15 * ramp(np.abs(x), 25, 50))
         upper, lower = (np.interp(across, COLUMNS, smooth(each, 2)) for each in seam.edges)
         rise = y - (upper + lower) / 2 * ramp(np.abs(across), 2, 1) * ramp(np.abs(y), 70, 15)
         rise -= (
@@ -76,10 +93,14 @@ class Lips:
         live = np.flatnonzero(holds)
         moves = _field(places[live])
         self._seal(moves, places[live], sides[live], self.parting.opening(points[live]))
+        self._embolden(moves, places[live])
+        if self.parting.seam.is_dent:
+            moves[:, _CLOSE] = self._shutting(points[live])
         bony = np.flatnonzero(binding[live, BONY])
         inner = live[bony]
         follows = self.jaw(points[inner]) * ((1 - sides[inner]) / 2)[:, None, None]
         moves[bony] += (follows - moves[bony]) * binding[inner, BONY, None, None]
+        moves[:, _CLOSE, 0] += self.widening(points[live])
         moves *= holds[live, None, None].astype(np.float32)
         whole = np.zeros((len(NAMES), len(points), 3), np.float32)
         whole[:, live] = moves.swapaxes(0, 1)
@@ -87,10 +108,46 @@ class Lips:
 
     def jaw(self, points: Points) -> Floats:
         """(points, shapes, 3) for what is fixed to the lower jaw."""
-        return np.tensordot(np.c_[points, np.ones(len(points))], _table().jaw, 1)
+        moves = np.tensordot(np.c_[points, np.ones(len(points))], _table().jaw, 1)
+        moves[..., 1] *= self.boldness
+        return moves
+
+    def widening(self, points: Points) -> Points:
+        """How far mouthClose spreads a small dent, which then speaks at a size that can be seen."""
+        x, y, z = points.T
+        spread = np.tanh(x / 30) * ramp(np.abs(x), 110, 30) * ramp(np.abs(y), 110, 20)
+        spread *= ramp(z, -90, -40) * self.parting.seam.is_dent
+        return 11 * (self.boldness - 1) * self._times_ajar * spread
+
+    @property
+    def _times_ajar(self) -> float:
+        """How many times as far as they are apart at rest jawOpen parts the lips."""
+        lips = np.array([(0, side * _AJAR_MM, 0) for side in (1, -1)])
+        opening_mm = self.boldness * float(np.ptp(_field(lips)[:, _JAW, 1]))
+        return opening_mm / max(self.parting.seam.gap_mm, 1)
+
+    def _embolden(self, moves: Floats, places: Points) -> None:
+        """A small mouth opens further, and spreads as it does."""
+        moves[..., 1] *= self.boldness
+        moves[:, [name.startswith(_WIDENING) for name in NAMES], 0] *= self.boldness
+        x, y, _ = places.T
+        spread = (x / CORNER_MM).clip(-1, 1) * ramp(np.abs(x), 80, 30) * ramp(np.abs(y), 70, 10)
+        moves[:, _JAW, 0] += 12 * (self.boldness - 1) * spread
+        if self.parting.seam.is_dent:
+            moves[:, _PUCKER, 0] -= (2 + 9 * (self.boldness - 1)) * spread
+
+    def _shutting(self, points: Points) -> Points:
+        """mouthClose for a dent: the face draws together until nothing of the dent shows."""
+        seam, (x, y, z) = self.parting.seam, points.T
+        edges = grow(seam.edges[:1], 3)[0] + 1, -grow(-seam.edges[1:], 3)[0] - 1
+        upper, lower = (np.interp(x / CORNER_MM, COLUMNS, smooth(each, 2)) for each in edges)
+        line = self.meeting_mm + 3 * (x / CORNER_MM).clip(-1, 1) ** 2
+        inner = y.clip(lower, upper)
+        fades = ramp(np.abs(y - inner), 20 + seam.gap_mm, 0) * ramp(np.abs(x), 60, CORNER_MM + 3)
+        return np.outer(self._times_ajar * (line - inner) * fades * ramp(z, -70, -30), (0, 1, 0))
 
     def _seal(self, moves: Floats, places: Points, sides: Points, opening: Points) -> None:
-        """Make lips that should meet do so all along the seam, which a fit only nearly does."""
+        """Give the gap between the lips its outline. A fit only nearly shuts what should meet."""
         x, ajar = 25 * COLUMNS, _AJAR_MM * (1 - COLUMNS**2) ** 0.75
         bulge = np.interp(0, COLUMNS, self.parting.seam.front) * np.exp(-1.2 * COLUMNS**2)
         out = 0.7 * (self.parting.seam.front - bulge)
@@ -99,11 +156,17 @@ class Lips:
         near = np.flatnonzero((opening > 0) & (np.abs(places[:, 1]) < 35))
         shares = sides[near] / 2 * ramp(np.abs(places[near, 1]), 35, _AJAR_MM)
         shares *= ramp(opening[near], 0, 0.05)
+        # The reference's lips stick together near its corners, which would notch other faces.
+        oval = np.outer((1 - COLUMNS**2) ** 0.8, gaps[MIDDLE, _JAW])
+        gaps[:, _JAW] -= oval
+        gaps[:, _CLOSE] += oval
+        # Rounded lips stay together at the sides, and so leave a hole in the middle.
+        gaps[:, _FUNNEL] *= (0, 1, 0)
+        gaps[:, _FUNNEL, 1] -= gaps[MIDDLE, _FUNNEL, 1] * (1.25 - (x / 13) ** 2).clip(-0.3, 1)
         for n, name in enumerate(NAMES):
-            if name.startswith(_SHUT) or name == "mouthClose":
-                gap = gaps[:, n] + gaps[:, NAMES.index("jawOpen")] * (name == "mouthClose")
+            if name.startswith(_SHUT) or n in (_JAW, _CLOSE, _FUNNEL):
                 for axis in range(3):
-                    moves[near, n, axis] -= shares * np.interp(places[near, 0], x, gap[:, axis])
+                    moves[near, n, axis] -= shares * np.interp(places[near, 0], x, gaps[:, n, axis])
 
 
 def influences(places: Points, centres: Floats, spreads: Floats) -> Floats:

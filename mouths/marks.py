@@ -54,6 +54,14 @@ def pitching(radians: float) -> Points:
     return np.array([(1, 0, 0), (0, cos, -sin), (0, sin, cos)])
 
 
+def boldness(marks: Marks, frame: Frame) -> float:
+    """From 1 to 2.5. A mouth that is small for its face must move further to be seen to speak."""
+    if marks.eyes is None:
+        return 1.0
+    apart_mm = np.linalg.norm(marks.eyes[0] - marks.eyes[1]) / frame.mm
+    return float(np.clip(min(apart_mm / 75, -frame.local(marks.mouth[2])[1] / 17), 1, 2.5))
+
+
 def snap(surface: Surface, points: Points, reach: float) -> tuple[Spots, Points]:
     """The spot nearest to each point, and how far it is. Past `reach`, that is infinite."""
     spots = Spots(np.zeros(len(points), np.intp), np.full((len(points), 3), 1 / 3))

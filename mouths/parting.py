@@ -85,6 +85,8 @@ def part(surface: Surface, seam: Seam, chin: Points, on_head: Mask | None) -> Pa
     is_reached = along < _FURTHEST_MM
     is_fused = ways.round_mm - ways.apart_mm < 2 * _DEEP_MM and not seam.is_hollow
     hides = not is_fused or ways.round_mm - ways.apart_mm - seam.detour_mm > _HIDDEN_MM
+    if seam.is_dent:
+        is_fused, hides = True, False
     is_near = is_skin & (along < 45 + ways.apart_mm) & (np.abs(across) < 1.6)
     if is_fused:
         # Lips that overlap are told apart along the surface, as far in as where they join.
@@ -165,7 +167,7 @@ def _snapped(levels: Points, welds: Indices, edges: Indices) -> Points:
     """With the vertices that the seam all but touches put on it, which saves slivers."""
     ends = levels[edges]
     is_crossed = ends[:, 0] * ends[:, 1] < 0
-    limit = np.minimum(0.2 * np.abs(ends[:, :1] - ends[:, 1:]), 0.7)
+    limit = np.minimum(0.3 * np.abs(ends[:, :1] - ends[:, 1:]), 1.0)
     is_on = np.zeros(len(levels), bool)
     is_on[welds[edges[is_crossed[:, None] & (np.abs(ends) < limit)]]] = True
     return np.where(is_on[welds], 0, levels)

@@ -17,7 +17,7 @@ class Room:
         self._front = look(surface, (-54, -54, -150), (54, 42, 60), 1.5, seam.is_skin)
         x, y = self._front.places
         upper, lower, lips = (np.interp(x / 25, COLUMNS, e) for e in (*seam.edges, seam.front))
-        is_between = (np.abs(x) < 26) & (lower - 2 < y) & (y < upper + 2)
+        is_between = (np.abs(x) < 26) & (lower - 2 < y) & (y < upper + 2) & (not seam.is_dent)
         self._depth = np.where(is_between, lips, self._front.depth)
         mirrored = surface.moved(surface.points * (1, 1, -1))
         back = look(mirrored, (-3, -3, 20), (3, 3, 150), 3, seam.is_skin).depth.max()

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..rigs.mouth import Indices, Points
 from .marks import CORNER_MM, pitching
+from .picture import look
 from .surface import Mask, Surface
 
 COLUMNS = np.linspace(-1, 1, 33)
@@ -23,6 +24,11 @@ _CREASE_MM = (1.0, 2.5, 5.0)
 _HOLLOW_MM = 22.0
 _PARTED_MM = 3.0
 """Lips are parted where the face lies this far behind both."""
+_WIDE_MM = 12.0
+"""A mouth that is modelled further open than this is held shut while the character speaks."""
+_JUTTING_MM = 8.0
+_SPANS_MM = (24.0, 48.0)
+"""How far up and down to look for lips, and how far if they are not found in that."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,8 +111,14 @@ class Seam:
 
     @property
     def is_gaping(self) -> bool:
-        """Whether it is modelled so far open that only a hinge can shut it."""
-        return self.gap_mm > 14 and self.crease_mm > 5
+        """Whether it is modelled wide open, with jaws that only a hinge can shut."""
+        juts = self.fronts[:, MIDDLE].max() > _JUTTING_MM
+        return self.gap_mm > _WIDE_MM and (self.is_hollow or bool(juts))
+
+    @property
+    def is_dent(self) -> bool:
+        """Whether it is modelled wide open, but only as a shallow dent, as Suzanne's is."""
+        return self.gap_mm > _WIDE_MM and not (self.is_gaping or self.is_snout)
 
     @property
     def front(self) -> Points:
@@ -118,8 +130,32 @@ def find_seam(surface: Surface, chin: Points, may_be_snout: bool = True) -> Seam
     reach = max(2.2 * float(np.linalg.norm(chin)), 70)
     is_skin = _skin(surface, chin, reach)
     near = surface.within(np.array([-40, -reach, -30]), np.array([40, reach, reach]))
-    pitch, span_mm = _snout(surface, near, is_skin, chin, reach) if may_be_snout else (None, 24.0)
+    snout = _snout(surface, near, is_skin, chin, reach) if may_be_snout else None
     near = near[is_skin[surface.triangles[near, 0]]]
+    if snout:
+        return _traced(surface, near, is_skin, reach, *snout)
+    seam = _traced(surface, near, is_skin, reach, None, _SPANS_MM[0])
+    if seam.gap_mm > _WIDE_MM or _is_in_dent(surface, is_skin):
+        wider = _traced(surface, near, is_skin, reach, None, _SPANS_MM[1])
+        return wider if wider.gap_mm > _WIDE_MM else seam
+    return seam
+
+
+def _is_in_dent(surface: Surface, is_skin: Mask) -> bool:
+    """Whether the skin between the corners lies well behind them."""
+    depth = look(surface, (-10, -12, -60), (10, 4, 30), 2, is_skin).depth
+    return bool(np.median(depth) < -4)
+
+
+def _traced(
+    surface: Surface,
+    near: Indices,
+    is_skin: Mask,
+    reach: float,
+    pitch: float | None,
+    span_mm: float,
+) -> Seam:
+    """On the triangles `near`. `pitch` is a snout's, and None for lips."""
     fan = Fan() if pitch is None else Fan(pitch, 15.0)
     heights = np.arange(-span_mm, span_mm + _STEP_MM / 2, _STEP_MM)
     up = fan.level(surface.points)[:, 1][surface.triangles[near].T]
@@ -133,8 +169,11 @@ def find_seam(surface: Surface, chin: Points, may_be_snout: bool = True) -> Seam
     sunk_mm = out[MIDDLE, spans[:, MIDDLE]].min() - out[MIDDLE, path[MIDDLE]]
     is_hollow = bool(sunk_mm > _HOLLOW_MM)
     line = smooth(heights[path], 0.6)
-    if not is_hollow and heights[spans[0, MIDDLE]] - heights[spans[1, MIDDLE]] > 5:
-        if pitch is None:
+    if not is_hollow and (gap_mm := np.ptp(heights[spans[:, MIDDLE]])) > 5:
+        if pitch is None and gap_mm > _WIDE_MM:
+            line = smooth(np.array([0.6, 0.4]) @ heights[spans], 2)
+            path = np.searchsorted(heights, line).clip(0, len(heights) - 1)
+        elif pitch is None:
             # What shows between parted lips is mostly the upper teeth.
             line = smooth(np.minimum(heights[spans[1]] + 1, heights[path]), 1.2)
         else:
@@ -213,8 +252,8 @@ def _outermost(beside: Points, along: Points, reach: float) -> tuple[Points, Ind
 
 def _snout(
     surface: Surface, triangles: Indices, is_skin: Mask, chin: Points, reach: float
-) -> tuple[float | None, float]:
-    """The pitch at which a snout's mouth points, or None for lips; and how far to look each way."""
+) -> tuple[float, float] | None:
+    """The pitch at which a snout's mouth points, and how far to look each way. None for lips."""
     corners = surface.triangles[triangles].T
     ends, cut = _section(surface.points - (1e-3, 0, 0), corners)
     pitches = np.arange(np.arctan2(chin[1], max(chin[2], 0)), np.radians(35), np.radians(0.5))
@@ -234,7 +273,7 @@ def _snout(
     # The nose does not count, nor a beard that hangs from the chin.
     is_mouth = (outline[:, 0] < 3) & (outline[:, 0] > 0.8 * chin[1] - 3)
     if outline[is_mouth, 1].max(initial=0) < _SNOUT_MM:
-        return None, 24.0
+        return None
     tip = max(int(far[len(far) // 20 :].argmax()) + len(far) // 20, 2)
     notch, number = np.zeros(len(far)), np.arange(len(far))
     for rays_apart in (6, 14, 30, 60):
@@ -243,7 +282,7 @@ def _snout(
         length = np.linalg.norm(chord, axis=1).clip(1e-6)
         notch += (chord[:, 1] * inward[:, 0] - chord[:, 0] * inward[:, 1]).clip(0) / (length + 10)
     best = int((notch - 2 * (number / tip - 0.7) ** 2)[: tip + 1].argmax())
-    return float(pitches[best]), 24.0
+    return float(pitches[best]), _SPANS_MM[0]
 
 
 def _creases(out: Points, is_hit: Mask) -> Points:

@@ -36,8 +36,14 @@ def guess_snout(view: View, on_head: Mask | None, eyes: Points | None = None) ->
         if np.isinf(snap(local, mirrored[:: len(mirrored) // 12 + 1], 0.04)[1]).mean() > 0.2:
             return None
     picture = look(local, (-1, -1.4, -0.01), (1.6, 0.6, 1.2), _STEP, is_skin)
-    if on_head is not None and (gape := _gape(picture)) is not None:
-        return Marks(side.world(gape), eyes)
+    if on_head is not None:
+        # The head is the loose part that shows most. Any other that the body carries is clothing.
+        parts = surface.islands[surface.triangles[:, 0]]
+        shown = parts[picture.spots.triangles[picture.is_hit & (picture.places[1] > 0)]]
+        is_worn = np.isin(parts, surface.islands[~on_head])
+        is_worn &= parts != np.bincount(shown, minlength=1).argmax()
+        if (gape := _gape(picture, is_worn)) is not None:
+            return Marks(side.world(gape), eyes)
     forward, up = picture.places
     half = picture.depth.clip(0)
     is_front = picture.is_hit & (forward > 0) & (up < 0.1)
@@ -95,7 +101,7 @@ def guess_snout(view: View, on_head: Mask | None, eyes: Points | None = None) ->
     return Marks(side.world(np.array([corner, corner * (1, 1, -1), chin])), eyes)
 
 
-def _gape(picture: Picture) -> Points | None:
+def _gape(picture: Picture, is_worn: Mask) -> Points | None:
     """The corners and the chin of jaws that stand open, which make a sharp notch in the outline."""
     places, is_hit = np.stack(picture.places, axis=-1), picture.is_hit
     turns = np.linspace(0, 2 * np.pi, 24, endpoint=False)
@@ -113,6 +119,8 @@ def _gape(picture: Picture) -> Points | None:
     along, above = (places - corner) @ axis, (places - corner) @ (-axis[1], axis[0])
     is_lower = is_hit & (above < 0) & (above > -along)
     if along[is_lower].max(initial=0) < 0.2:
+        return None
+    if is_worn[picture.spots.triangles[is_lower]].mean() > 0.5:  # A collar makes a notch too.
         return None
     chin = places[is_lower][(along - 0.4 * above)[is_lower].argmax()]
     half = picture.depth[np.hypot(along, above) < 0.07].max()

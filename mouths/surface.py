@@ -77,14 +77,12 @@ def _firsts(places: Points) -> Indices:
 
 
 def _zipped(borders: Indices, places: Indices) -> Indices:
-    """For each vertex, the first that it is welded to. Parts that only touch stay apart."""
-    ends, count = places[borders], len(places)
-    pairs = np.minimum(*ends.T) * count + np.maximum(*ends.T)
-    _, pair_of, uses = np.unique(pairs, return_inverse=True, return_counts=True)
-    joined, welds = np.unique(borders[uses[pair_of] > 1]), np.arange(count)
-    _, firsts, place_of = np.unique(places[joined], return_index=True, return_inverse=True)
-    welds[joined] = joined[firsts[place_of]]
-    return welds
+    """For each vertex, the first that it is welded to. Lips or parts that only touch stay apart."""
+    borders = np.take_along_axis(borders, places[borders].argsort(axis=1), axis=1)
+    pairs = places[borders] @ np.array([len(places), 1])
+    _, firsts, pair_of = np.unique(pairs, return_index=True, return_inverse=True)
+    twins = np.column_stack([borders.ravel(), borders[firsts[pair_of]].ravel()])
+    return components(len(places), twins)
 
 
 def _twins(points: Points, borders: Indices) -> Indices:

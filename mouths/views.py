@@ -97,8 +97,10 @@ def views(
     front = min(level[:2], key=lambda each: -abs(each[1]) + 0.01 * abs(each).max())
     front = -front * np.copysign(1, front[1])
     side = np.cross(up, front)
-    # The last is a character that lies on its back, because its file had Y up.
-    for forward, top in ((front, up), (-front, up), (-side, up), (side, up), (up, -front)):
+    sides = [(front, up), (-front, up), (-side, up), (side, up)]
+    if np.ptp(surface.points @ front) > np.ptp(surface.points @ up):
+        sides.append((up, -front))  # It may lie on its back, because its file had Y up.
+    for forward, top in sides:
         axes = Frame.facing(np.zeros(3), forward, top).axes
         points = surface.points[slice(None) if on_head is None else on_head] @ axes.T
         highest, height = points[:, 1].max(), np.ptp(points[:, 1])

@@ -26,7 +26,9 @@ from ..workflows import add_mouth
 _NAMES = ("one corner of the mouth", "the other corner", "the chin", "one eye", "the other eye")
 _TWINS = (1, 0, 2, 4, 3)
 _COLOURS = ((1, 0.55, 0.1, 1),) * 3 + ((0.2, 0.75, 1, 1),) * 2
-_DOT_PIXELS, _GRAB_PIXELS = 5, 16
+_DOT_PIXELS, _GRAB_PIXELS = 3.5, 16
+_SENSOR_MM = 72
+"""The 3D View's, across its longer side."""
 
 
 class Marking:
@@ -123,18 +125,22 @@ class Marking:
         return middle, square if abs(square @ across) > 0.97 else across
 
     def _look_at(self, marks: Marks) -> None:
+        """Fill what the sidebar leaves of the view with the face."""
         view = self.area.spaces.active.region_3d
         frame = face_frame(self._surface, marks, self._uprights)
-        tall = (
-            1.3 * marks.width
-            if marks.eyes is None
-            else np.linalg.norm(marks.eyes[0] - frame.origin)
-        )
+        points = frame.local(np.array(self.points)) * frame.mm
         if view.view_perspective == "CAMERA":
             view.view_perspective = "PERSP"
-        view.view_location = frame.origin + 0.3 * tall * frame.axes[1]
+        covered = sum(each.width for each in self.area.regions if each.type == "UI")
+        covered *= bpy.context.preferences.system.use_region_overlap
+        free = max(min(self.region.width - covered, self.region.height), 100)
+        pixel = 1.75 * max(np.ptp(points, axis=0).max(), 1.2 * marks.width) / free
+        middle = (points.min(axis=0) + points.max(axis=0)) / 2
+        middle[0] += pixel * covered / 2
+        view.view_location = frame.origin + middle @ frame.axes
         view.view_rotation = Matrix(frame.axes.T.tolist()).to_quaternion()
-        view.view_distance = 6 * float(max(tall, marks.width))
+        longest = max(self.region.width, self.region.height)
+        view.view_distance = float(pixel * longest * self.area.spaces.active.lens / _SENSOR_MM)
 
     def _mouse(self, event: Any) -> Vector:
         return Vector((event.mouse_x - self.region.x, event.mouse_y - self.region.y))
@@ -162,7 +168,7 @@ class Marking:
         fan = [(0, n, n + 1) for n in range(1, len(ring) - 1)]
         for place, colour in zip(self._places(), _COLOURS, strict=False):
             for pixels, fill in (
-                ((_DOT_PIXELS + 1.5, (0, 0, 0, 1)), (_DOT_PIXELS, colour)) if place else ()
+                ((_DOT_PIXELS + 1, (0, 0, 0, 1)), (_DOT_PIXELS, colour)) if place else ()
             ):
                 shader.uniform_float("color", fill)
                 corners = (ring * pixels + place).tolist()

@@ -38,6 +38,8 @@ class Mouth:
     """(4, 3)"""
     width_mm: float = MOUTH_WIDTH_MM
     """What its width at rest counts as. Every other length is scaled to match."""
+    is_held_shut: bool = False
+    """Whether it is modelled wide open, and mouthClose was made to shut it for a whole take."""
 
     def marks(self, positions: NDArray[np.floating[Any]]) -> Points:
         """(..., 4, 3) in the face's axes, from the (..., 4, 3, 3) positions of `vertices`."""

@@ -34,6 +34,7 @@ _REFERENCE_GAP_MM = np.pad(
     REFERENCE.gap_effect_mm, (0, len(SOURCES) - len(REFERENCE.gap_effect_mm))
 )
 _JAW, _SHUT, _PUCKER = COLUMN["jawOpen"], COLUMN["PP"], COLUMN["mouthPucker"]
+_CLOSE = COLUMN["mouthClose"]
 _OPENERS = starting("mouthFunnel", "mouthLowerDown", "mouthUpperUp", "mouthShrugUpper", "noseSneer")
 _CLOSERS = starting("mouthClose", "mouthShrugLower", "mouthRoll", "mouthPress")
 _EMOTIONS, _EMOTION_MOUTHS = (
@@ -162,9 +163,16 @@ class Rig:
         self._enlarge(weights, (face.size / _USUAL_SIZE).clip(1, _MOST_GROWTH))
         opening_mm = self.gap_effect_mm[_FEELINGS].clip(_WIDEST_EMOTION_MM)
         weights[:, _FEELINGS] *= (_WIDEST_EMOTION_MM / opening_mm).clip(_LEAST_SHARE)
+        if self._is_held_shut:
+            shutting = self.rest_gap_mm / -self.gap_effect_mm[_CLOSE]
+            weights[:, _CLOSE] = (weights[:, _CLOSE] + shutting).clip(0, self._ceiling[_CLOSE])
         self.steer(weights, self._wanted_gap_mm(face, weights))
         values: Floats = (self.rest + weights @ self.gains).clip(*self.limits)
         return values
+
+    @property
+    def _is_held_shut(self) -> bool:
+        return bool(self.mouth and self.mouth.is_held_shut and self.gap_effect_mm[_CLOSE] < 0)
 
     def _enlarge(self, weights: Floats, growth: Floats) -> None:
         """Scale the vowels. What one has no room for goes to the other open ones, on top of it."""
@@ -242,7 +250,9 @@ class Rig:
         reference = REFERENCE.gap_mm(face.weights).clip(0)
         # In silence the lips return to their own rest, which may be parted.
         resting = face.visemes[:, VISEMES.index("sil")] * (1.1 - reference / _AJAR_MM).clip(0, 1)
-        own_rest_mm = resting * (self.rest_gap_mm - REFERENCE.rest_gap_mm)
+        own_rest_mm = (
+            resting * (self.rest_gap_mm - REFERENCE.rest_gap_mm) * (not self._is_held_shut)
+        )
         felt_mm = (weights[:, _FEELINGS] @ self.gap_effect_mm[_FEELINGS]).clip(0)
         free = (1 - face.closure) * (1 - face.visemes[:, VISEMES.index("FF")])
         own_rest_mm += felt_mm * free * (_AJAR_MM / reference.clip(_AJAR_MM))
@@ -253,7 +263,7 @@ class Rig:
         """Bring the gap to `wanted_mm`, by the means that change the face's look least."""
         effect, ceiling = self.gap_effect_mm, self._ceiling
         closers = [column for column in (*_CLOSERS, _SHUT) if effect[column] < -0.5]
-        pressers = [column for column in closers if column != COLUMN["mouthClose"]]
+        pressers = [column for column in closers if column != _CLOSE]
         openers = [column for column in (*_OPENERS, *VISEME_COLUMNS) if effect[column] > 0.5]
         grins, faces = (
             [n for n in each if effect[n] > 0.5] for each in (_EMOTION_MOUTHS, _EMOTIONS)

@@ -3,6 +3,7 @@
 python scripts/fit_reference_lips.py ict_head.npz
 """
 
+import re
 import sys
 
 import numpy as np
@@ -15,7 +16,7 @@ from lipwright.mouths.surface import Surface
 
 _CENTRES = 420
 _CORNERS_AND_CHIN = [54, 48, 8]
-_SMOOTHING = 0.02
+_SMOOTHING = 0.25
 
 
 def main(path: str) -> None:
@@ -51,10 +52,15 @@ def main(path: str) -> None:
 
     weights = influences(places[skin], centres, spreads).astype(float)
     wanted = moves[skin].reshape(len(skin), -1)
+    # The scanned head is a little lopsided, so it is fitted together with its mirror image.
+    other = {"Left": "Right", "Right": "Left"}
+    twins = [NAMES.index(re.sub("Left|Right", lambda side: other[side[0]], n)) for n in NAMES]
+    weights = np.vstack([weights, np.roll(weights, _CENTRES // 2, axis=1)])
+    wanted = np.vstack([wanted, (moves[skin][:, twins] * (-1, 1, 1)).reshape(len(skin), -1)])
     means = weights.T @ wanted / weights.sum(axis=0)[:, None]
     square = weights.T @ weights + _SMOOTHING * np.eye(_CENTRES)
     fitted = means + np.linalg.solve(square, weights.T @ (wanted - weights @ means))
-    errors = np.linalg.norm((weights @ fitted - wanted).reshape(len(skin), -1, 3), axis=2)
+    errors = np.linalg.norm((weights @ fitted - wanted).reshape(len(wanted), -1, 3), axis=2)
     print(f"Off by {errors.mean():.3f} mm on average, and by {np.quantile(errors, 0.999):.2f} mm")
 
     teeth = (parts == "teeth") & (sides < 0)

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import LipwrightError
-from ..mouths.guess import find_eyes, guess_marks, is_on_a_line
-from ..mouths.marks import Marks, face_frame
+from ..mouths.guess import find_eyes, guess_marks, is_on_a_line, made_symmetric
+from ..mouths.marks import Marks, boldness, face_frame
 from ..mouths.views import PIXELS, View, views
 from ..options.mouths import MARKS, MouthOptions
 from ..options.settings import Settings
@@ -63,13 +63,14 @@ def guessing(obj: Any) -> Task[Marks | None]:
         body = Body(meshes)
         if rig and (marks := kept_marks.measured(body, rig)):
             return marks
-        sides = list(views(body.surface, body.paint, body.on_head, body.uprights))
+        uprights = body.uprights
+        sides = list(views(body.surface, body.paint, body.on_head, uprights))
     for done, side in enumerate(sides):
         yield Progress(_LOOKING, done / len(sides), waiting=False)
         if marks := (yield from _tracked(side)):
-            return marks
+            return made_symmetric(marks, body.surface, uprights)
         for view in side:
-            if marks := guess_marks(view, body.on_head):
+            if marks := guess_marks(view, body.on_head, is_front=not done):
                 return marks
     return None
 
@@ -131,16 +132,15 @@ def _build(meshes: list[Any], marks: Marks, options: MouthOptions, speaker: Any)
     sources = {link.source for link in speaker.mapping.links} if speaker else set()
     lacks = speaker.lacks if speaker else ("blink", "smile")
     wanted = ["eye"] * ("blink" in lacks) + ["brow"] * ("browInnerUp" not in sources)
-    if options.blinks and wanted:
-        if marks.eyes is None:
-            body = builder.body
-            eyes = find_eyes(body.surface, body.paint, builder.frame, body.uprights)
-            marks = replace(marks, eyes=eyes)
-        if not builder.add_eyes(marks.eyes, wanted):
-            notices.append("No eyes were found, so there are no blinks. Put a mark on each eye.")
+    if marks.eyes is None:
+        body = builder.body
+        eyes = find_eyes(body.surface, body.paint, builder.frame, body.uprights)
+        marks = replace(marks, eyes=eyes)
+    if options.blinks and wanted and not builder.add_eyes(marks.eyes, wanted):
+        notices.append("No eyes were found, so there are no blinks. Put a mark on each eye.")
     kind = ""
     if not speaker or options.kind != "auto":
-        kind = builder.add_mouth(options)
+        kind = builder.add_mouth(options, boldness(marks, builder.frame))
     elif "smile" in lacks:
         builder.add_smile()
     building.finish(meshes)

@@ -102,7 +102,8 @@ def _noted_mouth(obj: Any, opened: Points) -> Mouth | None:
     if away.max() > 0.1 * np.linalg.norm(marks[2] - marks[3]):  # It has been sculpted since.
         return None
     corners, shares = vertices[:, None].repeat(3, axis=1), np.full((4, 3), 1 / 3)
-    return Mouth(np.reshape(noted["axes"], (3, 3)), corners, shares, noted["width_mm"])
+    axes = np.reshape(noted["axes"], (3, 3))
+    return Mouth(axes, corners, shares, noted["width_mm"], "ajar" in noted)
 
 
 def _at_the_mouth(rig: Rig, pose: _Pose, obj: Any, rest: Points, mouth: Mouth) -> list[int]:

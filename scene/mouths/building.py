@@ -17,7 +17,7 @@ from ...mouths.lips import Lips
 from ...mouths.marks import Marks, face_frame, snap
 from ...mouths.parting import part
 from ...mouths.parts import POSE, unit
-from ...mouths.seam import MIDDLE, Seam, find_seam
+from ...mouths.seam import MIDDLE, find_seam
 from ...mouths.surface import Surface
 from ...options.mouths import MouthOptions
 from ...rigs.mouth import Points
@@ -68,14 +68,16 @@ class Builder:
             self._add_keys(piece, {name: moves @ self.frame.axes.T for name, moves in own.items()})
         return any(eyes)
 
-    def add_mouth(self, options: MouthOptions) -> str:
+    def add_mouth(self, options: MouthOptions, boldness: float) -> str:
         """Returns its kind."""
         seam = find_seam(self.surface, self.chin, options.kind != "lips")
         kind = choose_kind(self.surface, seam) if options.kind == "auto" else options.kind
         if kind == "drawn":
-            self._draw(options)
+            self._draw(options, boldness)
         else:
-            self._part(seam, Jaw if kind == "jaw" else Lips)
+            parting = part(self.surface, seam, self.chin, self.body.on_head)
+            is_jaw = kind == "jaw"
+            self._part(Jaw(parting, self.chin) if is_jaw else Lips(parting, self.chin, boldness))
         return kind
 
     def add_smile(self) -> None:
@@ -92,10 +94,10 @@ class Builder:
     def _in_face(self, body: Body) -> Surface:
         return body.surface.moved(self.frame.local(body.surface.points))
 
-    def _draw(self, options: MouthOptions) -> None:
+    def _draw(self, options: MouthOptions, boldness: float) -> None:
         shown = self.body.shown()
         canvas = Canvas(self._in_face(shown), shown.paint)
-        decal, lips = canvas.mouth(self.chin, options)
+        decal, lips = canvas.mouth(self.chin, options, boldness)
         if cover := canvas.cover():
             add_decal("Mouth Cover", shown, self.frame, cover)
             shown = self.body.shown()
@@ -106,10 +108,8 @@ class Builder:
             if is_old[piece.vertices].any():
                 surgery.delete(piece.obj, is_old[piece.vertices])
 
-    def _part(self, seam: Seam, shaper: type[Lips] | type[Jaw]) -> None:
-        body = self.body
-        parting = part(self.surface, seam, self.chin, body.on_head)
-        kind = shaper(parting, self.chin)
+    def _part(self, kind: Lips | Jaw) -> None:
+        body, parting, seam = self.body, kind.parting, kind.parting.seam
         above = seam.fan.roll(np.zeros(1), seam.edges[0, [MIDDLE]] + 12, seam.front[[MIDDLE]])
         anchor = snap(self.surface, above, 200)[0]
         if isinstance(kind, Lips) and parting.is_bare:
@@ -153,6 +153,9 @@ class Builder:
                     each[2 + far] * (-1, 1, 1) for each in (rest, moves)
                 )
             self._note_lips(obj.data, obj, rest, moves, seam.fan.level(np.eye(3)).T)
+            if LIPS in obj.data and (seam.is_dent or seam.is_gaping):
+                parted = [seam.fan.level(each[0] - each[1])[1] for each in (rest, moves)]
+                obj.data[LIPS]["ajar"] = parted[0] / parted[1]
 
     def _add_keys(self, piece: Piece, shapes: dict[str, Any]) -> None:
         """Those that move something. They are in the face's own space."""

@@ -58,7 +58,7 @@ def add_decal(name: str, body: Body, frame: Frame, decal: Decal) -> Any:
     skin = _borrow(obj.data, body, decal.donors) if decal.donors else None
     finishes = dict.fromkeys(part.surfaces)
     _assign(obj.data, [skin if each == SKIN else material(each) for each in finishes], part)
-    if not obj.data.shape_keys:
+    if decal.donors:
         normals = body.normals(under) @ np.array(piece.obj.matrix_world)[:3, :3]
         obj.data.normals_split_custom_set_from_vertices(
             normals / np.linalg.norm(normals, axis=1)[:, None]
@@ -87,6 +87,8 @@ def material(finish: Finish, is_shaded: bool = False) -> Any:
     made[PART] = True
     made.diffuse_color = (*linear(finish.colour), 1)
     made.roughness, made.specular_intensity = finish.roughness, 0.5 * is_shaded
+    # The solid view gives all else a white sheen, which would turn the dark of a mouth grey.
+    made.metallic = linear(finish.colour).max() < 0.2
     if made.node_tree is None:
         made.use_nodes = True
     tree = made.node_tree

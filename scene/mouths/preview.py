@@ -10,6 +10,7 @@ from ...motion.performance import Floats
 from ...motion.sampling import ramp
 from ...motion.viseme_shapes import LOOKS
 from ...motion.visemes import VISEMES
+from ..characters.measure import LIPS
 from ..characters.members import PART, has_keys
 from .record import RECORD
 
@@ -36,6 +37,9 @@ def in_turn(seconds: float) -> tuple[str, Floats]:
 def show(meshes: list[Any], weights: Floats) -> None:
     """Only the shape keys that were added are set."""
     parts = [child for obj in meshes for child in obj.children if PART in child]
+    if weights.any():  # A mouth that is modelled open is first shut, as it is in a take.
+        ajar = max(obj.data.get(LIPS, {}).get("ajar", 0) for obj in meshes)
+        weights = weights + pose({"mouthClose": ajar})
     for obj in filter(has_keys, [*meshes, *parts]):
         own = SHAPES if PART in obj else obj.data.get(RECORD, {}).get("shapes", ())
         for key in obj.data.shape_keys.key_blocks:

@@ -11,7 +11,7 @@ import bmesh
 import numpy as np
 from mathutils import Vector
 
-from ...mouths.inside import LINING, Bag
+from ...mouths.inside import INNER_LIP, LINING, Bag
 from ...mouths.parting import SIDE, Cut
 from ...mouths.surface import Mask
 from ...rigs.mouth import Points
@@ -53,6 +53,7 @@ def open_mouth(
             for vertex in rim:
                 vertex[added] = 1
         if rim:
+            mesh.materials.append(material(INNER_LIP))
             _add_bag(edit, rim, bagging, slot)
     layer = mesh.attributes[_BINDING]
     binding = read(layer.data, "vector", 3).astype(float)
@@ -117,7 +118,7 @@ def _cut(edit: Any, cut: Cut, bound: Any) -> list[Any]:
     places = {vertex.co[:] for edge in edges for vertex in edge.verts}
     bmesh.ops.split_edges(edit, edges=edges)
     rim = list(dict.fromkeys(v for face in faces for v in face.verts if v.co[:] in places))
-    for vertex in rim:
+    for vertex in dict.fromkeys([*rim, *filter(lambda each: each.is_valid, seam)]):
         own = {sides.get(face, 0) for face in vertex.link_faces}
         vertex[bound][SIDE] = sum(own)
     return rim
@@ -145,12 +146,13 @@ def _add_bag(edit: Any, rim: list[Any], bagging: Bagging, slot: int) -> None:
     for edge in edges:
         loop = edge.link_loops[0]
         start, end = loop, loop.link_loop_next
+        edge.smooth = False
         if crease is not None:
             edge[crease] = 1
         for n in range(len(rings) - 1):
             corners = [(n, end), (n, start), (n + 1, start), (n + 1, end)]
             face = edit.faces.new([rings[ring][each.vert] for ring, each in corners], loop.face)
-            face.material_index = slot if n else loop.face.material_index
+            face.material_index = slot if n else slot + 1
             for corner, (_, old) in enumerate(corners):
                 face.loops[corner].copy_from(old)  # This invalidates the loop's Python object.
                 if normals is not None:

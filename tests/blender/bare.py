@@ -10,7 +10,7 @@ from lipwright.scene.characters.files import open_scene
 from lipwright.scene.characters.measure import coordinates
 from lipwright.scene.mouths.body import likeliest_mesh
 
-SUZANNE_MARKS = np.array([(0.11, -0.735, -0.73), (-0.11, -0.735, -0.73), (0, -0.66, -0.97)])
+SUZANNE_MARKS = np.array([(0.105, -0.725, -0.77), (-0.105, -0.725, -0.77), (0, -0.61, -0.965)])
 
 
 def names(shared):
