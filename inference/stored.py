@@ -16,7 +16,7 @@ import numpy as np
 import safetensors
 from numpy.typing import NDArray
 
-from ..errors import LipwrightError, refuse_newer
+from ..errors import LipwrightError, damaged, refuse_newer
 from ..motion.performance import Floats
 
 FOLDER = Path(__file__).parents[1] / "weights"
@@ -92,7 +92,3 @@ def checksum(tensors: Mapping[str, Array]) -> int:
     for name in sorted(tensors):
         total = zlib.crc32(tensors[name].data, total)
     return total
-
-
-def damaged(path: Path) -> LipwrightError:
-    return LipwrightError(f"{path} is missing or damaged. Install Lipwright again.")

@@ -14,6 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ..errors import refuse_newer
+from ..motion.archives import read_shipped
 from ..motion.performance import RATE, Floats
 from .phones.hmm import Logs, Nodes
 from .rates import FRAME_SAMPLES, SAMPLE_RATE
@@ -59,9 +60,9 @@ def prints_of(samples: Floats, pieces: list[Nodes]) -> Floats:
 
 def voices_of(prints: Floats, pieces: list[Nodes], fewest: int, most: int) -> Nodes:
     """Which voice says each piece. There are as many as stand apart, from `fewest` to `most`."""
-    with np.load(PATH) as stored:
-        refuse_newer(PATH, int(stored["version"]), FORMAT_VERSION)
-        points = (prints - prints.mean(axis=0)) @ stored["scaling"]
+    stored = read_shipped(PATH)
+    refuse_newer(PATH, int(stored["version"]), FORMAT_VERSION)
+    points = (prints - prints.mean(axis=0)) @ stored["scaling"]
     seconds = np.array([len(piece) for piece in pieces]) / RATE
     pauses = np.array([after[0] - before[-1] for before, after in pairwise(pieces)])
     costs = np.where(pauses > _PAUSE_FRAMES, _CHANGE_COST, _IN_PHRASE_COST)

@@ -6,12 +6,13 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import LipwrightError, refuse_newer
+from ..errors import LipwrightError, damaged, refuse_newer
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -35,3 +36,12 @@ def opened(data: bytes, name: object, newest: int, remedy: str) -> Iterator[tupl
             yield header, arrays
     except DAMAGE as error:
         raise LipwrightError(f"{name} is damaged. {remedy}") from error
+
+
+def read_shipped(path: Path) -> dict[str, NDArray[Any]]:
+    """All of an npz that comes with Lipwright. Reading an array checks its checksum."""
+    try:
+        with np.load(path) as arrays:
+            return dict(arrays)
+    except (OSError, *DAMAGE) as error:
+        raise damaged(path) from error

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import refuse_newer
+from .archives import read_shipped
 from .performance import Floats
 
 FORMAT_VERSION = 1
@@ -71,8 +72,7 @@ class TextTower:
 
 @cache
 def load(path: Path = PATH) -> TextTower:
-    with np.load(path) as stored:
-        arrays = dict(stored)
+    arrays = read_shipped(path)
     refuse_newer(path, int(arrays.pop("version")), FORMAT_VERSION)
     words = arrays.pop("words").tobytes().decode().split()
     return TextTower({word: row for row, word in enumerate(words)}, arrays)

@@ -20,6 +20,7 @@ from lipwright.inference.networks.graphs import GRAPHS, KINDS
 from lipwright.inference.networks.weights import as_module
 from lipwright.inference.stored import FOLDER
 from lipwright.inference.windows import Capacity, Windows
+from lipwright.motion import text_tower
 from lipwright.motion.lips import REFERENCE
 from lipwright.options.settings import Settings
 
@@ -92,6 +93,14 @@ def test_a_file_whose_second_half_is_zeroed_is_named(file, tmp_path):
     (folder / file).write_bytes(data[: len(data) // 2].ljust(len(data), b"\0"))
     with pytest.raises(LipwrightError, match=rf"{(folder / file).stem}\.\w+ is missing or damaged"):
         Engine("cpu", weights_folder=folder).perform(np.ones(800, np.float32), Settings())
+
+
+def test_a_damaged_table_of_weights_is_named(tmp_path):
+    data = bytearray(text_tower.PATH.read_bytes())
+    data[len(data) // 2] ^= 1
+    (path := tmp_path / "directions.npz").write_bytes(data)
+    with pytest.raises(LipwrightError, match=r"directions\.npz is missing or damaged"):
+        text_tower.load(path)
 
 
 def test_the_take_is_the_same_on_any_number_of_cores(line, monkeypatch):

@@ -15,9 +15,9 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import LipwrightError
+from ...errors import LipwrightError, damaged
 from ...motion.performance import Floats
-from ..stored import FOLDER, INT8, Weights, damaged
+from ..stored import FOLDER, INT8, Weights
 from ..windows import Capacity
 
 # Unless this is set when it is imported, ONNX Runtime sends usage reports to Microsoft.

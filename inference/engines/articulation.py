@@ -150,7 +150,7 @@ def _closure(posteriors: Floats, gap_mm: Floats) -> Floats:
     # The lips part as b and m end, and the second half of a p is its burst.
     held = posteriors[:, states_of("B", "M")[1::2]].sum(axis=1)
     shut = posteriors[:, states_of(*BILABIALS)[::2]].sum(axis=1)
-    shut += np.minimum(held, np.append(held[1:], 0))
+    shut += np.minimum(held, np.append(held[1:], np.float32(0)))
     shut *= np.exp((_NEAR_MM - gap_mm) / _NEAR_SPREAD_MM).clip(0.5, 6)
     reach = len(_CLOSURE_FALL) - 1
     sure = np.concatenate([[0] * reach, ramp(shut, *_SURE), [0] * reach])

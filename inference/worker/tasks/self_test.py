@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ....errors import LipwrightError
+from ....motion.archives import read_shipped
 from ....motion.lips import REFERENCE
 from ....options.settings import OPTIONS
 from ...backends.onnx import read_graph
@@ -15,6 +16,8 @@ _LEAST_OPENING_MM = 6
 def run(job: Job) -> None:
     for path in FOLDER.glob("*.safetensors"):
         read_weights(path)
+    for path in FOLDER.glob("*.npz"):
+        read_shipped(path)
     for path in FOLDER.glob("*/*.onnx"):
         read_graph(path)
     job.engine.backend.try_card()
