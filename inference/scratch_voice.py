@@ -38,14 +38,15 @@ def read_aloud(passages: list[Passage], language: str) -> bytes:
     for passage in passages:
         if passage.speaker:
             variant = speakers.setdefault(passage.speaker.casefold(), len(speakers))
-        voice = f"{voices_of(languages[0])[0]}+{_VARIANTS[variant % len(_VARIANTS)]}"
-        said = _said(passage, languages[0], voice, _WORDS_PER_MINUTE)
+        own = _language_of(passage, languages[0], may_guess=language == "auto")
+        voice = f"{voices_of(own)[0]}+{_VARIANTS[variant % len(_VARIANTS)]}"
+        said = _said(passage, own, voice, _WORDS_PER_MINUTE)
         wait = _silence(_TURN_SECONDS if sound else _EDGE_SECONDS)
         if passage.seconds:
             start, end = (len(_silence(each)) for each in passage.seconds)
             if len(said) > end - start:
                 speed = _WORDS_PER_MINUTE * len(said) // max(end - start, 1)
-                said = _said(passage, languages[0], voice, min(speed, _FASTEST))
+                said = _said(passage, own, voice, min(speed, _FASTEST))
             wait = bytes(max(start - len(sound), 0))
         sound += wait + said
     file = io.BytesIO()
@@ -53,6 +54,12 @@ def read_aloud(passages: list[Passage], language: str) -> bytes:
         writer.setparams((1, 2, espeak.SAMPLE_RATE, 0, "NONE", ""))
         writer.writeframes(sound + _silence(_EDGE_SECONDS))
     return file.getvalue()
+
+
+def _language_of(passage: Passage, usual: str, may_guess: bool) -> str:
+    """A speech that cannot be in the script's language is read in its own, and not spelled out."""
+    likely = languages_of(passage.spoken) if may_guess else []
+    return usual if usual in likely or not likely else likely[0]
 
 
 def _said(passage: Passage, language: str, voice: str, words_per_minute: int) -> bytes:

@@ -218,6 +218,13 @@ def test_a_scratch_voice_keeps_to_the_times_of_subtitles(engine, spoken):
     assert words[-1].end < 3.7
 
 
+def test_a_scratch_voice_reads_each_speech_in_its_own_language(engine, spoken):
+    script = "ADA: Hello, my friend.\nIVAN: Привет, мой друг.\nKEN: こんにちは、みなさん。"
+    samples = spoken(script)
+    assert len(samples) < 8 * SAMPLE_RATE
+    assert [turn[2] for turn in turns_of(engine, samples, script)] == ["ADA", "IVAN", "KEN"]
+
+
 @pytest.mark.parametrize("language", ["es", "fr", "ru", "hi", "ja", "zh"])
 def test_real_speech_takes_its_own_script_and_no_other(engine, shared, language):
     folder = shared / "corpus" / "speech"
