@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from ..motion import manners
 from ..motion.clips import Clip, MixedClip
 from ..motion.formats import importer
 from ..motion.performance import Performance
@@ -22,7 +21,7 @@ def hear(row: Row) -> Performance:
 def mixed(row: Row, fps: float, heard: Performance | None = None) -> tuple[MixedClip, RowResult]:
     """The row's line, standing alone."""
     clip = MixedClip(heard or hear(row), fps, row.settings)
-    return clip, RowResult.heard(row, clip.performance, manners.notices(row.settings.direction))
+    return clip, RowResult.heard(row, clip.performance)
 
 
 def write_curves(target: Target, path: Path, clip: Clip) -> None:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from ..common.outputs import identity
 from ..errors import LipwrightError
+from ..motion import manners
+from ..motion.formats import importer
 from ..motion.performance import Performance
 from ..options.exports import DEFAULT_FPS, FLAME_FORMAT, SCENE_FORMATS, SHOT_FORMATS, check_fps
 from ..options.given import Given, Options
@@ -38,7 +40,9 @@ class Target:
         if self.clips and self.format in SHOT_FORMATS:
             raise LipwrightError(f"A .{self.format} holds no clips. Leave out --clips.")
         if self.format in SCENE_FORMATS and not self.scene:
-            raise LipwrightError(f"A .{self.format} needs a character. Give the scene that has it.")
+            raise LipwrightError(
+                f"A .{self.format} needs a character. Give its file with --scene, or in the sheet."
+            )
         if self.format == FLAME_FORMAT and not self.flame_model:
             raise LipwrightError(f"{FLAME_FORMAT} is fitted to a FLAME model. Give --flame-model.")
 
@@ -69,6 +73,14 @@ class Row:
     @property
     def is_shot(self) -> bool:
         return is_shot(self.audio)
+
+    @property
+    def notices(self) -> list[str]:
+        """Of what was given and changes nothing."""
+        is_given = "transcript" in self.given and self.settings.transcript
+        unused = f"The script was not used, since {self.audio.name} is not a sound. Leave it out."
+        has_no_sound = self.is_shot or importer(self.audio)
+        return [unused] * bool(is_given and has_no_sound) + manners.notices(self.settings.direction)
 
     @property
     def changes(self) -> Given:
@@ -110,7 +122,7 @@ class RowResult:
             seconds=round(performance.seconds, 3),
             confidence=round(performance.confidence, 3),
             flags=[name for name, applies in doubts.items() if applies],
-            notices=list(dict.fromkeys([*performance.notices, *notices])),
+            notices=list(dict.fromkeys([*performance.notices, *row.notices, *notices])),
         )
 
 

@@ -239,7 +239,8 @@ class _Timeline(_Maker):
         elif kind == "mp4":
             write_mp4(self._scene, path.absolute())
         else:  # So Blender's importers put each key back on its frame.
-            models.write_scene(self._scene, path, kind, zero=int(kind == "fbx"))
+            cast = [each.character for each in speakers(self._scene)]
+            models.write_scene(self._scene, path, kind, int(kind == "fbx"), cast)
 
     def _add_shot(self, row: Row) -> RowResult:
         """Export a shot's own takes. Its confidence is that of its most doubtful line."""
@@ -254,6 +255,7 @@ class _Timeline(_Maker):
             seconds=round(sum(each.seconds or 0 for each in heard), 3),
             confidence=min((each.confidence or 0 for each in heard), default=1),
             flags=sorted({flag for each in heard for flag in each.flags}),
+            notices=row.notices,
         )
 
 

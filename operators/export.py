@@ -37,7 +37,7 @@ class LIPWRIGHT_OT_export(Browsing, Reporting, bpy.types.Operator):
     )
     only_chosen: BoolProperty(
         name="Only the Chosen Character",
-        description="Leave out the takes of all but the character in the Lip Sync panel",
+        description="Leave out everything but the character in the Lip Sync panel",
     )
     with_sound: BoolProperty(
         name="Sound", description="Write a WAV beside it that starts when it does", default=True

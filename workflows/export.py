@@ -58,7 +58,7 @@ def export(
     """Write the scene's takes as they play: all the files, or none. The scene is left as it was.
 
     The ending of `path` gives the format, and `format` chooses among those that share one. With
-    `clips`, each line is a clip of its own name. With `character`, the others' takes are left out.
+    `clips`, each line is a clip of its own name. With `character`, all else is left out.
     """
     path = Path(path)
     kind = format_of(path, format)
@@ -78,7 +78,7 @@ def export(
         check_playable(speaker.character)
     encoder = None if kind in MODEL_FORMATS else curve_format(kind, flame_model, flame_vertices)
     plan = _Plan(scene, path, kind, encoder, rate, cast, [])
-    outputs = list(plan.clips() if clips else plan.whole())
+    outputs = list(plan.clips() if clips else plan.whole(with_set=not character))
     outputs += (plan.line_sounds() if clips else plan.whole_sound()) if with_sound else []
     _check(outputs, overwrite)
     with ExitStack() as stack:
@@ -98,7 +98,7 @@ class _Plan:
     cast: list[Speaker]
     notices: list[str]
 
-    def whole(self) -> Iterator[_Output]:
+    def whole(self, with_set: bool) -> Iterator[_Output]:
         scene, first, last = self.scene, self.scene.frame_start, self.scene.frame_end
         for speaker, line in self._lines():
             if not first <= line.clock.frames[0] <= line.clock.frames[-1] <= last + 1:
@@ -107,7 +107,9 @@ class _Plan:
                     f"frames, {first} to {last}, and is cut. Widen that range, or export clips."
                 )
         if not self.encoder:
-            yield _Output(self.path, partial(models.write_scene, scene, kind=self.kind, zero=first))
+            cast = [speaker.character for speaker in self.cast]
+            about: Any = {"kind": self.kind, "zero": first, "cast": cast, "with_set": with_set}
+            yield _Output(self.path, partial(models.write_scene, scene, **about))
         for speaker in self.cast if self.encoder else ():
             clip = PlayedClip(speaker, first, last, self.fps)
             yield self._curves(self._named(self.path.stem, speaker, len(self.cast) > 1), clip)

@@ -1,6 +1,6 @@
 """The files that hold meshes as well as motion. The animator's scene is left as it was."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,17 @@ from .gltf import write_glb
 _WRITERS = {"glb": write_glb, "fbx": write_fbx}
 
 
-def write_scene(scene: Any, path: Path, kind: str, zero: int) -> None:
-    """Write the scene with one animation over its frame range, whose time 0 is the frame `zero`."""
+def write_scene(
+    scene: Any, path: Path, kind: str, zero: int, cast: Sequence[Character], with_set: bool = True
+) -> None:
+    """Write the scene with one animation over its frame range, whose time 0 is the frame `zero`.
+
+    The file holds the `cast`, and `with_set` everything else that a render would show.
+    """
     cut = Cut(scene.name, scene.frame_start, scene.frame_end, min(zero, scene.frame_start))
-    with doubled(scene, rendered(scene)) as doubles:
+    visible = rendered(scene)
+    shown = [*(visible if with_set else ()), *(o for each in cast for o in _shown(each, visible))]
+    with doubled(scene, list(dict.fromkeys(shown))) as doubles:
         doubles.scene.frame_set(cut.first)
         _WRITERS[kind](doubles, path.absolute(), [cut], False)
 
@@ -32,10 +39,12 @@ def write_clips(
 ) -> None:
     """The character alone, with an animation of each name."""
     members, rests = character.members, face_controls(character)
-    visible = set(rendered(scene))
-    shown = [each for each in members if each in visible]
-    if not any(each.type == "MESH" for each in shown):
-        shown = members
-    with doubled(scene, shown, members) as doubles:
+    with doubled(scene, _shown(character, rendered(scene)), members) as doubles:
         cuts = lay_out(doubles, members, rests, motions, fps)
         _WRITERS[kind](doubles, path.absolute(), cuts, True)
+
+
+def _shown(character: Character, visible: Sequence[Any]) -> list[Any]:
+    """Its parts that a render would show. One that is hidden altogether is wanted all the same."""
+    shown = [each for each in character.members if each in visible]
+    return shown if any(each.type == "MESH" for each in shown) else list(character.members)

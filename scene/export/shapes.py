@@ -36,7 +36,7 @@ def take_shapes(doubles: Doubles, only_modified: bool = False) -> list[Shapes]:
     A mesh that clings to a keyed one, as brows or a beard may, gets that one's shapes.
     """
     scene = doubles.scene
-    hosts = {obj: _hosts(obj) for obj in scene.objects if obj.type == "MESH"}
+    hosts = {obj: _hosts(obj) for obj in scene.objects if _has_vertices(obj)}
     chosen = [obj for obj in hosts if hosts[obj] and (not only_modified or _is_modified(obj))]
     frames = np.arange(scene.frame_start, scene.frame_end + 1)
     played = {
@@ -62,6 +62,10 @@ def take_shapes(doubles: Doubles, only_modified: bool = False) -> list[Shapes]:
     for shapes in found:
         _make_plain(shapes, evaluated[shapes.obj][0] if shapes.obj in evaluated else None)
     return found
+
+
+def _has_vertices(obj: Any) -> bool:
+    return obj.type == "MESH" and len(obj.data.vertices) > 0
 
 
 def _keys(obj: Any) -> list[Any]:

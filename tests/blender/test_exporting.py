@@ -103,6 +103,29 @@ def test_a_sound_that_the_character_speaks_already_is_exported_from_that_take(
     assert max(calmer) > 0.6
 
 
+def test_a_shot_is_told_what_changes_nothing_in_it(ada, tmp_path, capsys):
+    options = "--out", tmp_path, "--direction", "banana", "--transcript", "Ah, you found me"
+    assert run("export", save(tmp_path / "shot.blend"), *options) == 0
+    told = capsys.readouterr().err
+    assert (told.count("script was not used"), told.count('"banana" was not understood')) == (1, 1)
+
+
+def test_a_scene_holds_its_speakers_though_hidden_or_else_only_the_chosen_one(
+    ada, scene, sound, tmp_path
+):
+    def exported(**options):
+        export(scene, tmp_path / "a.glb", **options)
+        nodes = Glb.from_bytes((tmp_path / "a.glb").read_bytes()).document["nodes"]
+        return sorted(node["name"] for node in nodes)
+
+    api.speak_file(scene, add_puppet("Bob"), sound, 50)
+    add_puppet("Extra")
+    ada.hide_render = add_puppet("Stand-in").hide_render = True
+    assert exported() == ["Ada", "Bob", "Extra"]
+    assert exported(character=ada) == ["Ada"]
+    assert jaw_in(tmp_path / "a.glb")[29] == pytest.approx(POLISHED, abs=0.001)
+
+
 def test_clips_that_are_stored_and_clips_that_are_new_share_a_file(ada, line, tmp_path):
     save(tmp_path / "shot.blend")
     rows = [f"{each},a.glb,shot.blend" for each in ("ah.wav", line)]

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from cast import TO_BLENDER
 from mathutils import Quaternion
+from mathutils.kdtree import KDTree
 from stage import gaps_mm, key_shape, line_samples, write_wav
 
 from lipwright import api
@@ -60,8 +61,11 @@ def farthest_mm(points, frame, meshes):
         local = coordinates(obj.evaluated_get(depsgraph).data.vertices)
         own.append(local @ matrix[:3, :3].T + matrix[:3, 3])
     own, points = np.concatenate(own), np.array(points) @ TO_BLENDER
-    squares = (points**2).sum(1)[:, None] - 2 * points @ own.T + (own**2).sum(1)
-    return 1000 * np.sqrt(squares.min(axis=1).clip(0).max())
+    tree = KDTree(len(own))
+    for number, point in enumerate(own.tolist()):
+        tree.insert(point, number)
+    tree.balance()
+    return 1000 * max(tree.find(point)[2] for point in points.tolist())
 
 
 def direct(scene, face, sound, shape):
