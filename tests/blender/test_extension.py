@@ -53,13 +53,6 @@ def test_the_zip_is_small_asks_for_no_network_and_holds_nothing_of_the_checkouts
     assert not [name for name in names if name.startswith((".", "tests/")) or name.endswith(".pyc")]
 
 
-def test_no_installed_path_nears_the_limit_of_windows(installed):
-    usual = r"C:\Users\Firstname Lastname\AppData\Roaming\Blender Foundation\Blender\4.5"
-    paths = (str(each.relative_to(installed)) for each in installed.rglob("*"))
-    longest = max((each for each in paths if "manylinux" not in each), key=len)
-    assert len(rf"{usual}\{longest}") <= 200, longest
-
-
 def test_the_installed_zip_generates_and_its_file_plays_with_no_add_on(
     installed, head_file, line, tmp_path
 ):
@@ -121,3 +114,11 @@ assert_speaks(bpy.data.objects["Demo Head"], 300)
 """
     blender(installed, ENABLE + script)
     assert [each.name for each in own.iterdir()] == ["kept"]
+
+
+def test_no_installed_path_nears_the_limit_of_windows(installed):
+    """It comes last, so that the bytecode which the worker has written counts too."""
+    usual = r"C:\Users\Firstname Lastname\AppData\Roaming\Blender Foundation\Blender\4.5"
+    paths = (str(each.relative_to(installed)) for each in installed.rglob("*"))
+    longest = max((each for each in paths if "manylinux" not in each), key=len)
+    assert len(rf"{usual}\{longest}") <= 200, longest
