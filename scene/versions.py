@@ -38,8 +38,8 @@ def shift(strip: Strip, frames: float) -> None:
 
 
 def reload(strip: Strip) -> None:
-    """Make an untrimmed strip as long as its source."""
-    setattr(strip, _STRIP_NUMBERS[1], 0)
+    """Make a strip with no trim at its end reach the end of its source."""
+    setattr(strip, _STRIP_NUMBERS[1], getattr(strip, _STRIP_NUMBERS[1]))
 
 
 def handles(strip: Strip) -> tuple[int, int]:

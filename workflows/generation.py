@@ -70,7 +70,8 @@ def _measuring(listening: Task[Any], requests: Sequence[GenerateRequest]) -> Tas
             if progress.waiting and left:
                 request = left.pop()
                 character = takes.speaker(request.scene, request.character)
-                character.for_settings(request.options.settings).measure()
+                with SESSION.during("is_keying"):
+                    character.for_settings(request.options.settings).measure()
             yield progress
 
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from ..errors import LipwrightError
 from ..motion.performance import LONGEST_HOURS, Performance
+from ..motion.spans import spans_of
 from ..motion.splice import excerpt
 from ..options.given import Given, Options
 from ..options.settings import Settings
@@ -286,6 +287,10 @@ class Listener:
             if each.id in ids or (each.sound == line.sound and each.id not in self._tagged)
         ]
         origins = self.origins[line.id] = []
+        pieces = self._other_pieces(former) if former and former.sound != line.sound else []
+        for piece in pieces:  # In another reading, words cross the cuts.
+            assert former is not None
+            former = retakes.with_work_in(former, piece, spans_of(piece.clock.heard))
         for source in ([former] if former else []) + list(filter(_is_whole, waiting)):
             origins.append(Origin(source, retake := Retake.between(source, line)))
             line = with_turns(line, source, retake) if source is former else line
@@ -299,6 +304,7 @@ class Listener:
                 line = _with_redo(line, redo)
             if source is not former or not is_same:
                 self._left[source.id, source.sound] = replace(left, redos=tuple(lost))
+        origins += [Origin(piece, origins[0].retake) for piece in pieces]
         if not former:
             self._new.add(line.id)
         return self._joined(line, former) if former and former.sound == line.sound else line
@@ -306,15 +312,19 @@ class Listener:
     def _joined(self, line: Line, former: Line) -> Line:
         """A piece of a cut strip that is drawn out over another's words gets the work on those."""
         seconds, (start, end) = retakes.gained(line, former), line.clock.heard
-        pieces = [e for e in self.former if len(seconds) and retakes.is_other_piece(e, former)]
+        pieces = self._other_pieces(former) if len(seconds) else []
         # Each has a copy of what was done before the cut, so the nearest has the last word.
         pieces.sort(key=lambda each: -abs(np.mean(each.clock.heard) - np.mean(seconds)))
-        for piece in (each for each in pieces if each is not former and not each.damage):
+        for piece in pieces:
             line = retakes.with_work_in(line, piece, seconds)
             self.origins[line.id].append(Origin(piece))
             if start - 0.05 < piece.clock.heard[0] and piece.clock.heard[1] < end + 0.05:
                 self._absorbed.add(piece.id)
         return line
+
+    def _other_pieces(self, line: Line) -> list[Line]:
+        others = (each for each in self.former if each.id != line.id and not each.damage)
+        return [each for each in others if retakes.is_other_piece(each, line)]
 
     def _redo_range(self, first: int, last: int, strength: float | None) -> Task[None]:
         """The options that were changed for it do not make the lines stale."""

@@ -26,7 +26,7 @@ _APART_FRAMES = (_LINE_SECONDS + 1) * FPS
 def run(bench: Bench) -> None:
     lipwright.register()
     rows = [*_many_lines(bench), *_many_characters(bench)]
-    for seconds in (60, 60 * bench.minutes):
+    for seconds in sorted({60, 60 * bench.minutes}):
         rows += _long_line(bench, seconds)
     print_table(["In processor time", "The call", "Blender's next update"], rows)
 
@@ -34,15 +34,15 @@ def run(bench: Bench) -> None:
 def _cost(job: Callable[[], object]) -> tuple[float, float]:
     """Processor seconds, the worker's too, of the job and of the scene's update after it."""
 
-    def now() -> float:
-        workers = psutil.Process().children(recursive=True)
-        return time.process_time() + sum(sum(each.cpu_times()[:2]) for each in workers)
+    def workers() -> float:
+        return sum(sum(each.cpu_times()[:2]) for each in psutil.Process().children(recursive=True))
 
-    started = now()
+    worked, started = workers(), time.process_time()
     job()
-    done = now()
+    done = time.process_time()
     bpy.context.view_layer.update()
-    return done - started, now() - done
+    updating = time.process_time() - done
+    return done - started + workers() - worked, updating
 
 
 def _median(costs: list[tuple[float, float]]) -> tuple[float, float]:
@@ -63,7 +63,10 @@ def _many_lines(bench: Bench) -> list[list[str]]:
         stage.clear()
     for number, sound in enumerate(bench.new_sounds(_LINE_SECONDS, _LINES + _RUNS // 2)):
         where = stage.scene, stage.character, sound, 1 + number * _APART_FRAMES
-        costs.append(_cost(lambda where=where: api.speak_file(*where)))
+        if number < _LINES - _RUNS:  # As in a script, which leaves the scene to update at its end.
+            api.speak_file(*where)
+        else:
+            costs.append(_cost(lambda where=where: api.speak_file(*where)))
     return _growth(bench, f"Line {_LINES}", _median(firsts), _median(costs[-_RUNS:]))
 
 
@@ -98,14 +101,14 @@ def _long_line(bench: Bench, seconds: int) -> list[list[str]]:
     def drag(run: int) -> None:
         """As in a window, whose timer keys the other frames once the drag has ended."""
         with SESSION.during("is_quiet"):
-            stage.options.jaw = 0.9 - run / 10
+            stage.options.style_strength = 1.1 + run / 10  # It moves nearly every curve.
         following.follow_in_view(take)
 
     costs = {"A correction": _median([_cost(lambda n=n: correct(n)) for n in range(_RUNS)])}
     stage.scene.frame_current = seconds * FPS // 2
     with SESSION.during("is_keying"):
         costs["A slider, in view"] = _median([_cost(lambda n=n: drag(n)) for n in range(_RUNS)])
-    costs["A slider, all frames"] = _cost(lambda: api.rekey(*who, jaw=1))
+    costs["A slider, all frames"] = _cost(lambda: api.rekey(*who, style_strength=1))
     for name, most in {
         "A slider, in view": 0.03 if seconds == 60 else 0.1,
         "A correction": 0.1,

@@ -11,7 +11,7 @@ import numpy as np
 from ...rigs.families import Holder
 from ...rigs.mapping import Control
 from .controls import bone_path, custom_path, key_control
-from .measure import coordinates
+from .measure import key_points
 from .members import has_keys
 from .memory import remembered
 from .vrm import expressions
@@ -62,8 +62,8 @@ def _travels(mesh: Any) -> dict[str, float]:
     keys, bases, found = mesh.shape_keys.key_blocks, {}, []
     for key in keys:
         if key.relative_key not in bases:
-            bases[key.relative_key] = coordinates(key.relative_key.points)
-        moves = coordinates(key.points)
+            bases[key.relative_key] = key_points(key.relative_key)
+        moves = key_points(key)
         moves -= bases[key.relative_key]
         found.append(float(max(moves.max(initial=0), -moves.min(initial=0))))
     least = _EMPTY_SHARE * float(np.median([each for each in found if each] or [0]))

@@ -1,8 +1,10 @@
 """Measuring what a character's own controls do to its lips."""
 
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import bpy
@@ -14,6 +16,7 @@ from ...rigs.rig import Rig
 from ...rigs.sources import COLUMN
 from ...rigs.witness import Witness
 from ..fcurves.actions import places
+from ..session import SESSION
 from .controls import Property, restoring, update
 from .members import has_keys
 
@@ -24,6 +27,7 @@ _TYPICAL_WEIGHT = 0.4
 """A bone moves a lip along an arc, so it is measured where speech takes it."""
 _EYE_LINE = 1.2
 """In widths of the mouth, above it."""
+_MOUTHS_KEPT = 64
 _SLOW_MODIFIERS = {"SUBSURF", "MULTIRES", "PARTICLE_SYSTEM", "CLOTH", "SOFT_BODY", "NODES"}
 _HOLDERS = {"SCENE", "COLLECTION", "MESH", "KEY", "ARMATURE", "SCREEN", "WINDOWMANAGER"}
 _REST_POSE = {
@@ -54,9 +58,10 @@ def calibrate(rig: Rig, targets: Sequence[Property], members: list[Any]) -> Rig:
             if rest.shape == opened.shape and (rest != opened).any()
         ]
         # Teeth and beards open too, but of all that moves, the skin has the most surface.
-        moving.sort(key=lambda each: (LIPS in each[0].data, _moving_area(each)), reverse=True)
+        if len(moving) > 1:
+            moving.sort(key=lambda each: (LIPS in each[0].data, _moving_area(each)), reverse=True)
         for obj, rest, opened, triangles in moving[:2]:
-            if mouth := _noted_mouth(obj, opened) or find_mouth(rest, opened, triangles):
+            if mouth := _noted_mouth(obj, opened) or _found_mouth(rest, opened, triangles):
                 at_rest, moved = rest[mouth.vertices], {}
                 rig = rig.with_emotion_mouths(_at_the_mouth(rig, pose, obj, rest, mouth))
                 for name in rig.lip_sources:
@@ -106,6 +111,12 @@ def _noted_mouth(obj: Any, opened: Points) -> Mouth | None:
     return Mouth(axes, corners, shares, noted["width_mm"], "ajar" in noted)
 
 
+def _found_mouth(*mesh: Any) -> Mouth | None:
+    """Finding it is most of the work of measuring, and the same numbers give the same mouth."""
+    key = tuple((each.shape, zlib.crc32(np.ascontiguousarray(each))) for each in mesh)
+    return SESSION.recent("mouths", key, lambda: find_mouth(*mesh), _MOUTHS_KEPT)
+
+
 def _at_the_mouth(rig: Rig, pose: _Pose, obj: Any, rest: Points, mouth: Mouth) -> list[int]:
     """The controls of emotions that move the lips, and hardly anything from the eyes up."""
     marks = mouth.marks(rest[mouth.vertices])
@@ -132,8 +143,13 @@ def triangles(mesh: Any) -> Indices:
     return flat.reshape(-1, 3).astype(np.intp)
 
 
+def key_points(key: Any) -> Floats:
+    """On a mesh with no vertices, Blender 4.5 gives a key any number of points."""
+    return coordinates(key.points) if len(key.id_data.user.vertices) else np.zeros((0, 3), "f4")
+
+
 def key_moves(key: Any) -> Floats:
-    return coordinates(key.points) - coordinates(key.relative_key.points)
+    return key_points(key) - key_points(key.relative_key)
 
 
 def group_weights(obj: Any, names: list[str]) -> Points:
@@ -149,7 +165,7 @@ def identity(obj: Any, without: set[Any]) -> Points:
     if not has_keys(obj):
         return coordinates(obj.data.vertices).astype(np.float64)
     keys = obj.data.shape_keys
-    points = coordinates(keys.reference_key.points).astype(np.float64)
+    points = key_points(keys.reference_key).astype(np.float64)
     for key in keys.key_blocks[1:]:
         if key.value and not key.mute and key not in without:
             points += key.value * key_moves(key)
@@ -199,11 +215,17 @@ def _from_keys(
     own = {each.struct for each in targets}
     starts = {obj: identity(obj, own) for obj in members if obj.type == "MESH"}
 
+    base = cache(key_points)
+
     def pose(values: Floats, meshes: list[Any]) -> list[Points]:
-        keys = [(targets[n], values[n]) for n in np.flatnonzero(values)]
+        keys = [(targets[n].struct, values[n]) for n in np.flatnonzero(values)]
         return [
             starts[obj]
-            + sum(v * key_moves(k.struct) for k, v in keys if k.owner == obj.data.shape_keys)
+            + sum(
+                value * (key_points(key) - base(key.relative_key))
+                for key, value in keys
+                if key.id_data == obj.data.shape_keys
+            )
             for obj in meshes
         ]
 

@@ -130,8 +130,10 @@ def _is_part_of(part: bpy.types.Object, host: bpy.types.Object) -> bool:
         largest = _PART_OF_SIZE * _size(host)
     else:
         return False
+    if _size(part) >= largest:
+        return False
     middle, box = _box(part).mean(axis=0), _box(host)
-    return _size(part) < largest and bool(((box.min(0) <= middle) & (middle <= box.max(0))).all())
+    return bool(((box.min(0) <= middle) & (middle <= box.max(0))).all())
 
 
 def _top(obj: bpy.types.Object) -> bpy.types.Object:

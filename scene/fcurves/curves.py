@@ -1,6 +1,7 @@
 """F-curves read and written: in bulk, or key by key where only a few of many keys matter."""
 
 from bisect import bisect_left
+from functools import cache
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -80,15 +81,26 @@ def change_keys(curve: bpy.types.FCurve, before: Values, after: Values, first: i
         return write_keys(curve, after)
     differs = slots != after
     changed = np.logical_or.reduceat(differs.any(axis=0), _FIRST_COLUMNS)
+    key_at = cache(points.__getitem__)
     for name, columns, kind, items in compress(_ATTRIBUTES, changed):
         rows = np.flatnonzero(differs[:, columns].any(axis=1))
         if is_whole and len(rows) * _BULK_GAIN > len(after):
             points.foreach_set(name, after[:, columns].astype(kind).ravel())
         else:
-            values = after[rows, columns].astype(kind).tolist()
-            for row, value in zip((first + rows).tolist(), values, strict=True):
-                setattr(points[row], name, value if value[1:] else items.get(value[0], value[0]))
+            numbers = after[rows, columns].astype(kind)
+            values = (numbers if COLUMNS[name] > 1 else numbers[:, 0]).tolist()
+            keys = map(key_at, (first + rows).tolist())
+            for key, value in zip(keys, map(items.get, values) if items else values, strict=True):
+                setattr(key, name, value)
     return None
+
+
+def move_keys(curve: bpy.types.FCurve, before: Values, after: Values, first: int) -> None:
+    """As `change_keys`, and quicker, for a few keys of which only the points and handles move."""
+    points, rows = curve.keyframe_points, np.flatnonzero((before != after).any(axis=1))
+    for row, places in zip(rows.tolist(), after[rows, :6].reshape(-1, 3, 2).tolist(), strict=True):
+        key = points[first + row]
+        key.co, key.handle_left, key.handle_right = places
 
 
 def rows_around(frames: Values, window: Values) -> slice:

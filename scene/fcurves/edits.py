@@ -57,7 +57,7 @@ class WritePolicy:
 
 def label(owner: Any, address: Address) -> str:
     """Names a curve in any copy of its character. A face and its teeth differ in their size."""
-    size = len(owner.reference_key.data) if isinstance(owner, bpy.types.Key) else ""
+    size = _size(owner) if isinstance(owner, bpy.types.Key) else ""
     return f"{owner.id_type}{size} {address[0]} {address[1]}"
 
 
@@ -67,8 +67,12 @@ def relabelled(name: str, members: Sequence[Any]) -> str:
     keys = [obj.data.shape_keys for obj in members if has_keys(obj)]
     if not (keys and kind.startswith("KEY")):
         return name
-    sizes = (len(each.reference_key.data) for each in keys)
-    return f"KEY{min(sizes, key=lambda size: abs(size - int(kind[3:])))} {address}"
+    nearest = min(map(_size, keys), key=lambda size: abs(size - int(kind[3:])))
+    return f"KEY{nearest} {address}"
+
+
+def _size(keys: Any) -> int:
+    return len(keys.user.vertices)
 
 
 def sorted_keys(keys: Values, record: Record, policy: WritePolicy) -> tuple[Sorted, bool]:

@@ -36,6 +36,7 @@ from ...options.keying import Keying
 from ..bake.tracks import Tracks
 from ..characters import Character
 from ..characters.controls import Property
+from ..session import SESSION
 from .acting import Acting, combined
 from .actions import ActionRef, check_not_tweaked, find_place, new_place, places
 from .channel import Address, Channel, Name
@@ -43,6 +44,7 @@ from .curves import (
     change_keys,
     is_cyclic,
     is_locked,
+    move_keys,
     play,
     read_keys,
     read_shapes,
@@ -317,9 +319,16 @@ class Writer:
             spared = {each for each in below if layers[each].channel.group not in MOUTH_GROUPS}
             layers = {each: layers[each] for each in layers if each not in spared}
             self._counts["hiding"] += len(below - spared)
-        drafts, before = {}, dict(records)
+        drafts, before, settled = {}, dict(records), SESSION.cache("settled curves")
+        digests = {
+            address: self._digest(curves.get(address), each) for address, each in layers.items()
+        }
         for address in dict.fromkeys([*layers, *records]):
             curve = curves.get(address)
+            if address in layers and digests[address] == settled.get(
+                layers[address].channel.name, 0
+            ):
+                continue
             if address in layers and (curve or address not in records or self._policy.refill):
                 if quick := curve and self._retouched(curve, layers[address]):
                     records[address] = quick
@@ -336,10 +345,26 @@ class Writer:
             records[address] = self._write_curve(place, curve, layered, draft, keys)
         if is_new or self._policy.refit:
             place.fit()
-        place.store(records, {a for a, each in records.items() if before.get(a) is each})
+        same = {address for address, each in records.items() if before.get(address) is each}
+        settled |= {layers[a].channel.name: digests[a] or 0 for a in same & layers.keys()}
+        place.store(records, same)
         if records:
             place = sum_from_zero(place)
             place.stored["seen"] = fingerprint(place)
+
+    def _digest(self, curve: bpy.types.FCurve | None, layered: Layered) -> int | None:
+        """Of all that decides a plain curve's keys. A slider leaves most curves as they are, and
+        one that was left so is not worked out again until this changes.
+        """
+        channel, tracks = layered.channel, self._tracks
+        record, _, rows, _, _, spans = self._found[channel.name]
+        if not rows or self._is_awaited(channel) or record.was_cyclic or is_cyclic(curve):
+            return None
+        part, policy = tracks.of(channel)[0], self._policy
+        how = self._keying.keys, self._keying.key_tolerance, channel.tolerance, channel.stepped
+        digest = hash((*how, record.new_keys, policy.sparing, policy.only is None))
+        arrays = layered.values, part.frames, part.closure, self._window, spans, record.spans
+        return hash((digest, *(each.tobytes() for each in (*arrays, record.written[rows]))))
 
     def _hand_on(
         self, owner: Any, address: Address, polish: Polish, dragged: bool, spans: Values
@@ -383,7 +408,7 @@ class Writer:
             return None
         if np.array_equal(after, keys):
             return record
-        change_keys(curve, keys, after, rows.start)
+        move_keys(curve, keys, after, rows.start)
         written = record.written.copy()
         written[rows] = after[:, :SHAPE_WIDTH]
         return replace(record, written=written)

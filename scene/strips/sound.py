@@ -3,7 +3,7 @@
 import hashlib
 import io
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -18,7 +18,7 @@ from ..session import SESSION
 from ..versions import Strip
 
 _BLOCKS, _BLOCK_BYTES = 2048, 32_768
-_HIGHEST_CHANNEL = 128
+_HIGHEST_CHANNEL, _LAST_FRAME = 128, 1_048_574
 
 
 class SoundStrip(NamedTuple):
@@ -46,12 +46,13 @@ def key_fps(scene: bpy.types.Scene) -> float:
     return fps(scene) * stretch(scene)
 
 
-def heard(scene: bpy.types.Scene) -> list[SoundStrip]:
-    """Every sound strip that has a frame to play on, in the order of the timeline."""
+def heard(scene: bpy.types.Scene, names: Collection[str] | None = None) -> list[SoundStrip]:
+    """Every sound strip that has a frame to play on, or just these, in the timeline's order."""
 
     def walk(holder: Any, outer: SoundStrip | None) -> Iterator[SoundStrip]:
         for strip in versions.strips(holder):
-            if strip.type not in ("SOUND", "META"):
+            is_wanted = strip.type == "SOUND" and (names is None or strip.name in names)
+            if not (is_wanted or strip.type == "META"):
                 continue
             first, end = versions.handles(strip)
             muted = strip.mute or holder.channels[strip.channel].mute
@@ -77,11 +78,7 @@ def heard_in(scene: bpy.types.Scene, strips: list[Strip]) -> list[SoundStrip]:
         children = list(versions.strips(metas.pop()))
         inside |= {child.name for child in children}
         metas += [child for child in children if child.type == "META"]
-    return [
-        each
-        for each in heard(scene)
-        if each.strip.name in names or (each.strip.name in inside and not each.muted)
-    ]
+    return [e for e in heard(scene, names | inside) if e.strip.name in names or not e.muted]
 
 
 def on_channel(scene: bpy.types.Scene, channel: int) -> list[SoundStrip]:
@@ -127,10 +124,12 @@ def sound_on_trial(scene: bpy.types.Scene, path: Path, frame: int) -> Iterator[s
     """The name of a new strip, which goes again if anything goes wrong."""
     if not (path := Path(path)).is_file():
         raise LipwrightError(f"There is no sound file at {path}. Check the path.")
+    if not (abs(frame) < _LAST_FRAME and frame == int(frame)):
+        raise LipwrightError(f"A strip cannot start on frame {frame}. Give a whole frame.")
     had_editor = scene.sequence_editor is not None
     strips = versions.strips(scene.sequence_editor or scene.sequence_editor_create())
     channel = min(max((strip.channel for strip in strips), default=0) + 1, _HIGHEST_CHANNEL)
-    strip = _new_strip(strips, path, channel, frame)
+    strip = _new_strip(strips, path, channel, int(frame))
     name, sound, strip.show_waveform = strip.name, strip.sound, True
     try:
         # Blender makes a strip one frame long of a file that it cannot read.

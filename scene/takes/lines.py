@@ -280,9 +280,13 @@ def staleness(take: Take) -> str:
 
 
 def _returned(line: Line, untagged: list[SoundStrip]) -> SoundStrip | None:
-    """A strip that was deleted may have been added again from the same file. It is taken."""
-    for each in untagged if line.sound and not line.is_loose else ():
-        if sound.fingerprint(each.strip) == line.sound:
+    """A strip that was deleted may have been added again from the same file. It is taken.
+
+    A line that came from another file with its character takes one that is put where it plays.
+    """
+    for each in untagged if line.sound else ():
+        is_there = not line.is_loose or abs(each.first - line.clock.frames[0]) < 0.5
+        if is_there and sound.fingerprint(each.strip) == line.sound:
             untagged.remove(each)
             return each
     return None

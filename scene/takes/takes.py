@@ -8,7 +8,7 @@ import bpy
 from ...errors import LipwrightError
 from ..bake import gaze, staging
 from ..characters import Character, find_character, overrides, root_of, speakers
-from ..characters.members import could_speak
+from ..characters.members import could_speak, members
 from ..fcurves.actions import ActionRef
 from ..properties import Take, read_options, write_gaze, write_options
 from ..session import SESSION
@@ -45,7 +45,9 @@ def take_of(scene: Any, obj: bpy.types.Object) -> Take | None:
     """The take of the character that `obj` is any part of, though it was rigged afterwards."""
     if take := find_take(scene, obj) or find_take(scene, root := _root(obj)):
         return take
-    return next((take for take in cast(scene) if _root(take.character) == root), None)
+    parts = members(root) if scene.lipwright.takes else []
+    inside = (take for take in cast(scene) if take.character in parts)
+    return next((take for take in inside if _root(take.character) == root), None)
 
 
 def adopted(scene: bpy.types.Scene, obj: bpy.types.Object) -> Take | None:

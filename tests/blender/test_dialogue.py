@@ -80,7 +80,8 @@ def test_head_and_blinks_carry_on_between_lines_with_no_pop(scene, head, other, 
     joins = np.add.outer([1, 137, 273, 500, 636], range(0, 7)).ravel()
     assert speeds[joins].max() <= np.percentile(np.delete(speeds, joins), 95)
     assert np.median(speeds[290:480]) > 1e-4
-    assert (played(head.data.shape_keys, BLINK, range(280, 495)) > 0.99).sum() >= 2
+    blinks = np.flatnonzero(played(head.data.shape_keys, BLINK, range(280, 495)) > 0.99)
+    assert np.diff(blinks, prepend=0, append=215).max() < 8 * 24
     jaw = curves(head.data.shape_keys)[JAW]
     assert not [each for each in jaw.keyframe_points if 280 < each.co.x < 495]
 

@@ -285,6 +285,9 @@ def test_a_character_brings_its_lines_into_another_file(scene, line, tmp_path, h
     assert speaks(ada, 200, 336)
     assert [each.name for each in corrected(scene, ada)] == ["OW"]
     assert api.staleness(scene, ada) == ""
+    api.speak_file(scene, ada, line, 1)
+    assert len(takes.take_of(scene, ada).lines) == 2
+    assert [each.name for each in corrected(scene, ada)] == ["OW"]
     api.remove(scene, ada, edits_too=True)
     assert not curves(ada.data.shape_keys)
 
@@ -498,13 +501,14 @@ def test_a_damaged_field_is_told_and_generate_and_remove_still_work(scene, line)
     assert not curves(ada.data.shape_keys)
 
 
-def test_bad_arguments_are_refused_and_change_nothing(scene, ada, take):
+def test_bad_arguments_are_refused_and_change_nothing(scene, ada, take, line):
     before = snapshot()
     for message, call in {
         'no line "Nothing"': lambda: api.remove_line(scene, ada, "Nothing"),
         "style_strength is nan": lambda: api.redo_range(scene, ada, 20, 60, math.nan),
         "strength is nan": lambda: api.correct(scene, ada, AH, strength=math.nan),
         "jaw is nan": lambda: api.rekey(scene, ada, jaw=math.nan),
+        "cannot start on frame nan": lambda: api.speak_file(scene, ada, line, math.nan),
         "no range": lambda: api.give_range(scene, ada, math.nan, 9),
         "No range was redone": lambda: api.revert_range(scene, ada, 1, 9),
     }.items():

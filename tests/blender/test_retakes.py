@@ -80,6 +80,21 @@ def test_what_finds_no_place_is_listed_and_returns_with_its_words(scene, line, t
     assert not takes.take_of(scene, ada).shelf
 
 
+@pytest.mark.parametrize("kind", ["SOFT", "HARD"])
+def test_work_crosses_a_cut_with_its_words(scene, line, tmp_path, kind):
+    ada, path = small_head(scene, "Ada"), reading(tmp_path / "line.wav", line, 0, 1)
+    api.speak_file(scene, ada, path, 1)
+    piece = versions.strips(scene.sequence_editor)[0].split(110, kind)
+    api.update(scene, ada)
+    api.correct(scene, ada, 100, "UW")
+    frame, (was,) = polish(ada, 100), corrected(scene, ada)
+    reading(path, line)
+    assert "no place" not in " ".join(api.update(scene, ada))
+    assert (versions.origin(piece), *versions.handles(piece)) == pytest.approx((1, 110, 160), abs=1)
+    assert [e.middle for e in corrected(scene, ada)] == pytest.approx([moved(was.middle)], abs=1)
+    assert [at for at, _ in edits(ada)] == pytest.approx([moved(frame)], abs=1)
+
+
 def test_a_strip_grows_only_as_far_as_the_next_on_its_channel(scene, line, tmp_path):
     ada, path = small_head(scene, "Ada"), reading(tmp_path / "line.wav", line, 0, 1)
     first, second = api.add_sound(scene, path, 1), api.add_sound(scene, line, 150)

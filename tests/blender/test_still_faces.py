@@ -140,6 +140,16 @@ def test_a_modifier_that_overrules_the_keys_is_found_on_the_evaluated_face(scene
         api.speak_file(scene, actor.mesh, line, 1)
 
 
+def test_shape_keys_on_a_mesh_with_no_vertices_do_no_harm(scene, head, line):
+    for parent in (None, head):
+        scene.collection.objects.link(empty := bpy.data.objects.new("E", bpy.data.meshes.new("E")))
+        empty.parent = parent
+        for name in ("Basis", "jawOpen"):
+            empty.shape_key_add(name=name)
+    api.speak_file(scene, api.only_character(scene, None), line, 1)
+    assert_speaks(head, 1)
+
+
 def test_a_jaw_bone_with_no_weights_is_named(scene, parts, line):
     face = jaw_rig(parts).mesh
     face.vertex_groups.remove(face.vertex_groups["Jaw"])
