@@ -29,7 +29,7 @@ def run(bench: Bench) -> None:
     stage = Stage()
     stage.click(bench.sound(3))
     click = stage.generating(stage.click, bench.new_sounds(10, len(_SHARES)))
-    bench.goal("Warm click to keys, 10 s line", "<= 300 ms", duration(click), click <= 0.3)
+    bench.goal("Warm click to keys, 10 s line", "<= 120 ms", duration(click), click <= 0.12)
     stage.clear()
     stage.click(bench.sound(30))
     seconds = {name: times(action, len(_SHARES)) for name, action in _changes(stage)}

@@ -10,6 +10,7 @@ import numpy as np
 from ...errors import LipwrightError
 from ...rigs.mouth import Points
 from ...rigs.sources import COLUMN
+from ...rigs.witness import Witness
 from ..fcurves.actions import find_place
 from ..fcurves.curves import is_sampled
 from . import Character, forget
@@ -23,6 +24,8 @@ _LEAST_OPENING = 0.08
 _LEAST_PLAYED, _LEAST_SHOWN = 0.1, 0.02
 """Of what was planned. A hum drops the jaw behind lips that hardly move."""
 _MOST_FRAMES = 6
+_MOST_COPIED_POINTS = 2_000_000
+_HARMLESS = {"ARMATURE", "SUBSURF", "WEIGHTED_NORMAL", "SOLIDIFY", "PARTICLE_SYSTEM", "TRIANGULATE"}
 _OVERRULING = {"MESH_CACHE", "MESH_SEQUENCE_CACHE", "NODES", "SHRINKWRAP", "MASK"}
 
 
@@ -76,10 +79,7 @@ def _why_still(scene: bpy.types.Scene, character: Character) -> str:
     lead = targets[column]
     if not (keyed := _keys(lead)):
         return ""
-    # Measuring has shown this face to open, and nothing can hide an active action's curve. So a
-    # large rig is spared being built again in another scene.
-    is_whole = not any(each.type in _OVERRULING for each in mesh.modifiers)
-    if witness.was_seen and is_whole and not lead.owner.animation_data.nla_tracks:
+    if _is_known_to_move(mesh, witness) and not lead.owner.animation_data.nla_tracks:
         return ""
     index, frames, moves = keyed
     opening = abs(moves[0] / gains[column])
@@ -104,6 +104,18 @@ def _why_still(scene: bpy.types.Scene, character: Character) -> str:
     suspects += [f'the constraint "{c.name}"' for c in getattr(lead.struct, "constraints", ())]
     named = " or ".join(suspects) or "a modifier, a constraint or a vertex group"
     return f'{named} keeps "{mesh.name}" still. Switch that off, and generate again'
+
+
+def _is_known_to_move(mesh: Any, witness: Witness) -> bool:
+    """Measuring has shown it to open, so a rig or a large mesh is not built again in another scene.
+
+    Nothing but an obstacle or an NLA track can then hide the keys.
+    """
+    kinds, keys = {each.type for each in mesh.modifiers}, mesh.data.shape_keys
+    is_large = keys and len(keys.key_blocks) * witness.size > _MOST_COPIED_POINTS
+    return (
+        kinds.isdisjoint(_OVERRULING) if witness.was_seen else bool(is_large and kinds <= _HARMLESS)
+    )
 
 
 def _keys(lead: Property) -> tuple[int, list[float], Points] | None:
