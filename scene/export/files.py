@@ -64,6 +64,16 @@ def check_room(path: Path) -> None:
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 
+def try_room(path: Path, size: int) -> None:
+    """Write that many bytes and remove them. Blender aborts if a sound's disk or quota fills."""
+    try:
+        with path.open("wb") as file:
+            for _ in range(size // _LEAST_FREE_BYTES + 2):
+                file.write(bytes(_LEAST_FREE_BYTES))
+    finally:
+        path.unlink(missing_ok=True)
+
+
 def save_blend(path: Path) -> None:
     try:
         with writing(path):

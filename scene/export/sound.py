@@ -9,7 +9,8 @@ import bpy
 
 from .. import versions
 from ..strips.retiming import _alone
-from .files import check_room, writing
+from ..strips.sound import fps
+from .files import try_room, writing
 
 
 def write_sound(edit: Any, path: Path, first: int, end: int, strip_name: str = "") -> None:
@@ -19,10 +20,12 @@ def write_sound(edit: Any, path: Path, first: int, end: int, strip_name: str = "
         scene.frame_start, scene.frame_end = first + later, end - 1 + later
         if strip and (strip.sound.channels == "MONO" or strip.sound.use_mono):
             scene.render.ffmpeg.audio_channels = "MONO"
+        mix = scene.render.ffmpeg
+        channels = mix.bl_rna.properties["audio_channels"].enum_items[mix.audio_channels].value
+        try_room(path, round((end - first) / fps(scene) * mix.audio_mixrate) * channels * 2)
         mixdown: Any = bpy.ops.sound.mixdown
         # From Blender 5 the operator has settings of its own, in place of the scene's.
-        own = {"channels": scene.render.ffmpeg.audio_channels}
-        own["mixrate"] = scene.render.ffmpeg.audio_mixrate
+        own = {"channels": mix.audio_channels, "mixrate": mix.audio_mixrate}
         own = {
             name: each for name, each in own.items() if name in mixdown.get_rna_type().properties
         }
@@ -36,7 +39,6 @@ def write_sound(edit: Any, path: Path, first: int, end: int, strip_name: str = "
                 accuracy=64,
                 **own,
             )
-    check_room(path)
 
 
 @contextmanager

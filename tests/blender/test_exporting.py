@@ -396,3 +396,9 @@ def test_a_file_that_finds_no_room_is_told_in_one_line(head_file, sound, tmp_pat
     (told,) = capfd.readouterr().err.splitlines()
     assert f"{out} cannot be written" in told
     assert not list(out.parent.iterdir())
+
+
+def test_a_sound_that_finds_no_room_does_not_take_blender_down(ada, scene, tmp_path):
+    with little_room(), pytest.raises(LipwrightError, match=r"a\.wav cannot be written"):
+        export(scene, tmp_path / "out" / "a.vrma")
+    assert not list((tmp_path / "out").iterdir())
