@@ -31,6 +31,11 @@ _AFTER_CAPITALS = tuple(
     re.compile(rf"({_NAME}?) *({_NOTES}){mark}(.*[^\W\d_].*)")
     for mark in (r"(?<!\bDR)(?<!\bMR)(?<!\bMRS)\. ", "[-\u2013\u2014] ")
 )
+_NEXT_SPEECH = re.compile(
+    rf"(?:(?<=[.!?\u2026)\]\"]) |(?<=[a-z,]) (?=[A-Z]{{2}})|(?<=。) ?)"
+    rf"(?=((?:[DM]rs?\. )?[^\W\d_]\w{{0,24}}(?: [A-Z\d]\w{{0,24}})?) ?{_NOTES}:(?!\d\d|//))"
+)
+_TITLE = re.compile(r"\b(Dr|Mr|Mrs|Ms|St)\.$", re.I)
 _WITH_MANNER = re.compile(rf"({_NAME}), ([a-z][a-z ]{{2,40}}):(.*)")
 _IN_BRACKETS = re.compile(rf"(- *)?\[({_NAME})(?:, ([^\[\]]+))?\] *:?(.*\w.*)")
 
@@ -44,7 +49,7 @@ def tidied(lines: list[str]) -> list[str]:
         lines = _labelled(lines, pattern, lambda found: is_name(found[1]))
     for pattern in _AFTER_CAPITALS:
         lines = _labelled(lines, pattern, lambda f: _in_capitals(f[1]) and not f[3].isupper())
-    return [_with_plain_label(line) for line in lines]
+    return [speech for line in lines for speech in _speeches_of(_with_plain_label(line))]
 
 
 def is_name(label: str) -> bool:
@@ -119,6 +124,20 @@ def _with_plain_label(line: str) -> str:
     if not (found and is_name(found[2])) or found[2].islower() or _is_note(found[2]):
         return line
     return f"{found[1] or ''}{found[2]}: {f'[{found[3]}]' if found[3] else ''}{found[4]}"
+
+
+def _speeches_of(line: str) -> list[str]:
+    """The panel's field and a command's argument hold a whole dialogue on one line."""
+    if not (label := LABEL.fullmatch(line)) or not is_name(label[1]):
+        return [line]
+    notes = re.match(f" *{_NOTES}", label[3])
+    first_word = label.start(3) + (notes.end() if notes else 0)
+    cuts = [
+        found.start()
+        for found in _NEXT_SPEECH.finditer(line, first_word + 1)
+        if not (found[1][0].islower() or _TITLE.search(line, found.start() - 5, found.start()))
+    ]
+    return [line[start:end].strip() for start, end in pairwise([0, *cuts, len(line)])]
 
 
 def _is_note(words: str) -> bool:

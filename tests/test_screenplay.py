@@ -13,6 +13,8 @@ from lipwright.screenplay.passages import share_out
 
 DIALOGUES = {
     "names": "ADA: (softly) Come here.\nBOB (O.S.): No, I\nwill not.",
+    "one line": "ADA: (softly) Come here. BOB (O.S.): No, I will not.",
+    "one line in small letters": "Ada: Come here. Bob: No, I will not.",
     "markdown": "**Ada:** Come here.\n\n**Bob**: No, I will not.",
     "rich text": "<b>Ada:</b> Come <color=red>here</color>.\nBob: No, I will not.",
     "name over speech": "Ada:\nCome here.\n\nBob:\n\nNo, I will not.",
