@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,7 +47,7 @@ class Windows:
     overlap: int
     """The length and the overlap are in frames."""
     batch: int = 1
-    """The batch size on a CPU, whose cache a larger one would overflow."""
+    """The batch size on a CPU. It is fixed, since a batch is rounded to integers as a whole."""
 
     def run(
         self,
@@ -61,9 +61,9 @@ class Windows:
         The windows are equally long and end where the sound does, so nothing is ever padded.
         """
         total = len(inputs[0])
-        starts, shares = self._lay_out(total)
+        starts, shares = _lay_out(total, self.longest, self.overlap)
         places = [slice(start, start + shares.shape[1]) for start in starts]
-        batch = min(self.batch * capacity.batches, -(-len(places) // capacity.calls))
+        batch = self.batch * capacity.batches
         firsts = range(0, len(places), batch)
 
         def call(first: int) -> Sequence[Floats]:
@@ -81,14 +81,16 @@ class Windows:
                     progress(min(1, (first + batch) / len(places)))
         return joined
 
-    def _lay_out(self, total: int) -> tuple[NDArray[np.intp], Floats]:
-        """Each window's first frame, and its share of each of its frames."""
-        count = max(1, -(-(total - self.overlap) // (self.longest - self.overlap)))
-        length = -(-(total + (count - 1) * self.overlap) // count)
-        starts = (total - length) * np.arange(count) // max(count - 1, 1)
-        shared = length - np.diff(starts)[:, None]
-        rise = np.sin(np.pi / 2 * (np.arange(length) / (shared - 1)).clip(max=1)) ** 2
-        shares = np.ones((count, length), np.float32)
-        shares[1:] *= rise
-        shares[:-1] *= rise[:, ::-1]
-        return starts, shares
+
+@lru_cache(maxsize=4)
+def _lay_out(total: int, longest: int, overlap: int) -> tuple[NDArray[np.intp], Floats]:
+    """Each window's first frame, and its share of each of its frames."""
+    count = max(1, -(-(total - overlap) // (longest - overlap)))
+    length = -(-(total + (count - 1) * overlap) // count)
+    starts = (total - length) * np.arange(count) // max(count - 1, 1)
+    shared = length - np.diff(starts)[:, None]
+    rise = np.sin(np.pi / 2 * (np.arange(length) / (shared - 1)).clip(max=1)) ** 2
+    shares = np.ones((count, length), np.float32)
+    shares[1:] *= rise
+    shares[:-1] *= rise[:, ::-1]
+    return starts, shares

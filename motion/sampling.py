@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .performance import RATE, Floats, Times
 
+_PIECE = 1000
 _SHORT = 100
 """Up to this many samples, as in a step of a stream, numpy's calls cost more than its sums."""
 
@@ -96,10 +97,10 @@ def swollen(curve: NDArray[Any], before: int, after: int) -> NDArray[Any]:
     """
     lags = np.arange(-after, before + 1)
     shares = ramp(np.abs(lags) / np.where(lags < 0, after + 1, before + 1), 1, 0)
-    padded, most = np.pad(curve, (after, before)), np.zeros_like(curve)
-    for first, share in enumerate(shares.tolist()):
-        np.maximum(most, share * padded[first : first + len(curve)], out=most)
-    return most
+    padded = np.pad(curve, (after, before + 1))  # One more, so that even no samples have a row.
+    near = np.lib.stride_tricks.sliding_window_view(padded, len(lags))[:-1]
+    pieces = np.array_split(near, len(near) // _PIECE + 1)
+    return np.concatenate([(x * shares.astype(x.dtype)).max(axis=1, initial=0) for x in pieces])
 
 
 def distance_to(moments: ArrayLike, times: Times) -> Times:

@@ -21,7 +21,9 @@ from lipwright.inference.stored import FOLDER, INT8, SCALE, Weights
 
 OPSET = 20
 EXAMPLE_LENGTHS = {"batch": 2, "frames": 37, "spectra": 75, "kept": 41}
-ROUNDED_AT_LOAD = re.compile(r"(listener:blocks|streaming:(attention|convolutions|layers))\..*")
+ROUNDED_AT_LOAD = re.compile(
+    r"(expressive|listener|streaming):(attention|blocks|convolutions|layers)\..*"
+)
 """FILE:TENSOR. These are stored as floats, and the CPU multiplies by them in integers too."""
 
 

@@ -19,7 +19,7 @@ TOKEN = 4
 """The denoiser works on this many frames at a time."""
 
 ENCODER_WINDOWS = Windows(longest=400, overlap=30)
-DECODER_WINDOWS = Windows(longest=200, overlap=30, batch=4)
+DECODER_WINDOWS = Windows(longest=200, overlap=30, batch=2)
 
 STEP_FRAMES, AHEAD_FRAMES = 4, 8
 """Each step of a stream settles the first number of frames, and looks at the second beyond."""

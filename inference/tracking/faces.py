@@ -1,5 +1,6 @@
 """Finding a face in a picture, and its landmarks, with MediaPipe's two networks."""
 
+import cmath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,7 +37,7 @@ class Square(NamedTuple):
 
     @classmethod
     def level(cls, centre: complex, face_size: float, eyes: complex) -> "Square":
-        return cls(centre, _MARGIN * face_size * np.exp(1j * np.angle(eyes)))
+        return cls(centre, cmath.rect(_MARGIN * face_size, cmath.phase(eyes)))
 
     def places(self, across: Any, down: Any) -> Any:
         """Convert shares of the square's side to places in the picture."""

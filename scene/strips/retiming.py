@@ -59,10 +59,11 @@ def measure_seconds(edit: bpy.types.Scene, name: str, first: int, end: int) -> T
 
 def _write_dial(path: Path, turn_seconds: float) -> None:
     seconds = np.arange(_SPARE_SECONDS, turn_seconds, 1 / _DIAL_RATE)
-    pointer = np.exp(2j * np.pi / turn_seconds * seconds) * 2**30
+    angles = 2 * np.pi / turn_seconds * seconds
+    pointer = np.column_stack([np.cos(angles), np.sin(angles)]) * 2**30
     with wave.open(str(path), "wb") as file:
         file.setparams((2, 4, _DIAL_RATE, 0, "NONE", ""))
-        file.writeframes(pointer.view(np.float64).astype("<i4").tobytes())
+        file.writeframes(pointer.astype("<i4").tobytes())
 
 
 def _sound_seconds(edit: bpy.types.Scene, name: str, spare: Path) -> float:

@@ -19,7 +19,7 @@ from ...phones.timing import Timing
 from ...windows import Progress, Windows
 from ..articulation import activity_of, as_arkit, layers, shape
 
-WINDOWS = Windows(longest=50, overlap=12, batch=16)
+WINDOWS = Windows(longest=50, overlap=12, batch=4)
 """These sizes are in tokens. A window is four seconds long, and shares one with the next."""
 _LONG_WINDOWS = Windows(longest=3000, overlap=200)
 """Windows for the steps that look only a token or two ahead, so that a long sound needs little
