@@ -23,7 +23,7 @@ from ..runtime.worker import WORKER
 from ..scene.properties import read_options
 from ..scene.strips import captions, sound
 from ..scene.strips.timing import placement, read_clock
-from ..scene.takes import dialogue, hearing, lines, retakes, takes
+from ..scene.takes import dialogue, hearing, lines, retakes, scripts, takes
 from ..scene.takes.dialogue import Casting, Handover
 from ..scene.takes.line import GONE, Line, Redo, Seconds
 from ..scene.takes.lines import Match
@@ -237,11 +237,19 @@ class Listener:
             )
         script = (former.script if former else "") if script is None else script
         line = replace(line, script=script, language=settings.language, accepted=accepted)
-        stretch = self._stretch(line, former)
-        stored = yield from self._perform(line, settings, stretch)
-        return replace(
-            line, start_seconds=stretch[0], stored=stored, manner=hearing.manner_of(settings)
+        line, stretch = (
+            replace(line, manner=hearing.manner_of(settings)),
+            self._stretch(line, former),
         )
+        stored = yield from self._perform(line, settings, stretch)
+        line = replace(line, start_seconds=stretch[0], stored=stored)
+        strip = sound.still_there(self.request.edit, line.name)
+        whole = scripts.whole_stretch(strip, script, stretch)
+        if whole and scripts.has_words_left(line.heard):
+            stored = yield from self._perform(line, settings, whole)
+            wider = replace(line, start_seconds=whole[0], stored=stored)
+            return max(line, wider, key=lambda each: len(each.heard.words))
+        return line
 
     def _stretch(self, line: Line, former: Line | None) -> Seconds:
         """A script holds all the words that it was given for, though the strip plays only some."""

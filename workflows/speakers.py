@@ -54,7 +54,12 @@ def splitting_by_names(
     """
     heard = _one_strip(edit, strip_name)
     name, script = heard.strip.name, script or captions.script_of(edit, heard, scene)
-    scripted = Settings(device=settings.device, language=settings.language, transcript=script)
+    scripted = Settings(
+        device=settings.device,
+        language=settings.language,
+        audio_channel=settings.audio_channel,
+        transcript=script,
+    )
     named = yield from _turns(scene, edit, name, scripted, None)
     names = list(dict.fromkeys(speaker for _, _, speaker in named))
     if not (cast := cast_of(scene, names)):
@@ -175,7 +180,12 @@ def _turns(
 ) -> Task[list[tuple[float, float, str]]]:
     clock = yield from read_clock(sound.still_there(edit, strip_name), scene)
     with tempfile.TemporaryDirectory(prefix="lipwright-") as folder:
-        file = sound.sound_file(sound.still_there(edit, strip_name).strip, Path(folder))
+        heard = sound.still_there(edit, strip_name)
+        file = sound.sound_file(heard.strip, Path(folder))
+        whole = scripts.whole_stretch(heard, settings.transcript, clock.heard)
+        for stretch in (clock.heard, whole) if whole else ():
+            if turns := (yield from WORKER.run("turns", settings, file, stretch, or_none=True)):
+                return turns
         return (yield from WORKER.run("turns", settings, file, clock.heard, voices=voices))
 
 

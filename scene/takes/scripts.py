@@ -1,20 +1,26 @@
 """Each line keeps its script. The panel's goes only to the strips that it was written for."""
 
 import json
+import re
 import zlib
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from ...errors import LipwrightError
+from ...motion.performance import Performance
 from ...screenplay.files import script_from
-from ...screenplay.passages import share_out
+from ...screenplay.passages import are_subtitles, share_out
 from ..properties import Take
-from ..strips.sound import SoundStrip
+from ..strips.sound import SoundStrip, is_untrimmed
 from . import lines
 from .hearing import blend_folder
+from .line import Seconds
 
 Scripts = dict[str, str | None]
 """A script for each strip's name. With None, its line keeps the script that it has."""
+_SECONDS_A_CHARACTER = 0.3
+"""Slow speech with its pauses, in a writing that has a character for each syllable."""
+_LEFT_OVER = re.compile("script does not match|not found in the sound")
 
 
 def script_of(take: Take) -> str:
@@ -32,6 +38,19 @@ def scripts_for(heard: Sequence[SoundStrip], script: str) -> Scripts:
             "text block with a line for each strip, or clear the script."
         )
     return {each.strip.name: part for each, part in zip(heard, parts, strict=True)}
+
+
+def whole_stretch(heard: SoundStrip, script: str, played: Seconds) -> Seconds | None:
+    """The seconds to hear if a trimmed strip's script may be that of its whole recording."""
+    reach = len(script) * _SECONDS_A_CHARACTER
+    is_trimmed = played[0] > 0.05 or not is_untrimmed(heard)
+    may_be = is_trimmed and played[0] < reach and not are_subtitles(script)
+    return (0, played[1] + reach) if may_be else None
+
+
+def has_words_left(heard: Performance) -> bool:
+    """Whether some of its script, or all, was not found in what was heard."""
+    return any(map(_LEFT_OVER.search, heard.notices))
 
 
 def chosen_scripts(

@@ -3,11 +3,10 @@
 import bpy
 import numpy as np
 import pytest
-from stage import JAW, assert_rests, snapshot
+from stage import JAW, assert_rests, snapshot, trim
 from test_sliders import played
 
 from lipwright import api
-from lipwright.demo.head import add_head
 from lipwright.errors import LipwrightError
 from lipwright.scene import versions
 from lipwright.scene.takes import dialogue, lines, takes
@@ -18,8 +17,11 @@ SMILE, FROWN = 'key_blocks["mouthSmileLeft"].value', 'key_blocks["browDownLeft"]
 
 
 @pytest.fixture
-def pair(scene, head):
-    other = add_head(scene)
+def pair(scene, head, head_file):
+    with bpy.data.libraries.load(str(head_file)) as (_, wanted):
+        wanted.collections = ["Hero"]
+    scene.collection.children.link(wanted.collections[0])
+    other = scene.objects["Demo Head.001"]
     head.name, other.name, other.location.x = "Ada_rig", "Bob", 0.5
     takes.choose(scene, head)
     return head, other
@@ -73,6 +75,17 @@ def test_names_that_fit_nobody_are_told(scene, pair, line):
     assert snapshot() == before
     assert "named EVE" in api.split_by_names(scene, strip, DIALOGUE.replace("BOB", "EVE"))[-1]
     assert speakers(scene) == ["Ada_rig", None]
+
+
+def test_a_strip_that_is_trimmed_first_takes_the_whole_recordings_script(scene, pair, line):
+    strip = api.add_sound(scene, line, 1)
+    trim(strip, 20, 82)
+    assert api.generate(scene, pair[0], [strip], transcript=f"{FIRST} {SECOND}") == []
+    assert len(words(scene, pair[0])) == 15
+    api.remove(scene, pair[0])
+    assert api.split_by_names(scene, strip, DIALOGUE) == []
+    assert speakers(scene) == ["Ada_rig", "Bob"]
+    assert_rests(pair[0], range(60, 80, 4))
 
 
 def test_text_strips_are_the_script_of_the_sound_under_them(scene, head, line):

@@ -19,8 +19,11 @@ from ...rates import SAMPLE_RATE
 from . import Job
 
 
-def run(job: Job, voices: tuple[int, int] | None = None) -> list[tuple[float, float, str]]:
-    turns = (_by_channels(job, voices[1]) if voices else []) or _by_ear(job, voices)
+def run(
+    job: Job, voices: tuple[int, int] | None = None, or_none: bool = False
+) -> list[tuple[float, float, str]]:
+    """With `or_none`, there are no turns unless every speech of the script is found."""
+    turns = (_by_channels(job, voices[1]) if voices else []) or _by_ear(job, voices, or_none)
     return [(start + job.start_seconds, end + job.start_seconds, n) for start, end, n in turns]
 
 
@@ -33,7 +36,7 @@ def _by_channels(job: Job, voices: int) -> list[Span]:
     return speakers.by_channels(channels[own]) if len(own) > 1 else []
 
 
-def _by_ear(job: Job, voices: tuple[int, int] | None) -> list[Span]:
+def _by_ear(job: Job, voices: tuple[int, int] | None, or_none: bool) -> list[Span]:
     passages = passages_of(job.settings.transcript, job.start_seconds)
     if not (voices or any(each.speaker for each in passages)):
         raise LipwrightError(
@@ -45,6 +48,8 @@ def _by_ear(job: Job, voices: tuple[int, int] | None) -> list[Span]:
     speech = is_speech(timing.phones, np.arange(len(heard)) / RATE)
     if voices:
         return speakers.by_voices(job.samples, speech, *voices)
+    if or_none and (not timing.alignment or timing.alignment.missed):
+        return []
     if timing.alignment:
         return speakers.by_names(timing.alignment, speech)
     if is_timed(passages) and (turns := speakers.by_times(passages, speech)):
