@@ -39,6 +39,11 @@ class Clip:
         return self.kind not in (*EVENTS, VOICELESS)
 
     @property
+    def is_recited(self) -> bool:
+        """GRID has few words and speakers, so it gets a fixed share of a batch."""
+        return self.collection.startswith("grid")
+
+    @property
     def is_sung(self) -> bool:
         return self.language == "singing"
 

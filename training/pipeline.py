@@ -26,9 +26,6 @@ from .loop import Run
 from .precise import STUDENT, TEACHER, TEACHERS, Lesson, predict, train_decoder
 from .streaming.streamer import Streamer
 
-_RECITED = "grid"
-"""Collections whose names start so have few words and speakers, and a fixed share of a batch."""
-
 
 class Pipeline(Groundwork):
     def train(self) -> Path:
@@ -65,7 +62,7 @@ class Pipeline(Groundwork):
         seen = tracks["seen"] & np.repeat(
             [clip.speaker not in hidden_speakers for clip in clips], lengths
         )
-        recited = np.repeat([clip.collection.startswith(_RECITED) for clip in clips], lengths)
+        recited = np.repeat([clip.is_recited for clip in clips], lengths)
         features, occupancy = self.teachers_features(self.video), self.occupancy(self.video)
         return [
             Lesson(
@@ -111,7 +108,7 @@ class Pipeline(Groundwork):
 
     def speakers(self, hidden_speakers: Collection[str] = ()) -> Speakers:
         """The speakers of the natural footage, or of the rest if there is none."""
-        recited = [clip.collection.startswith(_RECITED) for clip in self.video.clips]
+        recited = [clip.is_recited for clip in self.video.clips]
         features, occupancy = self.features.of_tape(self.video), self.occupancy(self.video)
         recordings = []
         for number, clip in enumerate(self.video.clips):

@@ -13,18 +13,22 @@ import torch
 
 from ...inference.engines.actor_decoders import hearing_id
 from ...inference.networks import weights
+from ...inference.networks.decoder import Decoder
 from ...inference.networks.encoder import Encoder
 from ...inference.networks.graphs import KINDS
 from ...inference.networks.layout import MOUTH
 from ...inference.networks.listener import Listener
+from ...inference.phones.states import STATE_COUNT
 from ...inference.stored import read_weights
 from .. import baum_welch, precise
 from ..cache import Array
 from ..corpus import Tape, fingerprint, read_index
-from ..features import encoder_id
+from ..features import Stretches, encoder_id
+from ..footage import tracked_mouths
 from ..groundwork import Groundwork
+from ..loop import Run
 from ..stock import read_encoder
-from . import carrying, detection, pruning, scaling, tuning
+from . import carrying, detection, finishing, pruning, scaling, tuning
 from .material import Material, taught_features
 from .scenes import Stage, is_held_out
 
@@ -38,6 +42,8 @@ LAYERS = [
 _CALIBRATION_BATCHES = 26
 _ROUND_STEPS = (250, 650)
 """Of each round of Baum-Welch. The second aligns the speech with what the first has learned."""
+_SAMPLED_CLIPS = 450
+_FOOTAGE_EXCERPTS, _SAMPLED_EXCERPTS = 6, 8
 _IN_INTEGERS = ("layers.", "front_end.blocks.", "front_end.project.")
 _UNCHANGED = ("style", "expressive")
 """They hear a mouth, and not the features."""
@@ -47,6 +53,9 @@ class Refinement:
     def __init__(self, groundwork: Groundwork, start: Path) -> None:
         self._start, self._music = start, groundwork.music
         self._old_id = hearing_id(read_weights(start / "listener.safetensors"))
+        self._tracks = groundwork.root
+        video = groundwork.video.clips
+        self._filmed = [clip for clip in video if not clip.is_recited] or video
         has_acting = (groundwork.folder / "acting").exists()
         acted = read_index(groundwork.folder / "acting") if has_acting else []
         cache = groundwork.first_run.cache.inside(f"refining-{self._old_id}-{fingerprint(acted)}")
@@ -57,6 +66,8 @@ class Refinement:
         self._used = ~np.array([is_held_out(clip) for clip in self.tape.clips])
         # A corpus of a few speakers cannot spare any.
         self._used |= (self._used & self._spoken).sum() < self._spoken.sum() / 2
+        # Acted voices are too few to be held out to the end.
+        self._used_last = self._used | [bool(x.kind or x.emotion) for x in self.tape.clips]
 
     def train(self, folder: Path) -> list[Path]:
         run, old_listener, encoder = self.run, self._old("listener"), self.encoder()
@@ -66,15 +77,17 @@ class Refinement:
         weights.save(path, encoder, encoder.size, new_id, large)
         # Rounded as it is stored, so that the rest are fitted to the features that users get.
         hearing = self.hearing(weights.load(path, Encoder)[0].to(run.device.name))
+        self.finish(hearing)
 
         networks = {name: self._old(name) for name in ("emotion", "sync", "streaming", *_UNCHANGED)}
         features_map, upgrade = carrying.maps_to_old(
-            run, hearing, old_listener, self.tape, self._features, np.flatnonzero(self._spoken)
+            run, hearing, old_listener, self._sample, self._taught(self._sample)["features"]
         )
         carrying.fold(features_map, networks["emotion"].scores)
         carrying.fold(features_map, networks["sync"].sound[0])
-        aligned = self._aligned(len(_ROUND_STEPS) - 1, hearing.listener)
-        stage = Stage(self.tape, aligned, self._music, np.ones_like(self._used))
+        stage = Stage(
+            self.tape, self._own_alignment(hearing), self._music, np.ones_like(self._used)
+        )
         carrying.tune_streaming(run, networks["streaming"], hearing, stage)
 
         networks |= {"listener": hearing.listener, "precise": hearing.decoder}
@@ -97,12 +110,11 @@ class Refinement:
         return encoder
 
     def hearing(self, encoder: Encoder) -> tuning.Hearing:
-        run, listener, used = self.run, self._old("listener"), self._used
+        run, listener = self.run, self._old("listener")
         detector = detection.train_detector(run, self._first_stage)
         hearing = tuning.Hearing(encoder, listener, self._old("precise"), detector)
         for number, steps in enumerate(_ROUND_STEPS):
-            if number:  # Acted voices are too few to be held out to the end.
-                used = used | [bool(clip.kind or clip.emotion) for clip in self.tape.clips]
+            used = self._used_last if number else self._used
             aligned = self._aligned(number, listener)
             baum_welch.set_transitions(listener, aligned["occupancy"], aligned["uses"])
             speech = np.flatnonzero(self.tape.per_frame(used & self._spoken))
@@ -110,6 +122,79 @@ class Refinement:
             stage = Stage(self.tape, aligned, self._music, used)
             tuning.tune(run, f"tuning-{number}", hearing, stage, targets, steps)
         return hearing
+
+    def finish(self, hearing: tuning.Hearing) -> None:
+        run, tape, used = self.run, self.tape, self._used_last
+        features, aligned = self._own(tape, hearing), self._own_alignment(hearing)
+        occupancy = aligned["occupancy"]
+        baum_welch.set_transitions(hearing.listener, occupancy, aligned["uses"])
+        scenes = finishing.encoded_scenes(
+            run, hearing.encoder, Stage(tape, aligned, self._music, used)
+        )
+        teacher = finishing.train_teacher(run, hearing, self.lessons(hearing))
+        mouth = run.cache.arrays(
+            "own-mouths",
+            lambda: _labelled(run, hearing.listener, teacher, tape, features, occupancy),
+        )["mouth"]
+        hearing.decoder.load_state_dict(teacher.state_dict())
+        speech = np.flatnonzero(tape.per_frame(used & self._spoken))
+        finishing.finish(run, hearing, scenes, tuning.Targets(features, mouth, occupancy, speech))
+
+    def lessons(self, hearing: tuning.Hearing) -> list[precise.Lesson]:
+        """The natural footage, and a sample of the speech as the first decoder labels it."""
+        cache, sample = self.run.cache, self._sample
+        filmed = Tape("filmed", self._filmed, cache)
+        tracked = cache.arrays("filmed-mouths", lambda: tracked_mouths(filmed, self._tracks))
+        return [
+            precise.Lesson(
+                Stretches([self._own(tape, hearing)], np.flatnonzero(seen)),
+                count,
+                mouth,
+                seen,
+                np.zeros((len(tape), STATE_COUNT), np.float16),
+            )
+            for tape, count, mouth, seen in (
+                (filmed, _FOOTAGE_EXCERPTS, tracked["mouth"], tracked["seen"]),
+                (
+                    sample,
+                    _SAMPLED_EXCERPTS,
+                    self._taught(sample)["mouth"],
+                    np.ones(len(sample), bool),
+                ),
+            )
+        ]
+
+    @cached_property
+    def _sample(self) -> Tape:
+        numbers = self.run.random("sample").permutation(np.flatnonzero(self._spoken))
+        return Tape(
+            "sample", [self.tape.clips[n] for n in numbers[:_SAMPLED_CLIPS]], self.run.cache
+        )
+
+    def _taught(self, tape: Tape) -> dict[str, Array]:
+        """The `features` and the `mouth` that the first weights give."""
+
+        def make() -> dict[str, Array]:
+            features = taught_features(self.run, self._teacher, tape)["features"]
+            networks = self._old("listener"), self._old("precise")
+            no_script = np.zeros((len(tape), STATE_COUNT), np.float16)
+            return {"features": features} | _labelled(
+                self.run, *networks, tape, features, no_script
+            )
+
+        return self.run.cache.arrays(f"taught-{tape.name}", make)
+
+    def _own(self, tape: Tape, hearing: tuning.Hearing) -> Array:
+        return self.run.cache.arrays(
+            f"own-{tape.name}", lambda: taught_features(self.run, hearing.encoder, tape)
+        )["features"]
+
+    def _own_alignment(self, hearing: tuning.Hearing) -> dict[str, Array]:
+        run, tape = self.run, self.tape
+        return run.cache.arrays(
+            "own-aligned",
+            lambda: baum_welch.expect(run, hearing.listener, tape, self._own(tape, hearing)),
+        )
 
     def _old(self, name: str) -> Any:
         network = weights.load(self._start / f"{name}.safetensors", KINDS[name])[0]
@@ -128,13 +213,9 @@ class Refinement:
     @cached_property
     def _mouths(self) -> Array:
         def make() -> dict[str, Array]:
-            listener, decoders = self._old("listener"), [self._old("precise")]
+            listener, decoder = self._old("listener"), self._old("precise")
             occupancy = self._aligned(0, listener)["occupancy"]
-            mouth = np.zeros((len(self.tape), len(MOUTH)), np.float32)
-            for frames in map(self.tape.frames, np.flatnonzero(self._spoken)):
-                features, script = self._features[frames], occupancy[frames]
-                mouth[frames] = precise.predict(self.run, listener, decoders, features, script)
-            return {"mouth": mouth}
+            return _labelled(self.run, listener, decoder, self.tape, self._features, occupancy)
 
         return self.run.cache.arrays("taught-mouths", make)["mouth"]
 
@@ -164,3 +245,12 @@ class Refinement:
             return {name: each.cpu().numpy() for name, each in layers.state_dict().items()}
 
         return run.cache.arrays("pruned-layers", make)
+
+
+def _labelled(
+    run: Run, listener: Listener, decoder: Decoder, tape: Tape, features: Array, script: Array
+) -> dict[str, Array]:
+    mouth = np.zeros((len(tape), len(MOUTH)), np.float32)
+    for frames in (tape.frames(n) for n, clip in enumerate(tape.clips) if clip.is_spoken):
+        mouth[frames] = precise.predict(run, listener, [decoder], features[frames], script[frames])
+    return {"mouth": mouth}

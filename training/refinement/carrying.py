@@ -1,7 +1,5 @@
 """Carrying the other networks over to the tuned encoder and listener."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import torch
 from numpy.random import Generator
@@ -14,16 +12,15 @@ from ...inference.networks.listener import Listener
 from ...inference.phones.states import STATE_COUNT
 from .. import streaming
 from ..cache import Array
+from ..corpus import Tape
 from ..features import EXCERPT_FRAMES, Bank
 from ..loop import Run
 from ..precise import Lesson
 from ..streaming.streamer import Streamer
-from .material import Material
 from .pruning import fit_linear
 from .scenes import Mix, Stage
 from .tuning import Hearing
 
-_MAPPED_CLIPS = 400
 _STREAMED_BATCHES, _STREAMS, _STREAMED_EXCERPTS = 24, 16, 20
 _STREAMED_MIX = Mix(0.68, 0.12, 0.12, 0.08)
 _STREAMING_STEPS, _STREAMING_RATE = 250, 3e-4
@@ -31,12 +28,11 @@ _STREAMING_STEPS, _STREAMING_RATE = 250, 3e-4
 
 @torch.no_grad()
 def maps_to_old(
-    run: Run, hearing: Hearing, old: Listener, tape: Material, taught: Array, clips: Sequence[int]
+    run: Run, hearing: Hearing, old: Listener, tape: Tape, taught: Array
 ) -> tuple[nn.Linear, nn.Linear]:
     """Linear maps from the new features to the old: alone, and with the listener's beside them."""
     ours, theirs = [], []
-    for number in run.random("maps").permutation(clips)[: run.scaled(_MAPPED_CLIPS)]:
-        frames = tape.frames(number)
+    for frames in map(tape.frames, range(len(tape.clips))):
         frames = slice(frames.start, min(frames.stop, frames.start + ENCODER_WINDOWS.longest))
         made = hearing.encoder(run.tensor(tape.sound(frames))[None])
         wanted = run.tensor(taught[frames])[None]

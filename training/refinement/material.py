@@ -49,7 +49,7 @@ def frame_power(sound: Floats) -> Floats:
 
 
 @torch.inference_mode()
-def taught_features(run: Run, teacher: Encoder, material: Material) -> dict[str, Array]:
+def taught_features(run: Run, teacher: Encoder, material: Tape) -> dict[str, Array]:
     """(frames, 768) for the spoken clips, and zeros for the others."""
     features = np.zeros((len(material), wav2vec2.WIDTH), np.float16)
     shortest, longest = PASSAGE_FRAMES

@@ -14,7 +14,7 @@ from ...inference.phones.states import SILENT_STATES, states_of
 from ...inference.rates import FRAME_SAMPLES
 from ...motion.performance import Floats
 from ...motion.phones import EVENTS, VOWELS
-from ..augmentation import acoustics, events, voices
+from ..augmentation import acoustics, effects, events, voices
 from ..augmentation.excerpts import NO_VOICE
 from ..cache import Array
 from ..corpus import VOICELESS, Clip
@@ -61,6 +61,8 @@ class Mix(NamedTuple):
     noises: float
     feelings: float = 0
     """Lines whose effort is known."""
+    effects: float = 0
+    """Noises that are made here, most of them with a pitch."""
 
 
 class Scenes(NamedTuple):
@@ -115,7 +117,7 @@ class Stage:
         return Scenes(*map(np.stack, zip(*made, strict=True)))
 
     def _scene(self, frames: int, mix: Mix, random: Generator) -> Piece:
-        makers = [self._line, self._word, self._event, self._noise, self._feeling]
+        makers = [self._line, self._word, self._event, self._noise, self._feeling, self._effect]
         theme = makers[random.choice(len(mix), p=np.divide(mix, sum(mix)))]
         sound, labels = np.zeros(frames * FRAME_SAMPLES, np.float32), _unlabelled(frames)
         make: Callable[[int, Generator], Piece] = theme
@@ -225,6 +227,18 @@ class Stage:
             sound = _played(self.tape.sound(slice(start, min(clip.stop, start + 2 * room))), random)
         else:
             sound = acoustics.gusts(room * FRAME_SAMPLES, random) * (random.random() < 0.5)
+        return sound, _unlabelled(len(sound) // FRAME_SAMPLES)
+
+    def _effect(self, room: int, random: Generator) -> Piece:
+        frames = int(random.integers(8, room + 1))
+        if random.random() < 0.6 or not self._clips[VOICELESS]:
+            sound = effects.effect(frames * FRAME_SAMPLES, random)
+        elif random.random() < 0.35:
+            piece = self.music[random.integers(len(self.music))]
+            sound = np.float32(piece[: frames * FRAME_SAMPLES])
+        else:  # A recorded noise, as of a thing up to twice or half the size.
+            sound = voices.at_speed(self._noise(room, random)[0], 2 ** random.uniform(-1, 1))
+        sound = _played(sound, random)
         return sound, _unlabelled(len(sound) // FRAME_SAMPLES)
 
 

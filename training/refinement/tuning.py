@@ -1,6 +1,7 @@
 """Tuning the listener, the decoder and the detector on scenes, through the finished encoder."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -54,8 +55,7 @@ _SHUT, _NASAL, _OPEN = _among(*BILABIALS), _among("M"), _among(*VOWELS, "HH")
 _LIPLESS = ~(_SILENT | _among(*BILABIALS, "F", "V", "W"))
 
 
-@dataclass(frozen=True)
-class Hearing:
+class Hearing(NamedTuple):
     encoder: Encoder
     listener: Listener
     decoder: Decoder
@@ -81,11 +81,12 @@ def tune(run: Run, name: str, hearing: Hearing, stage: Stage, targets: Targets, 
         frames = sum(count * length for count, length, _ in BATCH)
         for group in BATCH:
             sound, labels = stage.scenes(*group, random)
-            for key, loss in _losses(run, hearing, sound, labels, targets, random).items():
+            encoded = encode(run, hearing.encoder, sound)
+            for key, loss in scene_losses(run, hearing, *encoded, labels, targets, random).items():
                 found[key] = found.get(key, 0) + loss * labels.size / frames
         features, source = taught.draw(*_TAUGHT, random)
         _, logits = hearing.listener(drop_channels(run.tensor(features), 2 * _DROPOUT))
-        taught_loss = _state_loss(run, logits, run.tensor(targets.occupancy[source]))
+        taught_loss = state_loss(run, logits, run.tensor(targets.occupancy[source]))
         alone = torch.stack(list(spectrum_losses(run, hearing.detector, stage, random).values()))
         return found | {
             "taught": 0.4 * _STATES_WEIGHT * taught_loss,
@@ -96,24 +97,30 @@ def tune(run: Run, name: str, hearing: Hearing, stage: Stage, targets: Targets, 
     run.optimise(name, nn.ModuleList(paces), losses, steps, _RATE, paces=paces)
 
 
-def _losses(
+@torch.no_grad()
+def encode(run: Run, encoder: Encoder, sound: Array) -> tuple[Tensor, Tensor, Tensor]:
+    """The mel spectra, the colour and the features of some scenes."""
+    mel, colour = spectra(run.tensor(sound), encoder.front_end.bands)
+    return mel, colour, encoder.hear(mel).float()
+
+
+def scene_losses(
     run: Run,
     hearing: Hearing,
-    sound: Array,
+    mel: Tensor,
+    colour: Tensor,
+    features: Tensor,
     labels: Array,
     targets: Targets,
     random: Generator,
 ) -> Losses:
-    mel, colour = spectra(run.tensor(sound), hearing.encoder.front_end.bands)
-    with torch.no_grad():
-        features = hearing.encoder.hear(mel).float()
     position = labels["position"]
     spoken = (position != NO_VOICE)[..., None]
 
     occupancy = targets.occupancy[np.rint(position).astype(np.intp)] * spoken
     is_silent = ~spoken & (labels["kind"] == NOTHING)[..., None]
     heard, logits = hearing.listener(drop_channels(features, _DROPOUT))
-    states = _state_loss(run, logits, run.tensor(occupancy + is_silent * _SILENT / _SILENT.sum()))
+    states = state_loss(run, logits, run.tensor(occupancy + is_silent * _SILENT / _SILENT.sum()))
     # An event is heard as some open sound, so that every engine opens for it.
     allowed = run.tensor(np.where((labels["kind"] == _HUM)[..., None], _NASAL, _OPEN))
     among = logits.float().log_softmax(dim=2).masked_fill(~allowed, -torch.inf).logsumexp(dim=2)
@@ -136,7 +143,7 @@ def _losses(
     }
 
 
-def _state_loss(run: Run, logits: Tensor, wanted: Tensor) -> Tensor:
+def state_loss(run: Run, logits: Tensor, wanted: Tensor) -> Tensor:
     """Cross-entropy, and again for what a viewer notices most: whether the lips are shut."""
     log_posteriors, shut = logits.float().log_softmax(dim=2), run.tensor(_SHUT)
     either = sum(
