@@ -15,12 +15,12 @@ _WIDEST_MM = 34.0
 _SHUTTING_MM = np.array([0, 6.5, 8.5, 10, 14.5, 20, 26, 34], np.float32)
 """How much wider the mouth may be than it is 0, 1, 2 and more samples later."""
 
-_SHOUT = pose({"browDown": 0.55, "noseSneer": 0.15, "eyeWide": 0.35, "cheekSquint": 0.25})
-_SHOUT_PARTED = pose({"mouthUpperUp": 0.2, "mouthLowerDown": 0.2, "mouthStretch": 0.15})
-_SHOUTED = (0.45, 1.0)
-_WHISPER = pose({"browInnerUp": 0.45, "browOuterUp": 0.2, "eyeSquint": 0.45, "mouthPucker": 0.2})
+_SHOUT = pose({"browDown": 0.95, "noseSneer": 0.4, "eyeWide": 0.5, "mouthFrown": 0.2})
+_SHOUT_PARTED = pose({"mouthUpperUp": 0.25, "mouthLowerDown": 0.3, "mouthFunnel": 0.12})
+_SHOUTED = (0.45, 0.85)
+_WHISPER = pose({"browInnerUp": 0.7, "browOuterUp": 0.4, "eyeSquint": 0.5, "mouthPucker": 0.35})
 _WHISPERED = (-1.1, -1.8)
-_NOD_DEGREES = {_SHOUTED: -3.0, _WHISPERED: 6.0}
+_NOD_DEGREES = {_SHOUTED: -3.0, _WHISPERED: 8.0}
 
 
 def resize(neutral: Floats, style: Floats, closure: Floats, size: Floats) -> None:

@@ -145,23 +145,18 @@ class Refinement:
         cache, sample = self.run.cache, self._sample
         filmed = Tape("filmed", self._filmed, cache)
         tracked = cache.arrays("filmed-mouths", lambda: tracked_mouths(filmed, self._tracks))
+
+        def lesson(tape: Tape, count: int, mouth: Array, seen: Array) -> precise.Lesson:
+            source = Stretches([self._own(tape, hearing)], np.flatnonzero(seen))
+            no_script = np.zeros((len(tape), STATE_COUNT), np.float16)
+            return precise.Lesson(source, count, mouth, seen, no_script)
+
+        # Minutes of tracked faces are soon memorised, so the first decoder has half the say.
+        seen_mouth = (tracked["mouth"] + self._taught(filmed)["mouth"]) / 2
+        everywhere = np.ones(len(sample), bool)
         return [
-            precise.Lesson(
-                Stretches([self._own(tape, hearing)], np.flatnonzero(seen)),
-                count,
-                mouth,
-                seen,
-                np.zeros((len(tape), STATE_COUNT), np.float16),
-            )
-            for tape, count, mouth, seen in (
-                (filmed, _FOOTAGE_EXCERPTS, tracked["mouth"], tracked["seen"]),
-                (
-                    sample,
-                    _SAMPLED_EXCERPTS,
-                    self._taught(sample)["mouth"],
-                    np.ones(len(sample), bool),
-                ),
-            )
+            lesson(filmed, _FOOTAGE_EXCERPTS, seen_mouth, tracked["seen"]),
+            lesson(sample, _SAMPLED_EXCERPTS, self._taught(sample)["mouth"], everywhere),
         ]
 
     @cached_property

@@ -29,9 +29,9 @@ _SCENES = (
 )
 """The count, frames and mix of each group of scenes in a batch."""
 _ENCODED_BATCHES = 300
-_TEACHER = replace(precise.STUDENT, steps=250, feature_dropout=0.5, listener_dropout=0.4)
+_TEACHER = replace(precise.STUDENT, steps=200, feature_dropout=0.3, listener_dropout=0.2)
 _TEACHER_RATE = 5e-4
-_STEPS, _RATE = 1300, 4e-4
+_STEPS, _RATE = 1100, 4e-4
 _CLEAN = (14, 100)
 _DROPOUT = 0.2
 _STATES_WEIGHT = 0.5
