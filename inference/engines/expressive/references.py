@@ -3,7 +3,7 @@
 import math
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ....motion import style_library, styles
 from ....motion.face import mix
 from ....motion.formats import importer
 from ....motion.lips import REFERENCE
-from ....motion.performance import RATE, Floats
+from ....motion.performance import RATE, Floats, Performance
 from ....motion.sampling import frame_times
 from ....motion.styles import Style
 from ....options.settings import Settings
@@ -22,7 +22,6 @@ from ...rates import FRAME_SAMPLES
 from ...windows import Progress
 
 if TYPE_CHECKING:
-    from ...engine import Engine
     from ...tracking.fitting import Motion
 
 _LONGEST_VIDEO_SECONDS = 40
@@ -37,7 +36,13 @@ _LEAST_LIKENESS = 0.3
 _measured: dict[object, Style] = {}
 
 
-def find_style(engine: "Engine", text: str, progress: Progress | None = None) -> Style:
+class Performer(Protocol):
+    """What is needed here of the Engine."""
+
+    def perform(self, samples: Floats, settings: Settings) -> Performance: ...
+
+
+def find_style(engine: Performer, text: str, progress: Progress | None = None) -> Style:
     def remembered(path: Path) -> Style:
         key = (path.resolve(), file_version(path))
         if key not in _measured:
@@ -47,7 +52,7 @@ def find_style(engine: "Engine", text: str, progress: Progress | None = None) ->
     return style_library.find(text, remembered)
 
 
-def of_footage(engine: "Engine", motion: "Motion", samples: Floats, name: object) -> Style:
+def of_footage(engine: Performer, motion: "Motion", samples: Floats, name: object) -> Style:
     """How far a mouth moves depends on the words too, so it is compared with ours on the same."""
     seen = np.flatnonzero(motion.seen)
     style = styles.of_motion(motion.weights[seen], motion.head[seen], name)
@@ -62,7 +67,7 @@ def of_footage(engine: "Engine", motion: "Motion", samples: Floats, name: object
     return styles.opening_by(style, _USUAL_SPREAD_MM * math.pow(theirs.std() / ours.std(), _TRUST))
 
 
-def _measure(engine: "Engine", path: Path, progress: Progress | None) -> Style:
+def _measure(engine: Performer, path: Path, progress: Progress | None) -> Style:
     if decode := importer(path):
         return styles.of_performance(decode(path), path)
     from ...tracking import fitting, landmarks, track_files
