@@ -17,7 +17,7 @@ _SHUTTING_MM = np.array([0, 6.5, 8.5, 10, 14.5, 20, 26, 34], np.float32)
 
 _SHOUT = pose({"browDown": 0.95, "noseSneer": 0.4, "eyeWide": 0.5, "mouthFrown": 0.2})
 _SHOUT_PARTED = pose({"mouthUpperUp": 0.25, "mouthLowerDown": 0.3, "mouthFunnel": 0.12})
-_SHOUTED = (0.45, 0.85)
+_SHOUTED = (0.55, 0.85)
 _WHISPER = pose({"browInnerUp": 0.7, "browOuterUp": 0.4, "eyeSquint": 0.5, "mouthPucker": 0.35})
 _WHISPERED = (-1.1, -1.8)
 _NOD_DEGREES = {_SHOUTED: -3.0, _WHISPERED: 8.0}
@@ -49,7 +49,7 @@ def strained(weights: Floats, effort: Floats) -> Floats:
     shout, whisper = ramp(effort, *_SHOUTED)[:, None], ramp(effort, *_WHISPERED)[:, None]
     if not (shout.any() or whisper.any()):
         return weights
-    parted = ramp(REFERENCE.gap_mm(weights), 5, 16)[:, None]
+    parted = ramp(REFERENCE.gap_mm(weights), 9, 20)[:, None]
     added = shout * (_SHOUT + parted * _SHOUT_PARTED) + whisper * _WHISPER
     mixed: Floats = weights + added * (1 - weights.clip(0, 1))
     return mixed

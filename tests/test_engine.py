@@ -14,7 +14,8 @@ from lipwright.options.settings import Settings
 
 # Moments of the demo's line, by PocketSphinx's forced aligner.
 SCRIPT = "Ah, you found me! Pop me in a movie, and I'll be happy to speak."
-BILABIALS = [(1.31, 1.37), (2.28, 2.46), (2.75, 2.85), (4.25, 4.33), (4.75, 4.82)]
+BILABIALS = [(1.31, 1.37), (2.04, 2.14), (2.28, 2.34), (2.36, 2.46), (2.75, 2.85), (3.89, 3.98)]
+BILABIALS += [(4.25, 4.33), (4.75, 4.82)]
 AH, EE, OO, F, SILENCES = 0.54, 4.90, 2.93, 0.96, [0.1, 5.6]
 
 
@@ -68,6 +69,18 @@ def test_oo_is_round_ee_is_wide_and_f_is_bitten(hear, speech):
     assert at(width, EE) > 1
     assert at(mouth[:, SHAPES.index("mouthRollLower")], F) > 0.4
     assert at(REFERENCE.gap_mm(mouth), F) < 4
+
+
+def test_lips_rest_just_apart_within_a_line_and_together_after_it(hear, speech):
+    between = gap(hear(np.r_[speech[:27000], np.zeros(8000), speech[54000:]]))
+    assert 1.5 < at(between, 1.95, 2.0).min() < 3
+    assert between[-1] < 1
+
+
+@pytest.mark.parametrize("seconds", [(0.35, 0.72), (0.88, 1.3), (2.74, 3.25), (4.05, 4.45)])
+def test_a_word_alone_moves_the_mouth(hear, speech, seconds):
+    word = speech[slice(*(round(each * sounds.RATE) for each in seconds))]
+    assert gap(hear(np.pad(word, 5000))).max() > 4
 
 
 def test_strength_raises_the_opening_steadily(hear, speech):
@@ -133,7 +146,7 @@ def test_very_fast_speech_keeps_its_closures_and_its_vowels(hear, speech):
             at(opening, start / 1.7 - 0.03, end / 1.7 + 0.03).min() < 1.5
             for start, end in BILABIALS
         )
-        >= 4
+        >= len(BILABIALS) - 1
     )
     assert at(opening, AH / 1.7) > 8
 
@@ -177,10 +190,9 @@ def test_a_script_times_its_words(hear, speech):
     assert not performance.notices
 
 
-def test_a_script_closes_the_lips_on_sounds_that_are_hard_to_hear(hear, speech):
-    opening = gap(hear(speech, SCRIPT))
-    assert at(opening, 2.32, 2.42).max() < 1.5
-    assert at(opening, 3.89, 3.98).min() < 0.5
+@pytest.mark.parametrize("script", ["", SCRIPT])
+def test_the_lips_stay_shut_from_an_unreleased_p_to_the_m_after_it(hear, speech, script):
+    assert at(gap(hear(speech, script)), 2.32, 2.42).max() < 1.5
 
 
 @pytest.mark.parametrize(("written", "spoken"), [("found", "Fownnd"), ("to", "2"), ("Ah, you", "")])

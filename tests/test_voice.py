@@ -78,6 +78,14 @@ def test_a_voice_never_passes_silently():
     assert outcome(0.02, scripted=True) == (True, [], 0)
 
 
+def test_the_noise_round_a_word_does_not_hide_it():
+    levels = np.maximum(bursts((1, 1.3)), -32)
+    heard = hearing(UNHEARD, vocal=np.where(levels > -20, 0.95, 0.02))
+    gaps = gaps_mm(voiced(UNHEARD, levels, heard))
+    assert gaps[50:65].max() > 6
+    assert gaps[100:].max() < 1
+
+
 def test_an_event_added_over_a_still_voice_ends_the_notice():
     take = voiced(UNHEARD, bursts((1, 2)), hearing(UNHEARD, vocal=0.35))
     assert "still at 1.0 s" in take.notices[0]

@@ -24,11 +24,13 @@ TO_ARKIT = to_shapes(MOUTH)
 LIP_EFFECT_MM = TO_ARKIT @ np.stack([REFERENCE.gap_effect_mm, REFERENCE.width_effect_mm], axis=1)
 """(len(MOUTH), 2): what each of the decoder's outputs does to the gap and the width."""
 
-_BREATH_SECONDS = (0.34, 0.42)
+_BREATH_SECONDS = (0.44, 0.54)
 """Speakers stay open through a pause as short as the first, and rest in one beyond the second."""
-_BREATH_OPENING = 1.6
-_REST_SECONDS = (0.12, 0.26)
+_BREATH_OPENING = 2.0
+_REST_SECONDS = (0.16, 0.28)
 """In such a pause the mouth is free this near to speech, and at rest this far from it."""
+_AJAR_MM, _AJAR_SECONDS = 2.2, (1.0, 1.4)
+"""Within a line, lips that rest stay just apart. In a pause beyond the second they meet."""
 _EDGE_SECONDS = 0.14
 """Silence at either end of the sound, however short, is used to come from rest or go to it."""
 _SURE = (0.03, 0.2)
@@ -37,6 +39,7 @@ worse to watch than one too many."""
 _NEAR_MM, _NEAR_SPREAD_MM = 5.0, 1.5
 """On tracked speakers, a faint p, b or m is real more often than not where the decoder's lips are
 this near already, and seldom elsewhere."""
+_STOPS, _UNRELEASED_FRAMES = states_of("P", "B", "M", "T", "K"), 5
 _CLOSURE_FALL = (1.0, 0.45, 0.1)
 """What is left of a closure 0, 1 and 2 samples away."""
 
@@ -156,6 +159,13 @@ def _closure(posteriors: Floats, gap_mm: Floats) -> Floats:
     sure = np.concatenate([[0] * reach, ramp(shut, *_SURE), [0] * reach])
     # Lips do not part for a single sample, as between the p and m of "top man".
     sure[1:-1] = np.maximum(sure[1:-1], np.minimum(sure[:-2], sure[2:]))
+    # A stop before a p, b or m is not released, so its place cannot be heard, and the lips are
+    # already on their way: "pop me" and "pot me" look alike.
+    stopped = np.pad(
+        ramp(posteriors[:, _STOPS].sum(axis=1), 0.3, 0.6), (len(sure) - len(shut)) // 2
+    )
+    for _ in range(_UNRELEASED_FRAMES):
+        sure[:-1] = np.maximum(sure[:-1], np.minimum(sure[1:], stopped[:-1]))
     near = sure[around(len(sure), reach)[reach:-reach]]
     return (near * (_CLOSURE_FALL[:0:-1] + _CLOSURE_FALL)).max(axis=1).astype(np.float32)
 
@@ -176,6 +186,9 @@ def activity_of(timing: Timing, gap_mm: Floats, closure: Floats) -> Floats:
     is_nearer = ramp(since.clip(max=1) - until.clip(max=1), -0.1, 0.1)
     widest_mm = _BREATH_OPENING * np.interp(times, *spoken_mm) * (1 - shut_next * is_nearer)
     free *= (widest_mm.clip(1) / gap_mm.clip(1)).clip(max=1)
+    ajar = (_AJAR_MM - REFERENCE.rest_gap_mm) / (gap_mm - REFERENCE.rest_gap_mm).clip(1e-3)
+    ajar = ajar.clip(max=1) * (1 - ramp((since + until).clip(max=9), *_AJAR_SECONDS))
+    free = np.maximum(free, ajar * (1 - shut_next))
     activity = 1 - (1 - free) * ramp(since + until, *_BREATH_SECONDS)
     first, last = times[speaking][[0, -1]]
     for distance, silence in ((times, first), (times[::-1], times[-1] - last)):

@@ -21,6 +21,7 @@ _SOUNDING_DB, _AUDIBLE_DB = -30.0, -48.0
 _AROUND_SAMPLES = 3 * RATE
 _GAP_SAMPLES = 14
 """A silence of up to this is part of one burst of sound."""
+_CORE_DB = 15.0
 _PIECE_FRAMES = 1000
 _POOL_SAMPLES = 12
 SURE_VOICE = 0.55
@@ -98,8 +99,13 @@ def unheard(voice: Voice, moving: Sequence[Span]) -> tuple[Rows, Floats]:
     apart = voice.sounding & (swollen(moves, _GAP_SAMPLES, _GAP_SAMPLES) == 0)
     bursts = runs(apart, _GAP_SAMPLES)
     bursts = bursts[bursts[:, 1] - bursts[:, 0] >= _SHORTEST_SAMPLES]
-    weights = voice.weights
-    likelihoods = [np.average(voice.vocal[a:b], weights=weights[a:b]) for a, b in bursts]
+    # A word in a noisy room is one burst with the noise, which must not outvote it.
+    for burst in bursts:
+        levels = voice.decibels[slice(*burst)]
+        loud = np.flatnonzero(levels > levels.max() - _CORE_DB)
+        burst[:] = burst[0] + np.array([loud[0], loud[-1] + 1])
+    power = 10 ** (voice.decibels / 10)
+    likelihoods = [np.average(voice.vocal[a:b], weights=power[a:b]) for a, b in bursts]
     return bursts, np.array(likelihoods, np.float32)
 
 
