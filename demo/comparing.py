@@ -20,6 +20,8 @@ from . import stage, studio
 from .framing import add_camera
 
 _CLAY = (0.45, 0.32, 0.26)
+_ANTI_ALIASING = "FXAA"
+"""With no graphics card, one pass takes a third of the time that five do."""
 
 
 def demo_set(pixels: int) -> Any:
@@ -28,7 +30,7 @@ def demo_set(pixels: int) -> Any:
     scene: Any = bpy.context.scene
     scene.render.fps, head = stage.FPS, stage.add_rigged_head(scene)
     stage.frame_portrait(scene, pixels)
-    studio.use_workbench(scene)
+    studio.use_workbench(scene, _ANTI_ALIASING)
     return head
 
 
@@ -43,7 +45,7 @@ def own_set(path: Path, name: str | None, pixels: int) -> Any:
     render.resolution_percentage, render.use_border = 100, False
     render.use_sequencer = render.use_compositing = False
     scene.camera = scene.camera or add_camera(scene, character)
-    studio.use_workbench(scene)
+    studio.use_workbench(scene, _ANTI_ALIASING)
     scene.display.shading.color_type = _colours(character)
     scene.display.shading.single_color = _CLAY
     scene.view_settings.view_transform = "Standard"

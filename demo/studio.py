@@ -59,11 +59,11 @@ def look_through_camera() -> None:
                 view.overlay.show_extras = False  # Or the lamps' lines cross the face.
 
 
-def use_workbench(scene: Any) -> None:
+def use_workbench(scene: Any, anti_aliasing: str = "5") -> None:
     """Render as the solid viewport does, under portrait lighting. It needs no GPU to be quick."""
     scene.render.engine = "BLENDER_WORKBENCH"
     scene.render.dither_intensity = 0
-    scene.display.render_aa = "5"
+    scene.display.render_aa = anti_aliasing
     scene.display.shading.color_type = "VERTEX"
     preferences: Any = bpy.context.preferences
     portrait = preferences.studio_lights.load(
