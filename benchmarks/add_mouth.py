@@ -3,7 +3,7 @@
 python benchmarks/add_mouth.py lips       stripped heads beside their own rigs, on the dev clips
 python benchmarks/add_mouth.py marks      how far the guessed marks are from the labelled ones
 python benchmarks/add_mouth.py speed      on 100,000 vertices
-python benchmarks/add_mouth.py sheet OUT  every bare character in six poses, from front and side
+python benchmarks/add_mouth.py sheet OUT  every character in six poses, from front and side
 python benchmarks/add_mouth.py picture    docs/images/added_mouths.webp
 """
 
@@ -22,11 +22,15 @@ from PIL import Image
 
 import lipwright
 from lipwright import api
-from lipwright.motion.face import mix
+from lipwright.demo import LINE
+from lipwright.motion.arkit import SHAPES
+from lipwright.motion.performance import RATE
 from lipwright.mouths.marks import Frame, face_frame
+from lipwright.mouths.parts import linear
+from lipwright.options.settings import Settings
 from lipwright.runtime.task import finish
+from lipwright.runtime.worker import WORKER
 from lipwright.scene.characters import find_character
-from lipwright.scene.characters.controls import find
 from lipwright.scene.mouths.body import Body, armatures_of, meshes_of
 from lipwright.workflows.add_mouth import guessing
 
@@ -37,22 +41,23 @@ import cast  # noqa: E402
 import heads  # noqa: E402
 
 _POSES = ("silence", "ah", "oo", "ee", "f", "p")
+_STRIPPED = ("MakeHuman", "ICT", "Rocketbox keys")
 _SHOWN = {
-    # All are CC0. The pose, the turn in degrees and the look of each.
-    "makehuman": ("ah", 20, "toon"),
-    "kaykit_rogue": ("ah", 15, "toon"),
-    "dogue": ("ah", 35, "toon"),
-    "skater": ("ee", -15, "toon"),
-    "dragon": ("p", 50, "toon"),
-    "q_char": ("ah", -15, "anime"),
-    "oobi": ("ah", 15, "simple"),
+    # The turn in degrees, the zoom, the backdrop, and a colour for skin that has none.
+    "lee": (18, 0.88, "cfe0ea", "d9a183"),
+    "kaykit_rogue": (14, 0.8, "f3dfc1", ""),
+    "dogue": (38, 0.72, "c9e4d6", ""),
+    "suzanne": (-16, 1.0, "f2d5d0", "b9855a"),
+    "skater": (-14, 0.8, "d5d9f0", ""),
+    "dragon": (-58, 0.95, "f4e7b8", ""),
 }
+_PICTURE_FPS, _PICTURE_SECONDS = 15, 3.2
 
 
 def lips(shared: Path, every: int) -> None:
     clips, takes = _heard(shared, every)
     print("| Character | Kind | Sealed | Overlapping | Opening r | Width r |")
-    for name in ("MakeHuman", "ICT", "Rocketbox keys"):
+    for name in _STRIPPED:
         runs = []
         for is_stripped in (False, True):
             actor = cast.CAST[name](shared)
@@ -83,14 +88,16 @@ def marks(shared: Path) -> None:
 
 def speed(shared: Path) -> None:
     """A scan whose lips are cut, and a modelled head, each of which is all face."""
-    for name, cuts in (("demosthenes", 3), ("lee", 3)):
+    for name in ("demosthenes", "lee"):
         for is_guessed in (False, True):
             obj, labelled = bare.load(shared, name)
             bpy.context.view_layer.objects.active = obj
             bpy.ops.object.mode_set(mode="EDIT")
             bpy.ops.mesh.select_all(action="SELECT")
-            bpy.ops.mesh.subdivide(number_cuts=cuts)
+            bpy.ops.mesh.subdivide(number_cuts=3)
             bpy.ops.object.mode_set(mode="OBJECT")
+            obj.modifiers.new("Decimate", "DECIMATE").ratio = 100_000 / len(obj.data.vertices)
+            bpy.ops.object.modifier_apply(modifier="Decimate")
             count, started, wall = len(obj.data.vertices), time.process_time(), time.perf_counter()
             kind = api.add_mouth(obj, None if is_guessed else labelled).kind
             print(
@@ -102,19 +109,23 @@ def speed(shared: Path) -> None:
 
 
 class _Sitter:
-    """A bare character that has been given a mouth, in front of a camera."""
+    """A character that has been given a mouth, in front of a camera."""
 
-    def __init__(self, shared: Path, name: str, pixels: int, look: str = "toon") -> None:
-        obj, labelled = bare.load(shared, name)
+    def __init__(self, shared: Path, name: str, pixels: int) -> None:
+        if name in _STRIPPED:
+            obj, labelled = cast.CAST[name](shared).mesh, None
+            bare.strip()
+        else:
+            obj, labelled = bare.load(shared, name)
         meshes, scene = meshes_of(obj), bpy.context.scene
         for armature in armatures_of(meshes):
             armature.data.pose_position = "REST"
-        added = api.add_mouth(obj, labelled, api.MouthOptions(look=look))
-        body, self._character = Body(meshes), find_character(obj)
-        self._face = face_frame(body.surface, added.marks, body.uprights)
-        print(name, added.kind, *added.notices, *self._character.notices, flush=True)
-        corners, eyes = added.marks.mouth, added.marks.eyes
-        self._points = np.vstack([corners, *([] if eyes is None else [eyes])])
+        added, body, self.obj = api.add_mouth(obj, labelled), Body(meshes), obj
+        # Squared to the eyes, since a mouth may be lopsided.
+        face, eyes = face_frame(body.surface, added.marks, body.uprights), added.marks.eyes
+        self._axes = Frame.facing(face.origin, face.axes[2], body.uprights[0]).axes
+        print(name, added.kind, *added.notices, *find_character(obj).notices, flush=True)
+        self._points = np.vstack([added.marks.mouth, *([] if eyes is None else [eyes])])
         self._size = 1.9 * max(np.ptp(self._points, axis=0).max(), 1.3 * added.marks.width)
         scene.camera = bpy.data.objects.new("Camera", bpy.data.cameras.new("Camera"))
         scene.collection.objects.link(scene.camera)
@@ -122,29 +133,27 @@ class _Sitter:
         scene.render.engine, scene.render.resolution_percentage = "BLENDER_WORKBENCH", 100
         scene.render.resolution_x = scene.render.resolution_y = pixels
         scene.display.render_aa, scene.display.shading.color_type = "FXAA", "TEXTURE"
-        scene.view_settings.view_transform, scene.view_settings.exposure = "Standard", 0.6
-        scene.world = bpy.data.worlds.new("World")
-        scene.world.color = (0.1, 0.14, 0.2)
+        scene.view_settings.view_transform, scene.view_settings.exposure = "Standard", 0.7
+        scene.render.film_transparent, scene.render.dither_intensity = True, 0
 
-    def still(self, pose: str, degrees: float, zoom: float = 1) -> Image.Image:
-        """As Generate would pose it."""
+    def still(
+        self, frame: int, degrees: float, zoom: float = 1, backdrop: str = "6a7c94"
+    ) -> Image.Image:
         scene: Any = bpy.context.scene
-        rig = self._character.rig
-        face = mix(heads.held_poses(), np.array([heads.MOMENTS[pose]]), heads.STILL)
-        for control, value in zip(rig.controls, rig.values(face)[0].tolist(), strict=True):
-            if "key_blocks" in control.path:
-                find(control, self._character.members).set(value)
-        left, up, forward = self._face.axes
+        scene.frame_set(frame)
+        left, up, forward = self._axes
         forward = forward * np.cos(np.radians(degrees)) + left * np.sin(np.radians(degrees))
         matrix, size = np.eye(4), self._size / zoom
         matrix[:3, :3] = Frame.facing(up, forward, up).axes.T
-        matrix[:3, 3] = self._points.mean(axis=0) + 5 * size * forward
+        matrix[:3, 3] = self._points.mean(axis=0) + (5 * forward + 0.1 * up) * size
         scene.camera.matrix_world, lens = Matrix(matrix.tolist()), scene.camera.data
         lens.ortho_scale, lens.clip_start, lens.clip_end = size, 4.3 * size, 12 * size
         with tempfile.TemporaryDirectory() as folder:
             scene.render.filepath = str(Path(folder, "still.png"))
             bpy.ops.render.render(write_still=True)
-            return Image.open(scene.render.filepath).convert("RGB")
+            image = Image.open(scene.render.filepath).convert("RGBA")
+        behind = Image.new("RGBA", image.size, f"#{backdrop}")
+        return Image.alpha_composite(behind, image).convert("RGB")
 
 
 def _joined(rows: list[list[Image.Image]]) -> Image.Image:
@@ -152,19 +161,38 @@ def _joined(rows: list[list[Image.Image]]) -> Image.Image:
 
 
 def sheet(shared: Path, out: Path, names: list[str]) -> None:
-    sitters = (_Sitter(shared, name, 170) for name in names or bare.names(shared))
-    _joined([[s.still(p, turn) for turn in (0, 75) for p in _POSES] for s in sitters]).save(out)
+    rows = []
+    for name in names or [*bare.names(shared), *_STRIPPED]:
+        sitter = _Sitter(shared, name, 170)
+        cast.key(sitter.obj, heads.held_poses())
+        rows.append([sitter.still(cast.frame_of(p), turn) for turn in (0, 75) for p in _POSES])
+    _joined(rows).save(out)
 
 
 def picture(shared: Path) -> None:
+    """They all say the start of the demo's line, in a loop that begins on its widest vowel."""
+    settings = Settings(head_motion="off", eye_movement="off")
+    take = finish(WORKER.perform(LINE, settings))
+    count = round(min(take.seconds, _PICTURE_SECONDS) * _PICTURE_FPS)
+    jaw = take.neutral[:, SHAPES.index("jawOpen")]
+    widest = jaw[np.arange(count) * RATE // _PICTURE_FPS].argmax()
     columns = []
-    for name, (pose, degrees, look) in _SHOWN.items():
-        sitter = _Sitter(shared, name, 200, look)
-        bpy.context.scene.display.render_aa = "8"
-        columns.append([sitter.still(each, degrees, 0.8) for each in (pose, "oo")])
-    _joined(list(map(list, zip(*columns, strict=True)))).save(
-        _ROOT / "docs" / "images" / "added_mouths.webp", quality=90
-    )
+    for name, (degrees, zoom, backdrop, skin) in _SHOWN.items():
+        sitter = _Sitter(shared, name, 320)
+        if name == "suzanne":
+            sitter.obj.modifiers.new("Subdivision", "SUBSURF").render_levels = 2
+            sitter.obj.data.shade_smooth()
+        if skin:
+            paint = sitter.obj.data.materials[0] = bpy.data.materials.new("Skin")
+            paint.diffuse_color, paint.roughness = (*linear(skin), 1), 0.55
+        bpy.context.scene.render.fps = _PICTURE_FPS
+        cast.key(sitter.obj, take, "every-frame", settings)
+        frames = 1 + np.roll(np.arange(count), -widest)
+        stills = [sitter.still(frame, degrees, zoom, backdrop) for frame in frames.tolist()]
+        columns.append([each.resize((220, 220), Image.Resampling.LANCZOS) for each in stills])
+    first, *others = (_joined([list(row)]) for row in zip(*columns, strict=True))
+    path = _ROOT / "docs" / "images" / "added_mouths.webp"
+    first.save(path, save_all=True, append_images=others, duration=1000 // _PICTURE_FPS, quality=80)
 
 
 if __name__ == "__main__":

@@ -144,11 +144,13 @@ class Eye:
         moves[self.is_ball, 1] = 0.88 * (line - points[self.is_ball, 1])
         # It keeps its distance from the face, which may slope.
         skin = look(self.surface, *_BOX, 2, self.is_skin)
-        heights = blur(filled(skin.depth, skin.is_hit), 2)
+        depth = filled(skin.depth, skin.is_hit)
+        heights = np.maximum(depth, blur(depth, 2))
         before, after = (skin.sample(heights, p[self.is_ball]) for p in (points, points + moves))
         # An eye that bulges sinks in too, or it would shut to a disc that stands out of the head.
         proud = points[self.is_ball, 2] - before
-        moves[self.is_ball, 2] = after - before - proud.clip(0) * (1 - 2.5 / max(proud.max(), 2.5))
+        flat = 1 + (proud - proud.min()) * min(1, 2 / max(np.ptp(proud), 1e-6))
+        moves[self.is_ball, 2] = after - before + flat - proud
         return moves
 
     def _slide(self) -> Points:

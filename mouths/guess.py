@@ -42,16 +42,22 @@ def guess_marks(view: View, on_head: Mask | None, is_front: bool) -> Marks | Non
             return None
     if not pairs:
         return None if on_head is None else guess_snout(view, on_head)
-    eyes, up = pairs[0], view.frame.axes[1]
-    # A hood or a hat may have a face of its own, above the real one.
-    for other in pairs[1:] if on_head is not None else ():
-        apart, other_apart = (np.linalg.norm(each[0] - each[1]) for each in (eyes, other))
-        if other_apart > 0.55 * apart and (eyes[0] - other[0]) @ up > 0.35 * apart:
-            eyes = other
+    up = view.frame.axes[1]
+    eyes = pairs[0] if on_head is None else _real_eyes(pairs, up)
     snout = guess_snout(view, on_head, eyes)
     if snout and (eyes[0] - snout.mouth[0]) @ up > 0:
         return snout
     return _under_eyes(view, eyes, on_head, is_front)
+
+
+def _real_eyes(pairs: list[Points], up: Points) -> Points:
+    """Above them there may be ears with dark middles, or a hat with a face of its own."""
+    eyes = pairs[0]
+    for other in pairs[1:]:
+        apart, other_apart = (np.linalg.norm(each[0] - each[1]) for each in (eyes, other))
+        if other_apart > 0.55 * apart and (eyes[0] - other[0]) @ up > 0.35 * apart:
+            eyes = other
+    return eyes
 
 
 def made_symmetric(marks: Marks, surface: Surface, uprights: Points) -> Marks:
@@ -81,11 +87,14 @@ def find_eyes(surface: Surface, paint: Paint, face: Frame, uprights: Points) -> 
     face = Frame.facing(face.origin, face.axes[2], up, face.mm)
     for reach_mm in (75, 150):
         frame = Frame(face.world(np.array([0, 0.85 * reach_mm, 0])), face.axes, reach_mm * face.mm)
+        pairs = []
         for eyes in eye_pairs(View(surface, paint, frame)):
             left, right = face.local(eyes)
             apart = left[0] - right[0]
             if abs(left[0] + right[0]) < 0.4 * apart and apart > 25 and left[1] > 8:
-                return eyes
+                pairs.append(eyes)
+        if pairs:
+            return _real_eyes(pairs, up)
     return None
 
 

@@ -11,6 +11,8 @@ from .surface import Surface
 _CREASE_MM = 0.8
 _HOLLOW_MM = 6.0
 """A drawn mouth cannot lie over a crease that is deeper."""
+_BULGE_MM = 16.0
+"""Nor round a muzzle that stands further than this in front of the corners."""
 _FEWEST_VERTICES = 36
 """Fewer than this round the mouth cannot make a round one."""
 
@@ -23,7 +25,9 @@ def choose_kind(surface: Surface, seam: Seam) -> str:
     is_near = seam.is_skin & (np.linalg.norm(surface.points / (32, 18, 25), axis=1) < 1)
     count = len(np.unique(surface.topology.welds[is_near]))
     least_mm = _CREASE_MM if count >= _FEWEST_VERTICES else _HOLLOW_MM
-    return "lips" if seam.crease_mm > least_mm else "drawn"
+    if seam.crease_mm > least_mm:
+        return "lips"
+    return "jaw" if seam.front[MIDDLE] > _BULGE_MM else "drawn"
 
 
 def lip_points(seam: Seam, points: Points, binding: Points) -> tuple[float, Indices]:

@@ -106,11 +106,12 @@ def part(surface: Surface, seam: Seam, chin: Points, on_head: Mask | None) -> Pa
     behind = np.interp(across, COLUMNS, seam.front) - 30 * (np.abs(across) - 1).clip(0) - out
     loose, is_tooth = _loose(surface, seam, chin, rise, behind)
     binding = np.column_stack([sides, holds, bony])
+    sizes = np.ptp(surface.island_bounds, axis=0).max(axis=1)
     if seam.is_snout or seam.is_gaping:
         loose = binding[_roots(surface, is_skin & (holds > 0))]
-        loose[:, HOLD] *= _is_small(surface)
-    if on_head is not None:
-        loose[~on_head, HOLD] = 0
+        loose[:, HOLD] *= sizes < 6 * CORNER_MM
+    if on_head is not None:  # Teeth may be bound to a jaw bone that is no child of the head's.
+        loose[~on_head & (sizes > CORNER_MM), HOLD] = 0
     binding[~is_skin] = loose[~is_skin]
 
     is_rim = _rim(surface, is_skin & (along < 20) & (not is_fused), across, sides)
@@ -193,11 +194,6 @@ def _ends(
         for each in [across[across * side > 0.4]]
     )
     return right, left
-
-
-def _is_small(surface: Surface) -> Mask:
-    low, high = surface.island_bounds
-    return (high - low).max(axis=1) < 6 * CORNER_MM
 
 
 def _roots(surface: Surface, is_skin: Mask) -> Indices:

@@ -26,6 +26,7 @@ _PARTED_MM = 3.0
 """Lips are parted where the face lies this far behind both."""
 _WIDE_MM = 12.0
 """A mouth that is modelled further open than this is held shut while the character speaks."""
+_HEAD_MM = 65.0
 _JUTTING_MM = 8.0
 _SPANS_MM = (24.0, 48.0)
 """How far up and down to look for lips, and how far if they are not found in that."""
@@ -127,18 +128,22 @@ class Seam:
 
 def find_seam(surface: Surface, chin: Points, may_be_snout: bool = True) -> Seam:
     """`surface` and `chin` are in the face's own space."""
-    reach = max(2.2 * float(np.linalg.norm(chin)), 70)
+    reach = _reach(chin)
     is_skin = _skin(surface, chin, reach)
     near = surface.within(np.array([-40, -reach, -30]), np.array([40, reach, reach]))
     snout = _snout(surface, near, is_skin, chin, reach) if may_be_snout else None
     near = near[is_skin[surface.triangles[near, 0]]]
     if snout:
-        return _traced(surface, near, is_skin, reach, *snout)
-    seam = _traced(surface, near, is_skin, reach, None, _SPANS_MM[0])
+        return _traced(surface, near, is_skin, chin, *snout)
+    seam = _traced(surface, near, is_skin, chin, None, _SPANS_MM[0])
     if seam.gap_mm > _WIDE_MM or _is_in_dent(surface, is_skin):
-        wider = _traced(surface, near, is_skin, reach, None, _SPANS_MM[1])
+        wider = _traced(surface, near, is_skin, chin, None, _SPANS_MM[1])
         return wider if wider.gap_mm > _WIDE_MM else seam
     return seam
+
+
+def _reach(chin: Points) -> float:
+    return max(2.2 * float(np.linalg.norm(chin)), 70)
 
 
 def _is_in_dent(surface: Surface, is_skin: Mask) -> bool:
@@ -151,7 +156,7 @@ def _traced(
     surface: Surface,
     near: Indices,
     is_skin: Mask,
-    reach: float,
+    chin: Points,
     pitch: float | None,
     span_mm: float,
 ) -> Seam:
@@ -160,11 +165,15 @@ def _traced(
     heights = np.arange(-span_mm, span_mm + _STEP_MM / 2, _STEP_MM)
     up = fan.level(surface.points)[:, 1][surface.triangles[near].T]
     near = near[(up.min(axis=0) < span_mm) & (up.max(axis=0) > -span_mm)]
-    out, hits = fan.outline(surface, near, heights, reach)
+    out, hits = fan.outline(surface, near, heights, _reach(chin))
     is_hit = np.isfinite(out)
     out = out.clip(-fan.pivot_mm if pitch is not None else -30)
     # Rays that miss lips have gone between them. Those that miss a snout have gone past it.
-    path = _path(_creases(out, is_hit | (pitch is None)), heights, pitch is not None)
+    creases = _creases(out, is_hit | (pitch is None))
+    creases[
+        :, heights < min(0.7 * fan.level(chin)[1], -2)
+    ] = -1  # The fold of the neck is deep too.
+    path = _path(creases, heights, pitch is not None)
     columns, spans = np.arange(len(COLUMNS)), _gaps(out, path)
     sunk_mm = out[MIDDLE, spans[:, MIDDLE]].min() - out[MIDDLE, path[MIDDLE]]
     is_hollow = bool(sunk_mm > _HOLLOW_MM)
@@ -217,8 +226,11 @@ def _skin(surface: Surface, chin: Points, reach: float) -> Mask:
     for mark in np.array([(CORNER_MM, 0, 0), (-CORNER_MM, 0, 0), chin]):
         spots, away = surface.closest(mark, CORNER_MM)
         # Teeth may lie as near to a corner as the skin does.
-        close = surface.triangles[spots.triangles[away <= away.min(initial=np.inf) + 4], 0]
-        chosen += close[np.argsort(sizes[close])[-1:]].tolist()
+        is_close = away <= away.min(initial=np.inf) + 4
+        close = surface.triangles[spots.triangles[is_close], 0]
+        # Of parts as large as a face, such as a head and a collar, it is the nearest.
+        order = np.lexsort((-away[is_close], sizes[close].clip(max=_HEAD_MM)))
+        chosen += close[order[-1:]].tolist()
     # The upper half of a beak may be a part of its own.
     is_beak = (high[:, 2] > 1.5 * _SNOUT_MM) & (low[:, 2] < 10) & (high[:, 2] < reach)
     is_beak &= (low[:, 0] < -15) & (high[:, 0] > 15) & (low[:, 1] < 5) & (high[:, 1] > 0)

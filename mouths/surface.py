@@ -160,19 +160,28 @@ class Surface:
     def distances(self, seeds: Indices, most: float) -> Points:
         """How far each vertex is from the nearest seed along the edges. Past `most`, infinite."""
         welds, (starts, others) = self.topology.welds, self.topology.neighbours
-        counts = np.diff(starts)
-        lengths = np.linalg.norm(self.points[others] - self.points.repeat(counts, axis=0), axis=1)
+        counts, lengths = np.diff(starts), self._lengths
         found, front = np.full(len(welds), np.inf), np.unique(welds[seeds])
         found[front] = 0
         while len(front):
+            # A front that runs ahead along long edges would have to be gone over again.
+            is_ahead = found[front] > found[front].min() + most / 100
+            waiting, front = front[is_ahead], front[~is_ahead]
             owner, nth = expand(counts[front])
             edges = starts[front][owner] + nth
             reached, far = others[edges], found[front][owner] + lengths[edges]
             # A gain of a thousandth is not worth sending another wave across the mesh.
             better = (1.001 * far < found[reached]) & (far < most)
             np.minimum.at(found, reached[better], far[better])
-            front = np.unique(reached[better])
+            front = np.union1d(reached[better], waiting)
         return found[welds]
+
+    @cached_property
+    def _lengths(self) -> Points:
+        """Of the edge to each of `topology.neighbours`."""
+        starts, others = self.topology.neighbours
+        own = self.points.repeat(np.diff(starts), axis=0)
+        return np.linalg.norm(self.points[others] - own, axis=1)
 
     @cached_property
     def island_bounds(self) -> tuple[Points, Points]:

@@ -61,6 +61,13 @@ def test_split_and_cracked_vertices_are_one_surface_but_parts_that_touch_are_two
     assert len(np.unique(Surface.of(bow, np.arange(6).reshape(2, 3)).islands)) == 2
 
 
+def test_lips_that_touch_at_a_split_vertex_are_not_welded():
+    pyramid = np.array([(0, 0, 0), (1, 1, 0), (-1, 1, 1), (-1, 1, -1.0)])
+    sides = pyramid[[0, 1, 2, 0, 2, 3, 0, 3, 1]]
+    surface = Surface.of(np.vstack([sides, -sides]), np.arange(18).reshape(6, 3))
+    assert len(np.unique(surface.islands)) == 2
+
+
 def test_a_picture_shows_the_nearest_surface_where_it_is():
     surface = head()
     picture = look(surface, (-30, -30, -200), (30, 30, 50), 2)
@@ -111,6 +118,22 @@ def test_a_drawn_mouth_lies_on_a_round_face_in_every_viseme(look_name):
     points = poses[:, :1] + LOOKS @ poses[:, 1:53]
     heights = np.linalg.norm(points - (0, 0, -76), axis=-1) - 80
     assert 0.05 < heights.min() < heights.max() < 3
+
+
+@pytest.mark.parametrize(("half_width_mm", "half_height_mm"), [(25, 1.5), (25, 12), (42, 18)])
+def test_a_painted_mouth_is_covered_however_far_open_it_is(half_width_mm, half_height_mm):
+    surface = head()
+
+    def is_mouth(points):
+        return np.hypot(points[..., 0] / half_width_mm, (points[..., 1] + 4) / half_height_mm) < 1
+
+    def paint(spots):
+        return np.where(is_mouth(surface.at(spots))[..., None], (0.4, 0.1, 0.1), (0.9, 0.7, 0.6))
+
+    cover = Canvas(surface, paint).cover()
+    low, high = np.sort(cover.part.poses[:, 0, :2], axis=0)[[0, -1]] + (0, 4)
+    assert (np.minimum(-low, high) > (half_width_mm, half_height_mm)).all()
+    assert not is_mouth(surface.at(cover.donors)).any()
 
 
 @pytest.mark.parametrize(

@@ -117,6 +117,11 @@ class Piece:
     """Its triangles, with the mirrored half."""
     is_mirrored: bool
 
+    @cached_property
+    def loops(self) -> Indices:
+        """(triangles, 3)"""
+        return read(self.mesh.loop_triangles, "loops", 3, np.int32)
+
 
 class Body:
     """A character's meshes, either as they are edited or `as_shown` with their modifiers."""
@@ -169,7 +174,7 @@ class Body:
             is_own = (span.start <= spots.triangles) & (spots.triangles < span.stop)
             if is_own.any():
                 half, own = np.divmod(spots.triangles[is_own] - span.start, count)
-                loops = read(piece.mesh.loop_triangles, "loops", 3, np.int32)[own]
+                loops = piece.loops[own]
                 yield piece, is_own, own, np.where(half[:, None], loops[:, ::-1], loops)
 
     def paint(self, spots: Spots) -> Points:

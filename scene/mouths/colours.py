@@ -18,6 +18,14 @@ def read(items: Any, name: str, size: int = 1, kind: Any = np.float32) -> NDArra
     return flat.reshape(-1, size)
 
 
+def slots_of(mesh: Any, triangles: Indices) -> Indices:
+    """The material slot of each of these loop triangles."""
+    if (layer := mesh.attributes.get("material_index")) is None:
+        return np.zeros_like(triangles)
+    faces = read(mesh.loop_triangle_polygons, "value", 1, np.int32)[triangles, 0]
+    return read(layer.data, "value", 1, np.int32)[faces, 0]
+
+
 def attribute_at(mesh: Any, layer: Any, loops: Indices, shares: Points) -> Points:
     """A UV map or a colour attribute, at these shares of triangles with these loops."""
     values = read(layer.data, *(("vector", 2) if layer.data_type == "FLOAT2" else ("color", 4)))
@@ -37,7 +45,7 @@ class Palette:
     ) -> Points:
         """sRGB, at these shares of these loop triangles."""
         colours = np.full((len(faces), 3), 0.8)
-        slots = read(mesh.loop_triangles, "material_index", 1, np.int32)[faces, 0]
+        slots = slots_of(mesh, faces)
         for slot in np.unique(slots).tolist():
             own = slots == slot
             material = obj.material_slots[slot].material if slot < len(obj.material_slots) else None

@@ -17,7 +17,7 @@ from ...mouths.surface import Spots
 from ...rigs.mouth import Points
 from ..characters.members import PART
 from .body import Body, Piece, transformed
-from .colours import attribute_at, read
+from .colours import attribute_at, slots_of
 
 _COLOURS = "Shade"
 
@@ -156,9 +156,7 @@ def _borrow(mesh: Any, body: Body, donors: Spots) -> Any:
     if source.color_attributes:
         mesh.color_attributes.default_color_name = source.color_attributes.default_color_name
         mesh.color_attributes.active_color_name = source.color_attributes.active_color_name
-    slot = np.bincount(
-        read(source.loop_triangles, "material_index", 1, np.int32)[faces, 0]
-    ).argmax()
+    slot = np.bincount(slots_of(source, faces)).argmax()
     slots = piece.obj.material_slots
     return slots[int(slot)].material if slot < len(slots) else None
 

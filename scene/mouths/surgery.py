@@ -108,7 +108,11 @@ def _cut(edit: Any, cut: Cut, bound: Any) -> list[Any]:
     for face in dict.fromkeys(face for vertex in seam for face in vertex.link_faces):
         ends = [vertex for vertex in face.verts if vertex in on]
         sides = [vertex[bound][SIDE] for vertex in face.verts]
-        if len(ends) >= 2 and min(sides) < 0 < max(sides):
+        if len(ends) < 2 or not min(sides) < 0 < max(sides):
+            continue
+        if len(ends) == 2 and not edit.edges.get(ends):
+            bmesh.utils.face_split(face, *ends)  # An operator would pass over the whole mesh.
+        else:
             bmesh.ops.connect_verts(edit, verts=ends)
     edges = [e for e in dict.fromkeys(e for v in seam for e in v.link_edges) if on >= set(e.verts)]
     faces = list(dict.fromkeys(face for vertex in seam for face in vertex.link_faces))

@@ -12,9 +12,14 @@ from mathutils import Euler, Matrix
 from lipwright import api
 from lipwright.cli import main
 from lipwright.errors import LipwrightError
+from lipwright.mouths.guess import guess_marks
+from lipwright.mouths.picture import look
 from lipwright.mouths.surface import Surface
+from lipwright.mouths.views import views
+from lipwright.options.mouths import MARKS as MARKS_PROPERTY
 from lipwright.scene.characters import NoMouthError, find_character
 from lipwright.scene.characters.measure import coordinates, key_moves, triangles
+from lipwright.scene.mouths.body import Body, at_rest, meshes_of
 from lipwright.scene.mouths.colours import read
 
 MARKS, NO_EYES = bare.SUZANNE_MARKS, api.MouthOptions(blinks=False)
@@ -64,9 +69,30 @@ def snapshot(obj):
         [[(g.group, g.weight) for g in vertex.groups] for vertex in mesh.vertices],
         sorted(name for name in mesh.attributes.keys() if name[0] != "." and name != "sharp_edge"),  # noqa: SIM118
         [key.name for key in keys],
-        (list(mesh.materials), list(mesh.keys()), [k for k in obj.keys() if "mapping" not in k]),
+        (list(mesh.materials), list(mesh.keys()), MARKS_PROPERTY in obj),
         [len(each) for each in (bpy.data.objects, bpy.data.meshes, bpy.data.materials)],
     )
+
+
+def facing(*objects):
+    """Their surface, with +Y up and +Z forward."""
+    body = Body(list(objects), as_shown=True)
+    return body.surface.moved(body.surface.points[:, [0, 2, 1]] * (1, 1, -1))
+
+
+def front_view(*objects):
+    """The depth of Suzanne's muzzle."""
+    return look(facing(*objects), (-0.501, -1.101, 0), (0.5, 0, 1), 0.02).depth.clip(0)
+
+
+def eyes_shown(obj, marks=((0.35, 0.24), (-0.35, 0.24)), reach=0.12):
+    """Round each of these, the share of a front view that shows anything but the skin."""
+    surface = facing(obj)
+    skin, shares = np.bincount(surface.islands).argmax(), []
+    for x, y in marks:
+        picture = look(surface, (x - reach, y - reach, -9), (x + reach, y + reach, 9), reach / 10)
+        shares.append(np.mean(surface.islands[surface.triangles[picture.spots[0], 0]] != skin))
+    return shares
 
 
 def halve(obj):
@@ -117,6 +143,42 @@ def test_the_marks_are_guessed(shared, name):
     assert off.max() < 0.35 * np.linalg.norm(marks[0] - marks[1])
 
 
+@pytest.mark.parametrize("name", ["kaykit_barbarian", "q_flamingo"])
+def test_no_mouth_is_guessed_on_a_hat_or_the_top_of_a_head(shared, name):
+    obj, marks = bare.load(shared, name)
+    with at_rest(meshes := meshes_of(obj)):
+        body = Body(meshes)
+    for n, (view,) in enumerate(views(body.surface, body.paint, body.on_head, body.uprights)):
+        guess = guess_marks(view, body.on_head, is_front=n == 0)
+        assert guess is None or np.abs(guess.mouth - marks).max() < 0.5 * guess.width
+
+
+@pytest.mark.parametrize("higher", [None, 0.04, -0.04])
+def test_suzanne_is_seen_to_speak_and_keeps_her_mouth_shut_in_a_pause(higher):
+    obj = bare.suzanne()
+    before = front_view(obj)
+    marks = higher and MARKS + np.outer((1, 1, 0), (0, 0, higher))
+    assert api.add_mouth(obj, marks).kind == "lips"
+    assert front_view(obj, *obj.children) == pytest.approx(before, abs=0.02)
+    assert_speaks(obj)
+    seen = {}
+    for name in ("silence", "p", "ah"):
+        bpy.context.scene.frame_set(cast.frame_of(name))
+        inside = front_view(obj)[9:20, 22:29] < 0.5  # Far behind her lips.
+        seen[name] = inside.sum(axis=0).max() * 0.02, bare.shown(obj)[:, 2].min()
+    assert seen["silence"][0] == seen["p"][0] == 0
+    assert seen["ah"][0] > 0.09
+    assert seen["ah"][1] < seen["silence"][1] - 0.06
+
+
+def test_a_blink_hides_suzannes_eyeballs():
+    api.add_mouth(obj := bare.suzanne(), MARKS)
+    assert [share > 0 for share in eyes_shown(obj)] == [True, True]
+    obj.data.shape_keys.key_blocks["eyeBlinkLeft"].value = 1
+    left, right = eyes_shown(obj)
+    assert left < 0.05 * right
+
+
 def test_with_no_face_to_be_seen_it_asks_and_changes_nothing(scene):
     bpy.ops.mesh.primitive_uv_sphere_add()
     before = snapshot(obj := bpy.context.object)
@@ -140,7 +202,8 @@ def test_remove_mouth_gives_the_mesh_back_exactly_even_after_saving(kind, tmp_pa
     assert all(vertex.groups[0].weight == pytest.approx(1) for vertex in obj.data.vertices)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "monkey.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "monkey.blend"))
-    assert api.remove_mouth(obj := bpy.data.objects["Suzanne"]) == []
+    obj = bpy.data.objects["Suzanne"]
+    assert api.remove_mouth(obj) == []
     after = snapshot(obj)
     assert (after[:5], after[5][:2]) == (before[:5], before[5][:2])
     with pytest.raises(NoMouthError):
@@ -195,13 +258,16 @@ def test_a_stripped_head_keeps_its_own_teeth_and_blinks(head):
     rest, _, shapes, lips = parts = cast.bare_head(head)
     obj = cast.add_mesh("Head", *parts[:2])
     chin = rest[lips[0]] + (0, 0.004, -0.038)
-    assert api.add_mouth(obj, [*rest[list(lips[2:])], chin]).notices == []
+    added = api.add_mouth(obj, [*rest[list(lips[2:])], chin])
+    assert added.notices == []
     assert not obj.children
     keys = obj.data.shape_keys.key_blocks
     islands = Surface.of(rest.astype(float), parts[1]).islands
     skin = islands == islands[lips[0]]
-    for name in ("jawOpen", "eyeBlinkLeft"):
-        assert np.corrcoef(key_moves(keys[name])[skin, 2], shapes[name][skin, 2])[0, 1] > 0.8
+    assert np.corrcoef(key_moves(keys["jawOpen"])[skin, 2], shapes["jawOpen"][skin, 2])[0, 1] > 0.9
+    keys["eyeBlinkLeft"].value = 1
+    left, right = eyes_shown(obj, added.marks.eyes[:, ::2], 0.005)
+    assert left < 0.1 * right
     cast.key(obj, held_poses())
     cast.assert_articulates(cast.Actor(obj, lips))
 
@@ -253,3 +319,16 @@ def test_the_command_saves_a_character_that_speaks(tmp_path):
     assert main([*command, "--kind", "drawn", "--out", str(tmp_path / "out.blend")]) == 0
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "out.blend"))
     assert_speaks(bpy.data.objects["Suzanne"])
+
+
+def test_an_added_mouth_speaks_in_blenders_own_gltf_export(tmp_path):
+    api.add_mouth(obj := bare.suzanne(), MARKS, api.MouthOptions("drawn", blinks=False))
+    cast.key(obj, held_poses())
+    bpy.context.scene.frame_set(cast.frame_of("ah"))
+    name, wanted = obj.children[0].name, bare.shown(obj.children[0])
+    bpy.ops.export_scene.gltf(filepath=(path := str(tmp_path / "monkey.glb")))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.import_scene.gltf(filepath=path)
+    bpy.context.scene.frame_set(cast.frame_of("ah"))
+    found = bare.shown(bpy.data.objects[name])
+    assert np.ptp(found, axis=0) == pytest.approx(np.ptp(wanted, axis=0), abs=0.005)
