@@ -8,6 +8,7 @@ import bpy
 
 from .. import api
 from ..motion.performance import Performance
+from ..options.given import Options
 from ..options.settings import Settings
 from ..scene import versions
 from ..scene.bake import keyer
@@ -67,7 +68,7 @@ def film_take(
     if (take := takes.take_of(scene, character)) and take.lines:
         api.remove(scene, character, edits_too=True)
     notices = keyer.play(
-        scene, character, "Take", performance, scene.frame_start, (settings, api.Keying())
+        scene, character, "Take", performance, scene.frame_start, Options(settings, api.Keying())
     )
     write_mp4(scene, path)
     return notices

@@ -142,7 +142,10 @@ class FaceStream:
                 number,
                 number / self._pace.fps,
                 PHONES[states[row] // STATES_PER_PHONE],
-                *(each[row].copy() for each in (weights, face.visemes, face.head, face.eyes)),
+                weights[row].copy(),
+                face.visemes[row].copy(),
+                face.head[row].copy(),
+                face.eyes[row].copy(),
                 Face(**{name: part[row : row + 1].copy() for name, part in vars(face).items()}),
             )
             for row, number in enumerate(numbers, margin)

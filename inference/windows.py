@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,7 +53,7 @@ class Windows:
     def run(
         self,
         network: Callable[..., Sequence[Floats]],
-        *inputs: Floats,
+        *inputs: NDArray[Any],
         progress: Progress | None = None,
         capacity: Capacity = ONE_CORE,
     ) -> list[Floats]:

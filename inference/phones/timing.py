@@ -82,7 +82,8 @@ def _following(found: Alignment, free: Timing) -> Timing:
     reach = np.ones(2 * _CLOSURE_SLACK_FRAMES + 1)
     may_close = np.convolve(np.isin(written, _LIPS_MEET), reach)[_CLOSURE_SLACK_FRAMES:] > 0
     posteriors = free.posteriors.copy()
-    posteriors[np.ix_(trusted & ~may_close[: len(trusted)], _LIPS_MEET)] *= _UNWRITTEN_CLOSURE
+    unwritten = np.flatnonzero(trusted & ~may_close[: len(trusted)])
+    posteriors[unwritten[:, None], _LIPS_MEET] *= _UNWRITTEN_CLOSURE
     posteriors[trusted] *= 1 - SCRIPT_TRUST
     posteriors[trusted, written[trusted]] += 1 - posteriors[trusted].sum(axis=1)
     words = found.reading.words

@@ -1,5 +1,7 @@
 """The tests in this folder run twice: on bpy 4.5, and on bpy 5.2 with no torch beside it."""
 
+import os
+
 import bpy
 import pytest
 from stage import small_head
@@ -10,6 +12,13 @@ import lipwright
 @pytest.fixture(scope="session", autouse=True)
 def _addon():
     lipwright.register()
+
+
+@pytest.fixture(scope="session")
+def opengl():
+    """For a test that renders with Workbench."""
+    if os.name == "nt" and "WINEPREFIX" in os.environ:
+        pytest.skip("needs OpenGL, which Wine has none of without a display")
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ def decoded(movie, *form):
     return subprocess.run(command, check=True, capture_output=True).stdout
 
 
+@pytest.mark.usefixtures("opengl")
 def test_the_answer_names_the_side_of_each_take_and_the_movie_has_sound(head, line, tmp_path):
     samples, rate = line_samples(line)
     pop = write_wav(tmp_path / "pop.wav", samples[int(2.0 * rate) : int(2.5 * rate)], rate)

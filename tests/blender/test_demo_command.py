@@ -16,7 +16,7 @@ def gap_at(head, seconds):
 
 
 @pytest.fixture(scope="module")
-def made(tmp_path_factory):
+def made(tmp_path_factory, opengl):
     folder = tmp_path_factory.mktemp("demo") / "a new #1 folder"
     film = studio.film
 

@@ -179,6 +179,7 @@ def test_a_glb_keeps_true_time_at_29_97_and_holds_no_unused_data(folder, scene):
     assert clocks[0]["max"] == pytest.approx([10.01])
 
 
+@pytest.mark.usefixtures("opengl")
 def test_a_movies_sound_is_within_a_frame_of_its_picture(folder, scene):
     add_puppet("Ada")
     bpy.ops.object.camera_add(location=(0, -0.4, 0), rotation=(np.pi / 2, 0, 0))
