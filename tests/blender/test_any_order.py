@@ -7,6 +7,7 @@ mouth is at rest. At the end they equal a fresh Generate, and Remove restores wh
 import copy
 import random
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import bpy
 import numpy as np
@@ -132,6 +133,15 @@ class Shot:
         if first < frame < end:
             strip.split(round(frame), "SOFT")
 
+    def join(self):
+        """The second piece of a cut is deleted, and the first drawn out over it."""
+        pairs = [e for e in pairwise(self.strips()) if e[0]["recording"] == e[1]["recording"]]
+        if pairs:
+            first, second = self.random.choice(pairs)
+            end = versions.handles(second)[1]
+            versions.strips(self.scene.sequence_editor).remove(second)
+            trim(first, end=end)
+
     def mute(self):
         strip = self.random.choice(self.strips())
         strip.mute = not strip.mute
@@ -187,8 +197,8 @@ class Shot:
         return False
 
     def step(self):
-        common = [self.polish, self.correct, self.trim, self.move, self.undo]
-        others = [self.redo, self.rename, self.cut, self.mute, self.go_offline, self.new_take]
+        common = [self.polish, self.correct, self.trim, self.move, self.cut, self.undo]
+        others = [self.redo, self.rename, self.join, self.mute, self.go_offline, self.new_take]
         others += [self.slide, self.change_output, self.share, self.remove_and_generate]
         step = self.random.choice([*common, *common, *others, self.save_and_reopen])
         print(step.__name__)
