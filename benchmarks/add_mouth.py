@@ -44,12 +44,12 @@ _POSES = ("silence", "ah", "oo", "ee", "f", "p")
 _STRIPPED = ("MakeHuman", "ICT", "Rocketbox keys")
 _SHOWN = {
     # The turn in degrees, the zoom, the backdrop, and a colour for skin that has none.
-    "lee": (18, 0.88, "cfe0ea", "d9a183"),
-    "kaykit_rogue": (14, 0.8, "f3dfc1", ""),
-    "dogue": (38, 0.72, "c9e4d6", ""),
-    "suzanne": (-16, 1.0, "f2d5d0", "b9855a"),
-    "skater": (-14, 0.8, "d5d9f0", ""),
-    "dragon": (-58, 0.95, "f4e7b8", ""),
+    "demosthenes": (16, 0.8, "b9cfdf", "f2ead8"),
+    "kaykit_rogue": (14, 0.68, "f3dfc1", ""),
+    "dogue": (36, 0.85, "c9e4d6", ""),
+    "suzanne": (-14, 0.98, "f2d5d0", "d9a06c"),
+    "skater": (-14, 0.72, "d5d9f0", ""),
+    "oobi": (-20, 0.58, "f4e7b8", ""),
 }
 _PICTURE_FPS, _PICTURE_SECONDS = 15, 3.2
 
@@ -145,9 +145,11 @@ class _Sitter:
         forward = forward * np.cos(np.radians(degrees)) + left * np.sin(np.radians(degrees))
         matrix, size = np.eye(4), self._size / zoom
         matrix[:3, :3] = Frame.facing(up, forward, up).axes.T
-        matrix[:3, 3] = self._points.mean(axis=0) + (5 * forward + 0.1 * up) * size
+        matrix[:3, 3] = (
+            self._points.mean(axis=0) + (5 * forward + 0.1 * up - 0.2 * self._axes[2]) * size
+        )
         scene.camera.matrix_world, lens = Matrix(matrix.tolist()), scene.camera.data
-        lens.ortho_scale, lens.clip_start, lens.clip_end = size, 4.3 * size, 12 * size
+        lens.ortho_scale, lens.clip_start, lens.clip_end = size, 4.1 * size, 12 * size
         with tempfile.TemporaryDirectory() as folder:
             scene.render.filepath = str(Path(folder, "still.png"))
             bpy.ops.render.render(write_still=True)
@@ -192,7 +194,7 @@ def picture(shared: Path) -> None:
         columns.append([each.resize((220, 220), Image.Resampling.LANCZOS) for each in stills])
     first, *others = (_joined([list(row)]) for row in zip(*columns, strict=True))
     path = _ROOT / "docs" / "images" / "added_mouths.webp"
-    first.save(path, save_all=True, append_images=others, duration=1000 // _PICTURE_FPS, quality=80)
+    first.save(path, save_all=True, append_images=others, duration=1000 // _PICTURE_FPS, quality=75)
 
 
 if __name__ == "__main__":

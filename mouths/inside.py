@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..motion.sampling import ramp
 from ..rigs.mouth import Points
 from .jaw import Jaw
 from .lips import NAMES, Lips
@@ -64,7 +63,8 @@ def bag(kind: Lips | Jaw, rim: Points, sides: Points) -> Bag:
     level = x * wide, y * (1 - back) + apart * tall, (z - behind) * (1 - back) + throat * back
     points = np.stack(level, axis=-1) @ seam.fan.level(np.eye(3)).T
     if not is_jaw:
-        points[1:, :, 2] -= (_CLEAR_MM - room.behind(points[1:])).clip(0, 15)
+        # A smile draws the skin back, over the rings that stay with the bone.
+        points[1:, :, 2] -= (_CLEAR_MM + 0.3 * apart[1:] - room.behind(points[1:])).clip(0, 15)
     bony = (2 * back).clip(0, 1) * (not is_jaw)
     ones = np.ones_like(points[..., 0])
     return Bag(points, np.stack([sides * free, ones, ones * bony], axis=-1))
@@ -81,8 +81,9 @@ def teeth_and_tongue(lips: Lips) -> list[Part]:
     rest = np.vstack([part.poses[:, 0] for part in parts])
     front = seam.depths[MIDDLE] + _CLEAR_MM if seam.is_dent else seam.front[MIDDLE]
     lip = np.array([0, lips.meeting_mm - _LOWER_MM, front])
+    length_mm = max(room.depth_mm + min(front, 0), 15)
     for size in (1, 0.9, 0.8, 0.7):
-        scale = size * np.array([1, min(1, lips.height), min(1, room.depth_mm / THROAT_MM)])
+        scale = size * np.array([1, min(1, lips.height), min(1, length_mm / THROAT_MM)])
         excess = _CLEAR_MM - room.behind(rest * scale + lip).min()
         if excess < 4:
             break
@@ -91,6 +92,7 @@ def teeth_and_tongue(lips: Lips) -> list[Part]:
     for part in parts:
         poses = part.poses * scale.astype(np.float32)
         poses[:, 0] += lip
+        poses[:, 0, 2] = poses[:, 0, 2].clip(-room.depth_mm)
         is_lower = np.abs(poses[:, POSE["jawOpen"]]).max() > 5
         for name, moves in zip(NAMES, lips.jaw(poses[:, 0]).swapaxes(0, 1), strict=True):
             if name.startswith("jaw"):
@@ -99,14 +101,15 @@ def teeth_and_tongue(lips: Lips) -> list[Part]:
         poses[:, POSE["mouthRollLower" if is_lower else "mouthRollUpper"], 2] -= (
             6 if is_lower else 3
         )
-        poses[:, POSE["jawOpen"], 1] -= (lips.boldness - 1) * (12 if is_lower else 9)
+        poses[:, POSE["jawOpen"], 1] -= (lips.boldness - 1) * (6 if is_lower else 9)
         poses[:, POSE["mouthClose"], 0] += lips.widening(poses[:, 0])
+        for side in ("Left", "Right"):
+            poses[:, POSE[f"mouthSmile{side}"], 2] -= 1.5
         # Rounded lips show a dark hole, and no teeth.
         poses[:, POSE["mouthPucker"], 1] += lips.boldness * (-2.5 if is_lower else 4.5)
         fitted.append(replace(part, poses=poses))
-    # The back of the tongue sinks as the jaw opens, so that the dark of the throat shows over it.
     poses = fitted[-1].poses
-    poses[:, POSE["jawOpen"], 1] -= 3 + 22 * ramp(lip[2] - poses[:, 0, 2], 15, 50)
+    poses[:, POSE["jawOpen"], 1] -= lips.sinking(poses[:, 0])
     return [*fitted, _throat(lips, lip[1], scale[1])]
 
 

@@ -20,7 +20,7 @@ class Jaw:
 
     def shapes(self, points: Points, binding: Points) -> dict[str, Floats]:
         """How far each shape moves each point."""
-        seam, sides, holds = self.parting.seam, binding[:, SIDE], binding[:, HOLD]
+        seam, sides, holds = self.parting.seam, binding[:, SIDE].clip(-1), binding[:, HOLD]
         level, rise = seam.fan.level(points), seam.rise(points)
         x, _, z = level.T
         tips = np.array([[0, np.median(y[13:20]), np.median(out[13:20])] for y, out in self._lips])

@@ -18,8 +18,9 @@ from ..motion.performance import Floats
 from ..motion.sampling import ramp
 from ..rigs.mouth import Points
 from .marks import CORNER_MM
-from .parting import BONY, HOLD, SIDE, Parting
+from .parting import BONY, HOLD, SIDE, TONGUE, Parting
 from .picture import grow
+from .room import THROAT_MM
 from .seam import COLUMNS, MIDDLE, smooth
 
 NAMES = tuple(name for name in SHAPES if name.startswith(("jaw", "mouth", "cheek", "nose")))
@@ -79,16 +80,16 @@ class Lips:
             x = x * (0.85 + 0.15 * ramp(np.abs(x), 25, 50))
         upper, lower = (np.interp(across, COLUMNS, smooth(each, 2)) for each in seam.edges)
         rise = y - (upper + lower) / 2 * ramp(np.abs(across), 2, 1) * ramp(np.abs(y), 70, 15)
-        rise -= (
-            sides * np.minimum((upper - lower).clip(0) / 2, np.abs(rise)) * ramp(opening, 0, 0.3)
-        )
+        half_gap = (upper - lower).clip(0) / 2
+        rise -= rise.clip(-half_gap, half_gap) * ramp(opening, 0, 0.3)
         rise /= np.where(rise < 0, self.height, self.height**0.5)
         bulge = np.interp(0, COLUMNS, seam.front) * np.exp(-1.2 * across**2)
         return np.column_stack([x, rise + sides * _AJAR_MM * opening**0.75, 0.7 * (z - bulge)])
 
     def shapes(self, points: Points, binding: Points) -> dict[str, Floats]:
         """How far each shape moves each point."""
-        sides, places = binding[:, SIDE], self.standard(points, binding[:, SIDE])
+        sides = binding[:, SIDE].clip(-1)
+        places = self.standard(points, sides)
         holds = binding[:, HOLD] * np.maximum(_on_face(places), binding[:, BONY])
         live = np.flatnonzero(holds)
         moves = _field(places[live])
@@ -100,6 +101,7 @@ class Lips:
         inner = live[bony]
         follows = self.jaw(points[inner]) * ((1 - sides[inner]) / 2)[:, None, None]
         moves[bony] += (follows - moves[bony]) * binding[inner, BONY, None, None]
+        moves[:, _JAW, 1] -= (binding[live, SIDE] == TONGUE) * self.sinking(points[live])
         moves[:, _CLOSE, 0] += self.widening(points[live])
         moves *= holds[live, None, None].astype(np.float32)
         whole = np.zeros((len(NAMES), len(points), 3), np.float32)
@@ -110,7 +112,13 @@ class Lips:
         """(points, shapes, 3) for what is fixed to the lower jaw."""
         moves = np.tensordot(np.c_[points, np.ones(len(points))], _table().jaw, 1)
         moves[..., 1] *= self.boldness
+        moves[..., 2] *= self.parting.room.depth_mm >= THROAT_MM  # A thin muzzle has no room.
         return moves
+
+    def sinking(self, points: Points) -> Points:
+        """How far a tongue sinks as the jaw opens, so that the dark of the throat shows over it."""
+        behind = self.parting.seam.front[MIDDLE] - points[:, 2]
+        return (4 + 22 * ramp(behind, 15, 50)) / self.boldness**2
 
     def widening(self, points: Points) -> Points:
         """How far mouthClose spreads a small dent, which then speaks at a size that can be seen."""

@@ -16,6 +16,8 @@ from .surface import Mask, Surface, components
 SIDE, HOLD, BONY = range(3)
 """The columns of a binding. They are, for each vertex: 1 on the upper jaw and -1 on the lower; how
 much it moves with the face at all; and how much it follows the bone, as teeth do, not the lips."""
+TONGUE = -2
+"""The side of a tongue, which drops further than its jaw."""
 
 _DEEP_MM = 12.0
 """A mouth that goes in this far has an inside, and is not cut."""
@@ -120,7 +122,7 @@ def part(surface: Surface, seam: Seam, chin: Points, on_head: Mask | None) -> Pa
     has_teeth = (is_tooth & ~is_skin).any() or is_joined_tooth.sum() > 8
     # What shows of a mouth's inside at rest must stay as it is.
     is_bare = not has_teeth and bool(is_fused or is_rim.any() or seam.gap_mm < 4)
-    is_lining = is_inside & (along > 6) & is_bare
+    is_lining = is_inside & (along > 6) & (is_bare or seam.gap_mm < 4)
     return Parting(seam, room, binding, levels, is_fused, is_rim, is_lining, is_bare, ends, is_near)
 
 
@@ -230,7 +232,7 @@ def _loose(
     off_middle = least(np.hypot(*(points - middles)[:, ::2].T))
     is_tongue = (off_middle < 6) & (sizes[:, 0] > 18) & (sizes[:, 2] > 18) & (height < 6)
     is_whole = (top > 11) & (bottom < -11) & (np.abs(height) < 6)
-    inner = np.where(is_tongue | (height < -0.5), -1, 1)
+    inner = np.where(is_tongue, TONGUE, np.where(height < -0.5, -1, 1))
     inner = np.where(is_whole, (rise / 2).clip(-1, 1), inner)
     # A moustache that hangs over the lips is still the upper lip's.
     outer = np.where(bottom > -14, np.where(height > 0, 1, -1), np.sign(rise))

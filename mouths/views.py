@@ -69,6 +69,10 @@ class View:
         around = places[:, None] + picture.step * np.array([(0, 0), (0, 1), (0, -1), (0, 2)])
         depths = filled(picture.depth, picture.is_hit)[picture.pixel(around)]
         depth = np.median(depths, axis=1)
+        # Or into a socket that has no eyeball.
+        apart = np.linalg.norm(places[3] - places[4])
+        cheeks = picture.depth[picture.pixel(places[3:] - (0, 0.2 * apart))]
+        depth[3:] = np.where(depth[3:] < cheeks - 0.3 * apart, cheeks, depth[3:])
         for _ in range(30):
             if depth[2] > depth[:2].mean() - 0.35 * np.linalg.norm(places[0] - places[1]):
                 break

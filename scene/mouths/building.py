@@ -125,7 +125,8 @@ class Builder:
             if parting.is_fused and is_skin:
                 cut = parting.cut(points, read(obj.data.edges, "vertices", 2, np.int32), own.start)
                 cut = cut if len(cut.edges) + len(cut.vertices) else None
-            is_lining = parting.is_lining[own]
+            # A mouth that has its own teeth has its own colours too, unless it is bare clay.
+            is_lining = parting.is_lining[own] & (parting.is_bare or not any(obj.data.materials))
             if cut or parting.is_rim[own].any() or is_lining.any():
                 matrix = to_mesh(obj, self.frame)
                 back = np.linalg.inv(matrix)
