@@ -22,7 +22,7 @@ from .picture import Picture, blur, connected, filled, grow, look
 from .seam import smooth
 from .surface import Mask, Spots, Surface
 
-_BOX = np.array([(-52, -75, -60), (52, 30, 30)], float)
+_BOX = (-52, -75, -60), (52, 30, 30)
 _STEP_MM = 0.5
 _LIFT_MM = 0.45
 _TURNS = np.linspace(np.pi, 0, 41)
@@ -89,7 +89,7 @@ class Canvas:
         for colour, rows in _BANDS:
             bands.append((row, row + rows, colour))
             row += rows
-        flat, kept, quads, finishes = poses.reshape(-1, *poses.shape[2:]), [], [], []
+        flat, kept, quads, finishes = poses.reshape(-1, *poses.shape[2:]), list[Points](), [], []
         for first, last, colour in bands:
             if np.ptp(poses[[first, last]], axis=0)[..., 1].any():
                 band = flat[number[first : last + 1][::-1]]

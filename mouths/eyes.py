@@ -21,7 +21,7 @@ from .surface import Mask, Spots, Surface
 APART_MM = 63.0
 """How far the eyes are from each other, in an eye's own space."""
 
-_BOX = np.array([(-34, -40, -45), (34, 40, 25)], float)
+_BOX = (-34, -40, -45), (34, 40, 25)
 _STEP_MM = 0.5
 _LASHES = Finish("Lashes", "241613", 1.0)
 _MEETING = 0.25
@@ -123,7 +123,7 @@ class Eye:
         # The lower lid, the upper and its lashes. Faces with no area could not keep their normals.
         rolled = np.array([bottom + 0.4 * rows, top + 0.4 * (rows - 1), top + 0 * rows])
         spans = (bottom, line), (line, top), (line - thick, line + thick)
-        shut = np.array([np.linspace(*each, len(rows)) for each in spans])
+        shut = np.array([low + rows * (high - low) for low, high in spans])
         skin = look(self.surface, *_BOX, _STEP_MM, self.is_skin)
         heights = blur(filled(skin.depth, skin.is_hit), 2)
         places = np.stack(np.broadcast_arrays(across, np.array([rolled, shut]), 0), axis=-1)
@@ -133,7 +133,8 @@ class Eye:
         finishes = [each for each in (SKIN, SKIN, _LASHES) for _ in range(len(quads) // 3)]
         colours = paint(skin.spots)[skin.is_hit]
         plain = np.abs(colours - np.median(colours, axis=0)).sum(axis=1).argmin()
-        donors = Spots(*(each[skin.is_hit][[plain] * len(quads)] for each in skin.spots))
+        pixels = tuple(np.argwhere(skin.is_hit)[[plain] * len(quads)].T)
+        donors = Spots(skin.spots.triangles[pixels], skin.spots.shares[pixels])
         part = Part(poses, quads, np.ones((len(poses), 3)), finishes)
         return Decal(part, spots_at(skin, places[1].reshape(-1, 3)), donors)
 

@@ -20,7 +20,6 @@ from ..rigs.mouth import Points
 from .marks import CORNER_MM
 from .parting import BONY, HOLD, SIDE, TONGUE, Parting
 from .picture import grow
-from .room import THROAT_MM
 from .seam import COLUMNS, MIDDLE, smooth
 
 NAMES = tuple(name for name in SHAPES if name.startswith(("jaw", "mouth", "cheek", "nose")))
@@ -112,7 +111,9 @@ class Lips:
         """(points, shapes, 3) for what is fixed to the lower jaw."""
         moves = np.tensordot(np.c_[points, np.ones(len(points))], _table().jaw, 1)
         moves[..., 1] *= self.boldness
-        moves[..., 2] *= self.parting.room.depth_mm >= THROAT_MM  # A thin muzzle has no room.
+        # A bold jaw's teeth keep behind its lip, and its tongue inside a muzzle that may be thin.
+        swing = np.interp(points[:, 2], (-self.parting.room.depth_mm, -20), (-0.7, 0.5))
+        moves[..., 2] *= 1 + (self.boldness - 1) * swing[:, None]
         return moves
 
     def sinking(self, points: Points) -> Points:

@@ -92,7 +92,8 @@ def face_frame(surface: Surface, marks: Marks, uprights: Points) -> Frame:
     outward = _outward(surface, middle, max(1.5 * width, 1.5 * float(np.linalg.norm(drop))))
     for up in (*uprights, -unit(drop)):
         forward = unit(np.cross(across, up))
-        is_level = abs(up @ across) < 0.6 and up @ unit(drop) < -0.05
+        # A snout's chin may be level with its corners, or a little above them.
+        is_level = abs(up @ across) < 0.6 and up @ unit(drop) < 0.3
         if is_level and abs(forward @ outward) > 0.45:
             break
     # Whichever corner was called the left, the face looks outward.

@@ -93,7 +93,7 @@ class Marking:
                 self.points.append(hit)
             return hit is not None
         away = [(place - mouse).length if place else np.inf for place in self._places()]
-        if min(away) < _GRAB_PIXELS * bpy.context.preferences.system.ui_scale:
+        if min(away) < _GRAB_PIXELS * _system().ui_scale:
             self.held, self._plane = int(np.argmin(away)), self._middle()
         return self.held is not None
 
@@ -104,7 +104,7 @@ class Marking:
         if is_mirrored:
             (origin, across), twin = self._plane, _TWINS[self.held]
             other = hit - across * ((hit - origin) @ across) * (1 if twin == self.held else 2)
-            self.points[twin] = np.array(self._tree.find_nearest(other)[0])
+            self.points[twin] = np.array(self._tree.find_nearest(other.tolist())[0])
 
     def close(self, keeps: bool) -> None:
         with self._exit:
@@ -132,7 +132,7 @@ class Marking:
         if view.view_perspective == "CAMERA":
             view.view_perspective = "PERSP"
         covered = sum(each.width for each in self.area.regions if each.type == "UI")
-        covered *= bpy.context.preferences.system.use_region_overlap
+        covered *= _system().use_region_overlap
         free = max(min(self.region.width - covered, self.region.height), 100)
         pixel = 1.75 * max(np.ptp(points, axis=0).max(), 1.2 * marks.width) / free
         middle = (points.min(axis=0) + points.max(axis=0)) / 2
@@ -146,7 +146,7 @@ class Marking:
         return Vector((event.mouse_x - self.region.x, event.mouse_y - self.region.y))
 
     def _under(self, mouse: Vector) -> Points | None:
-        view = self.region, self.region.data, mouse
+        view = self.region, self.region.data, mouse[:]
         reach = 4 * float(np.ptp(self._surface.points, axis=0).max()) + view[1].view_distance
         start = view3d_utils.region_2d_to_origin_3d(*view, clamp=reach)
         hit = self._tree.ray_cast(start, view3d_utils.region_2d_to_vector_3d(*view))[0]
@@ -154,13 +154,13 @@ class Marking:
 
     def _places(self) -> list[Any]:
         view = self.region, self.region.data
-        return [view3d_utils.location_3d_to_region_2d(*view, Vector(each)) for each in self.points]
+        return [view3d_utils.location_3d_to_region_2d(*view, each.tolist()) for each in self.points]
 
     def _draw(self) -> None:
         if bpy.context.region != self.region:
             return
         scale, shader = (
-            bpy.context.preferences.system.ui_scale,
+            _system().ui_scale,
             gpu.shader.from_builtin("UNIFORM_COLOR"),
         )
         turns = np.linspace(0, 2 * np.pi, 21)
@@ -180,3 +180,8 @@ class Marking:
         blf.position(0, 70 * scale, 30 * scale, 0)
         blf.draw(0, self.prompt)
         blf.disable(0, blf.SHADOW)
+
+
+def _system() -> Any:
+    preferences: Any = bpy.context.preferences
+    return preferences.system

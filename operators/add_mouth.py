@@ -109,7 +109,7 @@ class AddMouth(Reporting, bpy.types.Operator):
         from ..workflows.add_mouth import guessing
 
         views = (each for each in (context.area, *context.screen.areas) if each)
-        self._area = next((each for each in views if each.type == "VIEW_3D"), None)
+        self._area: Any = next((each for each in views if each.type == "VIEW_3D"), None)
         if self._area is None:
             return self.execute(context)
         try:

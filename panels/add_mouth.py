@@ -44,7 +44,7 @@ def draw_marking(layout: Any, context: Any) -> bool:
 
 def draw_offer(layout: Any, root: bpy.types.Object | None, is_mute: bool, lacks: bool) -> None:
     """Whichever buttons fit a character that `is_mute`, or `lacks` a blink or a smile."""
-    if root and any(MARKS in each for each in (root, *root.children_recursive)):
+    if root and any(each.get(MARKS) for each in (root, *root.children_recursive)):
         row = layout.row(align=True)
         row.operator(
             "lipwright.add_mouth", text="Edit Mouth", icon="GREASEPENCIL"

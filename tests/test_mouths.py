@@ -87,6 +87,13 @@ def test_a_face_has_the_same_space_at_any_scale_and_facing(turn, tip, scale, swa
     assert frame.local(points) == pytest.approx(surface.points, abs=1e-3)
 
 
+@pytest.mark.parametrize("chin_height_mm", [-8, 0, 4])
+def test_a_snout_is_upright_though_its_chin_is_level_with_its_corners(chin_height_mm):
+    marks = Marks(np.array([(25, 0, 0), (-25, 0, 0.0), (0, chin_height_mm, 50)]))
+    frame = face_frame(head(snout_mm=50), marks, np.eye(3)[[1, 2]])
+    assert frame.axes == pytest.approx(np.eye(3))
+
+
 @pytest.mark.parametrize("sag_mm", [-5, 0, 7])
 def test_the_seam_follows_the_crease(sag_mm):
     seam = find_seam(head(4, sag_mm), CHIN)

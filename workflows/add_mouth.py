@@ -124,7 +124,7 @@ def _points(given: ArrayLike, count: int) -> Points:
         points = np.array(given, float).reshape(count, 3)
         if np.isfinite(points).all() and (points[0] != points[1]).any():
             return points
-    raise LipwrightError(f"The marks are {given}. Give {count} different points, as x, y and z.")
+    raise LipwrightError(f"The marks are {given!s}. Give {count} different points, as x, y and z.")
 
 
 def _build(meshes: list[Any], marks: Marks, options: MouthOptions, speaker: Any) -> AddedMouth:

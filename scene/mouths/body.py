@@ -24,7 +24,7 @@ _KEEPS_SHAPE = {"ARMATURE", "MIRROR", "WEIGHTED_NORMAL", "PARTICLE_SYSTEM", "COL
 def meshes_of(obj: Any) -> list[Any]:
     """The visible meshes of the character that `obj` is any part of."""
     root = root_of(obj)
-    found = members(root)
+    found: list[Any] = members(root)
     if root.type != "ARMATURE":
         top = root
         while top.parent and (top.parent.type == "MESH" or top == root):

@@ -78,7 +78,7 @@ def remove_part(obj: Any) -> None:
 
 
 def remove_unused_materials() -> None:
-    for each in [each for each in bpy.data.materials if PART in each and not each.users]:
+    for each in [each for each in bpy.data.materials if each.get(PART) and not each.users]:
         bpy.data.materials.remove(each)
 
 

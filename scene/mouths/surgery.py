@@ -107,8 +107,8 @@ def _cut(edit: Any, cut: Cut, bound: Any) -> list[Any]:
     on = set(seam)
     for face in dict.fromkeys(face for vertex in seam for face in vertex.link_faces):
         ends = [vertex for vertex in face.verts if vertex in on]
-        sides = [vertex[bound][SIDE] for vertex in face.verts]
-        if len(ends) < 2 or not min(sides) < 0 < max(sides):
+        levels = [vertex[bound][SIDE] for vertex in face.verts]
+        if len(ends) < 2 or not min(levels) < 0 < max(levels):
             continue
         if len(ends) == 2 and not edit.edges.get(ends):
             bmesh.utils.face_split(face, *ends)  # An operator would pass over the whole mesh.
