@@ -199,7 +199,7 @@ def _sharing_out(
             request = replace(request, given={"language": first.language})
         if root not in known or script not in (None, known[root].script):
             request = replace(
-                request, scripts={name: first and first.script if script is None else script}
+                request, scripts={name: first.script if first and script is None else script}
             )
         requests.append(request)
     return generating(*requests)

@@ -16,8 +16,9 @@ from ...motion.reduction import Values
 from ...motion.spans import NOWHERE, spans_of
 from ...options.given import Options
 from ..characters import Character, overrides
-from ..fcurves.actions import check_not_tweaked
+from ..fcurves.actions import ActionRef, check_not_tweaked
 from ..fcurves.edits import WritePolicy, label, lift, relabelled, was_dragged
+from ..fcurves.nla import count_from_zero
 from ..fcurves.writer import Writer, allows_window
 from ..properties import Take, read_options, write_options
 from ..session import SESSION
@@ -157,8 +158,10 @@ def clear(take: Take, keep_edits: bool) -> list[str]:
     """Remove its keys and lines, and keep its choices. Its polish waits on the shelf, if kept."""
     check_removable(take)
     relay = PolishRelay(read_lines(take), [], read_shelf(take), {}, refill=True)
-    is_copy, left, locked = takes.other_scene(take.id_data, take.character), [], 0
+    is_copy, left, locked = takes.other_scene(take.id_data, take.character), list[ActionRef](), 0
     for place in () if is_copy else filter(None, keyed_places(take).values()):
+        if place.in_nla:
+            count_from_zero(place)
         lifted, count = lift(place, WritePolicy(refill=True))
         for address, (polish, _) in lifted.items():
             relay(label(place.owner, address), polish, NOWHERE, False)

@@ -56,6 +56,7 @@ def _lived(line: Line, lines: Sequence[Line], alive: Values) -> tuple[float, ...
     first, last = line.clock.frames[[0, -1]]
     around = alive[(alive[:, 0] <= last) & (alive[:, 1] >= first)]
     start, end = around.min(initial=first), around.max(initial=last)
-    others = [e.clock.frames_at(e.turns[0, 0]) for e in lines if e.id != line.id and len(e.turns)]
+    speaking = (each for each in lines if each.id != line.id and len(each.turns))
+    others = [float(each.clock.frames_at(each.turns[0, 0])) for each in speaking]
     is_first = not any(start <= each < first for each in others)
     return start if is_first else first, min([end, *(e for e in others if e >= last)])

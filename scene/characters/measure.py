@@ -113,7 +113,7 @@ def _noted_mouth(obj: Any, opened: Points) -> Mouth | None:
 
 def _found_mouth(*mesh: Any) -> Mouth | None:
     """Finding it is most of the work of measuring, and the same numbers give the same mouth."""
-    key = tuple((each.shape, zlib.crc32(np.ascontiguousarray(each))) for each in mesh)
+    key = tuple((each.shape, zlib.crc32(each.tobytes())) for each in mesh)
     return SESSION.recent("mouths", key, lambda: find_mouth(*mesh), _MOUTHS_KEPT)
 
 

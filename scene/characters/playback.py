@@ -59,7 +59,7 @@ def reading_animation(
 
 
 def reading_sources(scene: bpy.types.Scene, character: Character, frames: Times) -> Task[Reading]:
-    sources, own = np.zeros((len(frames), len(SOURCES)), np.float32), {}
+    sources, own = np.zeros((len(frames), len(SOURCES)), np.float32), dict[str, Floats]()
     for number, (rig, view) in enumerate(rigs_of(character)):
         parts = []
         for start in range(0, len(frames), _SLICE_FRAMES):

@@ -328,8 +328,8 @@ def check_not_tweaked(owner: Any) -> None:
 def new_place(owner: Any, output: str, name: str) -> ActionRef:
     animation = owner.animation_data or owner.animation_data_create()
     made = output == "nla" or animation.action is None
-    action = bpy.data.actions.new(f"{name} Lip Sync") if made else animation.action
-    stored = {"version": _VERSION, "output": output, "made": made, "curves": []}
+    action: Any = bpy.data.actions.new(f"{name} Lip Sync") if made else animation.action
+    stored: dict[str, Any] = {"version": _VERSION, "output": output, "made": made, "curves": []}
     # With nothing else below it, an action plays the same when it combines, and hides no speech.
     combines = output == "nla" and ActionRef(owner, animation).replaces
     combines &= all(track.mute or not track.strips for track in animation.nla_tracks)

@@ -13,7 +13,6 @@ from ...motion.keys import (
     SAME_FRAME,
     SHAPE_WIDTH,
     TYPE,
-    XS,
     KeyRequest,
     Plan,
     around,
@@ -54,7 +53,7 @@ from .curves import (
 )
 from .edits import Relay, WritePolicy, fingerprint, label, lift, restore, sorted_keys, was_edited
 from .layering import MOUTH_GROUPS, Layered, Layering
-from .nla import sum_from_zero
+from .nla import count_from_zero, sum_from_zero
 
 _SHARE_OF_TOLERANCE = 0.5
 """Many channels move the same lips, and their errors add up."""
@@ -206,6 +205,8 @@ class Writer:
     def _home(self, owner: Any) -> _Home:
         if owner not in self._homes:
             home = self._homes[owner] = _Home(self._place(owner))
+            if home.place and home.place.in_nla:
+                count_from_zero(home.place)
             if home.place and self._leaves(home.place):
                 home.carried, home.place = lift(home.place, self._policy)[0], None
             elif home.place:
@@ -438,7 +439,7 @@ class Writer:
         polish = self._hand_on(channel.owner, address, polish, dragged, spans)
         # Blender would merge two keys on one frame.
         if len(own):
-            polish.keys[np.ix_(at(polish.keys[:, 0], own[:, 0]), XS)] += 3 * SAME_FRAME
+            polish.keys[at(polish.keys[:, 0], own[:, 0]), :6:2] += 3 * SAME_FRAME
         theirs, step = around(own, polish.keys), self._tracks.step
         stand_ins = 1 + step * np.ceil((covered[:, 0] - 1) / step - 0.5)
         wanted = plan(
@@ -487,7 +488,7 @@ class Writer:
         self._counts["cycled"] += was_cyclic
         if is_same and rows and np.array_equal(spans, record.spans):
             return record
-        written = merged(polish.written, keys[:, :SHAPE_WIDTH]).astype(np.float32)
+        written: Any = merged(polish.written, keys[:, :SHAPE_WIDTH]).astype(np.float32)
         if rows:
             written = np.concatenate(
                 [record.written[: rows.start], written, record.written[rows.stop :]]

@@ -118,7 +118,7 @@ def _heal(mesh: Any) -> None:
     if (added := edit.verts.layers.int.get(ADDED)) is not None:
         bmesh.ops.delete(edit, geom=[v for v in edit.verts if v[added] == 2], context="VERTS")
         if rim := [v for v in edit.verts if v[added] == 1]:
-            size = np.ptp([v.co for v in rim], axis=0).max()
+            size = np.ptp(np.array([v.co for v in rim]), axis=0).max()
             bmesh.ops.remove_doubles(edit, verts=rim, dist=1e-4 * size)
         edit.verts.layers.int.remove(added)
     edit.to_mesh(mesh)
@@ -135,6 +135,7 @@ def _fingerprint(obj: Any, record: Any) -> str:
         if key.name not in record["shapes"]:
             digest.update(coordinates(key.points).tobytes())
     if obj.vertex_groups:
-        digest.update(np.float32([g.weight + g.group for v in mesh.vertices for g in v.groups]))
+        weights = [g.weight + g.group for v in mesh.vertices for g in v.groups]
+        digest.update(np.array(weights, np.float32).tobytes())
     digest.update(bytes(len(mesh.materials)))
     return digest.hexdigest()

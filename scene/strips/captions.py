@@ -1,6 +1,7 @@
 """The Sequencer's text strips, as the subtitles of a sound strip."""
 
 import math
+from typing import Any
 
 import bpy
 
@@ -20,7 +21,7 @@ def script_after(edit: bpy.types.Scene, frame: int) -> str:
 
 
 def _as_subtitles(edit: bpy.types.Scene, first: float, end: float, zero: float) -> str:
-    editor = edit.sequence_editor
+    editor: Any = edit.sequence_editor
     shown = sorted(
         (*versions.handles(strip), strip.text)
         for strip in (getattr(editor, versions.ALL_STRIPS) if editor else ())

@@ -58,12 +58,12 @@ def line_from(fields: Fields, manner: str) -> Line:
     listening = read("listening", lambda text: _pairs(json.loads(text)), ())
     was_guest = bool(listening) and listening[0][0] < -1e5
     line = Line(
-        *(fields[name] for name in ("name", "sound", "placement", "script", "start_seconds")),
-        read("clock", Clock.from_bytes, _NO_CLOCK),
-        read("performance", _archived, b""),
-        read("corrections", _corrections, ()),
-        listening,
-        fields["tag"],
+        **{name: fields[name] for name in DECLARED if name != "tag"},
+        clock=read("clock", Clock.from_bytes, _NO_CLOCK),
+        stored=read("performance", _archived, b""),
+        corrections=read("corrections", _corrections, ()),
+        listening=listening,
+        id=fields["tag"],
         redos=read("redos", _unpack_redos, ()),
         patches=read("polish", _unpack_patches, ()),
         **read("about", _about, {"manner": manner, "is_guest": was_guest}),

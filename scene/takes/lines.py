@@ -228,7 +228,8 @@ def matches(take: Take, channel: int | None, edit: bpy.types.Scene | None = None
     edit = edit or edit_of(take)
     tagged, found, others = tagged_strips(edit), [], []
     for line in read_lines(take):
-        own, *kin = tagged.get(line.id) or [_returned(line, tagged.get("", []))]
+        strips = tagged.get(line.id, [])
+        own, kin = strips[0] if strips else _returned(line, tagged.get("", [])), strips[1:]
         found.append(Match(own, line, True, _why_parked(line, own, channel)))
         for each in kin:
             # A copy that has been given another sound is no longer this character's line.

@@ -78,7 +78,7 @@ def with_corrections(line: Line, former: Line) -> tuple[Line, Line]:
         kept = [
             each.later(former.start_seconds - line.start_seconds) for each in former.corrections
         ]
-        lost = []
+        lost: list[Correction] = []
     else:
         kept, lost = carried(former.corrections, former.heard, line.heard)
     return (

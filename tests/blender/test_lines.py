@@ -529,3 +529,16 @@ def test_speech_in_the_nla_adds_to_keyed_shapes_on_every_blender(scene, line):
     api.remove(scene, head)
     assert snapshot()["keys"] == before["keys"]
     assert snapshot()["data"][0] == before["data"][0]
+
+
+@pytest.mark.parametrize("is_seen", [True, False])
+def test_shapes_that_are_keyed_over_speech_in_the_nla_keep_their_values(scene, line, is_seen):
+    api.speak_file(scene, head := small_head(scene, "Ada"), line, 1, output="nla")
+    for name, value in {"mouthLeft": 0.8, "mouthRight": 1, "jawLeft": 0}.items():
+        key_shape(head, name, {200: value})
+        if is_seen:
+            api.settle(scene)
+            assert shape_values(head, name, [200]) == pytest.approx(value)
+    api.remove(scene, head)
+    values = [shape_values(head, name, [200])[0] for name in ("mouthLeft", "mouthRight", "jawLeft")]
+    assert values == pytest.approx([0.8, 1, 0])
