@@ -101,7 +101,8 @@ def row_for(options: argparse.Namespace, audio: Path, out: Path, number: int | N
         options.with_sound,
     )
     named = {n: value for n in _ALL_OPTIONS if (value := getattr(options, n)) is not None}
-    values = vars(Settings()) | vars(Keying()) | {"transcript": "" if is_shot(audio) else None}
+    values: dict[str, Any] = vars(Settings()) | vars(Keying())
+    values["transcript"] = "" if is_shot(audio) else None
     values |= named
     settings = settings_for(argparse.Namespace(**values), audio)
     keying = Keying(**{name: values[name] for name in KEYING_OPTIONS})

@@ -196,7 +196,7 @@ def _act(visemes: Floats, gap_mm: Floats | None, sliders: Sliders) -> Floats:
 
 def _oversize(visemes: Floats, gap_mm: Floats) -> Floats:
     vowels = visemes[:, [VISEMES.index(name) for name in _FULL_VISEME_GAP_MM]]
-    beyond = (gap_mm[:, None] / np.float32(list(_FULL_VISEME_GAP_MM.values())) - 1).clip(0)
+    beyond = (gap_mm[:, None] / np.array([*_FULL_VISEME_GAP_MM.values()], np.float32) - 1).clip(0)
     size: Floats = 1 + (vowels * beyond).sum(axis=1)
     return size
 

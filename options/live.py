@@ -43,4 +43,5 @@ def check_live(settings: Settings) -> None:
 def for_live(settings: Settings) -> Settings:
     """The settings without the options that a stream cannot use."""
     kept = {name: getattr(settings, name) for name in LIVE_OPTIONS}
-    return Settings(**kept | ({"emotion": "neutral"} if settings.emotion == "auto" else {}))
+    kept["emotion"] = "neutral" if settings.emotion == "auto" else settings.emotion
+    return Settings(**kept)

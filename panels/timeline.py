@@ -1,7 +1,7 @@
 """The take's sound, phones and words, along the Timeline, the Dope Sheet and the Sequencer."""
 
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import blf
 import bpy
@@ -84,9 +84,9 @@ class _Canvas:
                 parts += _corners(0, 1, *((PICTURE_OF[name] + n) / len(NAMES) for n in (0, 1)))
             shader.uniform_sampler("image", _mouths.texture(side))
             batch_for_shader(shader, "TRIS", {"pos": places, "texCoord": parts}).draw(shader)
-        for text, x, y, opacity in self._labels:
+        for text, left, low, opacity in self._labels:
             blf.color(0, 1, 1, 1, opacity)
-            blf.position(0, round(x), round(y), 0)
+            blf.position(0, round(left), round(low), 0)
             blf.draw(0, text)
 
 
@@ -191,7 +191,7 @@ def _corners(left: float, right: float, low: float, high: float) -> Corners:
     return [(left, low), (right, low), (right, high), (left, low), (right, high), (left, high)]
 
 
-def _fill(kind: str, corners: Any, colour: Colour) -> None:
+def _fill(kind: Literal["TRIS", "TRI_STRIP"], corners: Any, colour: Colour) -> None:
     shader: Any = gpu.shader.from_builtin("UNIFORM_COLOR")
     shader.uniform_float("color", colour)
     batch_for_shader(shader, kind, {"pos": corners}).draw(shader)

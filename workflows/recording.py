@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
@@ -46,7 +47,8 @@ def recording(
                     continue
                 news = json.loads(progress.text)
                 if progress.text != shown:
-                    show(Face(**{n: np.array(v, np.float32) for n, v in news["face"].items()}))
+                    face: Any = {n: np.array(v, np.float32) for n, v in news["face"].items()}
+                    show(Face(**face))
                 notice, shown = news["notice"], progress.text
                 minutes, seconds = divmod(int(news["seconds"]), 60)
                 text = "No sound is arriving" if notice else f"Recording {minutes}:{seconds:02}"
