@@ -17,7 +17,7 @@ from .writing import languages_of
 
 _SURE_LOSS = 1.0
 """A script fits if it is less likely than the free phones by no more nats a frame than this."""
-_BACKWARDS_SHARE = 0.75
+_BACKWARDS_SHARE = 0.65
 """A script also fits if it loses at most this share of what it loses backwards.
 
 That allows for an accent, a language or a microphone in which nothing is heard well.
