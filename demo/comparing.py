@@ -36,7 +36,7 @@ def demo_set(pixels: int) -> Any:
 
 
 def own_set(path: Path, name: str | None, pixels: int) -> Any:
-    """As `demo_set`, for a character's file. It is seen through its own camera, if it has one."""
+    """Open a character's file to film it. It is seen through its own camera, if it has one."""
     with silenced(1):
         scene = open_scene(path.absolute())
     character = takes.speaker(scene, api.only_character(scene, name))
@@ -63,7 +63,7 @@ def fit_to_sound(heard: Path) -> None:
 def film_take(
     character: Any, performance: Performance, settings: Settings, path: Path
 ) -> list[str]:
-    """In place of any lip sync that it has. Returns the notices."""
+    """Film a Performance in place of any lip sync that the character has. Returns the notices."""
     scene: Any = bpy.context.scene
     if (take := takes.take_of(scene, character)) and take.lines:
         api.remove(scene, character, edits_too=True)
@@ -75,7 +75,7 @@ def film_take(
 
 
 def side_by_side(movies: Sequence[Path], heard: Path, path: Path) -> None:
-    """From left to right, at the size and rate of the open scene, which filmed them."""
+    """Join movies from left to right, at the size and rate of the open scene, which filmed them."""
     shot: Any = bpy.context.scene
     edit: Any = bpy.data.scenes.new("Comparison")
     wide, render = shot.render.resolution_x, edit.render

@@ -116,7 +116,7 @@ def plan(
 
 
 def cut(wanted: Plan, window: Values, ours: Values, theirs: Values, spans: Values) -> Plan:
-    """Only the frames in `window`, and the way to them from the take's key on each side.
+    """Keep only the frames in `window`, and the way to them from the take's key on each side.
 
     The curve keeps its shape on that way. `theirs` are the frames of its other keys.
     """
@@ -152,7 +152,9 @@ def played(keys: Values, frames: Values) -> tuple[Values, Values]:
 
 
 def revalued(keys: Values, frames: Values, values: Values, window: Values) -> Values:
-    """With those in the window on the curve that has these values, in single precision."""
+    """The keys, with those in the window moved onto the curve of these values, in
+    single precision.
+    """
     rows, keys = slice(*keys[:, 0].searchsorted(window[0])), keys.copy()
     x = keys[rows, :6:2]
     y, slope = (np.interp(x[:, :1], frames, each) for each in (values, slopes(frames, values)))
@@ -227,7 +229,7 @@ def _keys(curve: Dense, keyed: Mask | None, held: bool, neighbours: Values) -> V
 
 
 def generated(shapes: Values) -> Values:
-    """Whole keys of a take, from their first columns."""
+    """Complete a take's keys from their first columns."""
     keys = np.empty((len(shapes), WIDTH))
     keys[:, :SHAPE_WIDTH], keys[:, SHAPE_WIDTH:] = shapes, _USUAL
     return keys

@@ -68,9 +68,9 @@ class Record:
     is_plain: bool = False
     """The curve was left with the `written` keys, and with nothing of the animator's."""
     has_gaps: bool = False
-    """It was left without keys that the animator had deleted."""
+    """Whether keys that the animator had deleted were left out."""
     was_cyclic: bool = False
-    """Its Cycles modifier is muted while the take has keys in it, which play the cycle instead."""
+    """Whether its Cycles modifier was muted. The take's keys then play the cycle in its place."""
     written: Values = field(default_factory=lambda: none(SHAPE_WIDTH))
     spans: Values = field(default_factory=lambda: none(2))
     """Where the take plays."""
@@ -80,7 +80,7 @@ class Record:
     covered: Values = field(default_factory=lambda: none(WIDTH))
     """Acting keys that speech was added to, as they were."""
     stand_ins: Values = field(default_factory=lambda: none(1))
-    """For each of those, the frame of the take's key that shows the sum, or NaN."""
+    """For each of those keys, the frame of the take's key that shows the sum, or NaN."""
     replaced: Values = field(default_factory=lambda: none(WIDTH))
     """Keys that the animator asked to have replaced. Removing the take restores them."""
     held: Values = field(default_factory=lambda: none(2))
@@ -136,14 +136,17 @@ class Polish:
         return Polish(keys, own, written)
 
     def pruned(self, refill: bool) -> "Polish":
-        """Without the spans that hold no edit. Unless to `refill`, a deleted key is one."""
+        """Drop the spans that hold no edit.
+
+        A deleted key counts as an edit, unless it is to be refilled.
+        """
         gone = self.written[~at(self.written[:, 0], self.keys[:, 0]) & (not refill), 0]
         marks = np.sort(np.r_[self.edits[:, 0], gone])
         first, end = marks.searchsorted(np.add(self.spans, [-SAME_FRAME, SAME_FRAME])).T
         return self._with(self.spans[first < end], self.spans[first < end], True)
 
     def moved(self, move: Move) -> "Polish":
-        """By whole frames, unless that would put two keys on one."""
+        """Move it by whole frames, unless that would put two keys on one."""
         if not move.by.any():
             return self
         frames = np.unique(np.r_[self.keys[:, 0], self.written[:, 0]])
@@ -303,7 +306,7 @@ def as_dragged(keys: Values, record: Record, moves: Sequence[Move]) -> tuple[Rec
 
 
 def _followed(record: Record, moves: Sequence[Move]) -> Record:
-    """As it is if all its keys have gone with their strips."""
+    """The record as it would be if all its keys had moved with their strips."""
     covered = record.covered.copy()
     covered[:, XS] += _offsets(covered[:, 0], moves)[:, None]
     polished, stand_ins = (

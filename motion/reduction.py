@@ -29,7 +29,10 @@ class Dense(NamedTuple):
 
 
 def slopes(frames: Values, values: Values) -> Values:
-    """Per frame. As with clamped handles, they are flat on peaks and never overshoot."""
+    """The curve's slope on each frame.
+
+    As with clamped handles, they are flat on peaks and never overshoot.
+    """
     result = np.zeros_like(values)
     rise = (values[1:] - values[:-1]) / (frames[1:] - frames[:-1])
     before, after = rise[:-1], rise[1:]
@@ -44,7 +47,9 @@ def evaluate(frames: Values, values: Values, slope: Values, keyed: Mask) -> Valu
 
 
 def _played(curve: Values, rows: NDArray[np.intp]) -> tuple[Values, NDArray[np.intp]]:
-    """With keys on these `rows` of a (3, frames) curve. Also how many frames each key holds."""
+    """The (3, frames) curve as it plays with keys on these `rows`, and how many frames each key
+    holds.
+    """
     counts = np.ones(len(rows), np.intp)
     counts[:-1] = rows[1:] - rows[:-1]
     x, y, s, square, cube = _terms(curve.take(rows, axis=1)).repeat(counts, axis=1)
@@ -110,7 +115,7 @@ def reduce(curves: Sequence[Dense]) -> list[Mask]:
 
 
 def _errors(dense: Values, keyed: Mask) -> tuple[Values, Values]:
-    """Of each frame, and the worst between the keys on each side of it, in tolerances."""
+    """The error of each frame, and the worst between the keys on each side of it, in tolerances."""
     (rows,) = keyed.nonzero()
     played, counts = _played(dense[:3], rows)
     error = np.abs(played - dense[1]) / dense[3]

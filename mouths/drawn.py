@@ -29,7 +29,7 @@ _TURNS = np.linspace(np.pi, 0, 41)
 _ACROSS = np.cos(_TURNS)
 _ARCH = np.sin(_TURNS).clip(0)
 _BANDS = (("teeth", 2), ("inside", 5), ("tongue", 3))
-"""Each one's colour, and its rows of faces."""
+"""Each band's colour, and its rows of faces."""
 _LOOKS = {
     # The line's half width in mm; the mouth's width; how much the teeth and the tongue show.
     "simple": (1.3, 0.95, 0.0, 0.0),
@@ -81,7 +81,9 @@ class Canvas:
     def mouth(
         self, chin: Points, options: MouthOptions, boldness: float = 1
     ) -> tuple[Decal, Points]:
-        """And the (4, poses, 3) of its upper lip, lower lip, left corner and right corner."""
+        """The drawn mouth, and the (4, poses, 3) of its upper lip, lower lip, left corner and right
+        corner.
+        """
         open_mm = float(np.clip(-1.15 * chin[1], 34, 54 * boldness))
         poses = self._laid(_drawing(options.look, self.sag_mm, open_mm, boldness))
         number = np.arange(poses[..., 0, 0].size).reshape(poses.shape[:2])
@@ -107,7 +109,9 @@ class Canvas:
         return Decal(part, spots_at(self.picture, whole[:, 0])), lips
 
     def _laid(self, poses: Points) -> Points:
-        """With depths, such that in the mixtures of speech it stays just clear of the face."""
+        """Give the poses depths, so that in any mixture of speech the drawing stays just clear of
+        the face.
+        """
         weights = _mixtures()
         shapes = poses[..., 1 : 1 + weights.shape[1], :]
         places = poses[..., :1, :] + weights @ shapes

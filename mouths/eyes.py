@@ -36,7 +36,7 @@ class Eye:
     side: str
     frame: Frame
     surface: Surface
-    """In the eye's own space."""
+    """The skin around the eye, in the eye's own space."""
     is_skin: Mask
     is_ball: Mask
     """The vertices of the loose parts that make the eye, if it has any."""

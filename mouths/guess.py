@@ -82,7 +82,7 @@ def made_symmetric(marks: Marks, surface: Surface, uprights: Points) -> Marks:
 
 
 def find_eyes(surface: Surface, paint: Paint, face: Frame, uprights: Points) -> Points | None:
-    """Above a mouth that is known, and that may be lopsided."""
+    """Find the eyes above a mouth that is known, and that may be lopsided."""
     up = uprights[(uprights @ face.axes[1]).argmax()]
     face = Frame.facing(face.origin, face.axes[2], up, face.mm)
     for reach_mm in (75, 150):
@@ -114,7 +114,9 @@ def is_on_a_line(view: View, marks: Marks) -> bool:
 
 
 def eye_pairs(view: View, on_head: Mask | None = None) -> list[Points]:
-    """Each (2, 3), in the world, with the left eye first and the likeliest pair first."""
+    """Possible pairs of eyes, each (2, 3) in the world, with the left eye first and the likeliest
+    pair first.
+    """
     picture, surface = view.picture, view.local
     if not picture.is_hit.any():
         return []

@@ -60,7 +60,7 @@ class Lips:
 
     @property
     def height(self) -> float:
-        """Of the lower face, beside the reference head's."""
+        """The height of the lower face, relative to the reference head's."""
         return float(np.clip(-self.chin[1] / _CHIN_MM, 0.6, 1.5))
 
     @property
@@ -200,7 +200,9 @@ def _field(places: Points) -> Floats:
 
 
 def _on_face(places: Points) -> Points:
-    """1 on the lower face, and 0 from the eyes, the ears and the bottom of the neck on."""
+    """A weight that is 1 on the lower face, and 0 from the eyes, the ears and the bottom of the
+    neck on.
+    """
     x, y, z = places.T
     below = ramp(y, -125, -70) * ramp(np.linalg.norm(places, axis=1), 130, 90)
     return ramp(np.abs(x), 95, 62) * ramp(y, 72, 50) * below * ramp(z, -72, -42)

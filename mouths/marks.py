@@ -13,7 +13,7 @@ CORNER_MM = 25.0
 """How far each corner of the mouth is from its middle, in a face's own space."""
 
 _OFF_THE_FACE = 0.5
-"""Of the mouth's width."""
+"""How far a mark may be from the surface, as a share of the mouth's width."""
 
 
 @dataclass(frozen=True, eq=False)

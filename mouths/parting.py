@@ -32,23 +32,23 @@ class Cut(NamedTuple):
     shares: Points
     """How far along each of those edges it crosses."""
     vertices: Indices
-    """Those that it runs through."""
+    """The vertices that the cut runs through."""
 
 
 @dataclass(frozen=True, eq=False)
 class Parting:
-    """Its arrays have a value for each vertex of the surface."""
+    """How the lips part. Its arrays have a value for each vertex of the surface."""
 
     seam: Seam
     room: Room
     binding: Points
     levels: Points
-    """Above zero on the upper jaw's side of the seam, and below on the other."""
+    """These are above zero on the upper jaw's side of the seam, and below on the other."""
     is_fused: bool
     is_rim: Mask
-    """On the edge of a hole between the lips, which has nothing behind it."""
+    """Whether a vertex is on the edge of a hole between the lips, which has nothing behind it."""
     is_lining: Mask
-    """On the skin inside the mouth, out of sight."""
+    """Whether a vertex is on the skin inside the mouth, out of sight."""
     is_bare: bool
     """Whether it needs teeth and a tongue."""
     ends: tuple[float, float]
@@ -57,7 +57,7 @@ class Parting:
     """Where the seam may be cut."""
 
     def cut(self, points: Points, edges: Indices, first: int) -> Cut:
-        """For a mesh whose vertices are the surface's from `first` on."""
+        """The cut between the lips, for a mesh whose vertices are the surface's from `first` on."""
         own = slice(first, first + len(points))
         crossed, shares, on = _crossings(self.levels[own], self.is_near[own], edges)
         start, end = points[edges[crossed].T]
@@ -131,7 +131,7 @@ class _Ways(NamedTuple):
     """How far each vertex is from the upper lip along the surface, up to _FURTHEST_MM."""
     lower: Points
     apart_mm: float
-    """Between the middles of the lips."""
+    """The distance between the middles of the lips."""
     round_mm: float
     """The same, along the surface."""
 
@@ -167,7 +167,7 @@ def _rim(surface: Surface, is_near: Mask, across: Points, sides: Points) -> Mask
 
 
 def _snapped(levels: Points, welds: Indices, edges: Indices) -> Points:
-    """With the vertices that the seam all but touches put on it, which saves slivers."""
+    """Put on the seam the vertices that nearly touch it, so that the cut leaves no slivers."""
     ends = levels[edges]
     is_crossed = ends[:, 0] * ends[:, 1] < 0
     limit = np.minimum(0.3 * np.abs(ends[:, :1] - ends[:, 1:]), 1.0)

@@ -45,11 +45,11 @@ class Fan:
         return float(np.arctan2(CORNER_MM, self.pivot_mm))
 
     def level(self, points: Points) -> Points:
-        """In a space in which the mouth points straight ahead."""
+        """Turn points into a space in which the mouth points straight ahead."""
         return points @ pitching(self.pitch).T
 
     def unroll(self, points: Points) -> tuple[Points, Points, Points]:
-        """Across, from -1 to 1 between the corners; up; and out."""
+        """Each point's place across the mouth (from -1 to 1 between the corners), up and out."""
         x, y, z = self.level(points).T
         z = z + self.pivot_mm
         return np.arctan2(x, z) / self._corner, y, np.hypot(x, z) - self.pivot_mm
@@ -78,7 +78,7 @@ class Fan:
 
 @dataclass(frozen=True, eq=False)
 class Seam:
-    """Its arrays have a value for each of COLUMNS."""
+    """The line between the lips. Its arrays have a value for each of COLUMNS."""
 
     fan: Fan
     is_snout: bool
@@ -107,7 +107,7 @@ class Seam:
 
     @property
     def gap_mm(self) -> float:
-        """Between the middles of the lips, at rest."""
+        """The distance between the middles of the lips, at rest."""
         return float(np.ptp(self.edges[:, MIDDLE]))
 
     @property
@@ -213,7 +213,7 @@ def _traced(
 
 
 def smooth(values: Points, columns: float) -> Points:
-    """Along the seam."""
+    """Smooth values along the seam."""
     count = len(values)
     padded = np.pad(values, count - 1, "reflect", reflect_type="odd")
     weights = np.exp(-0.5 * (np.arange(1 - count, count) / columns) ** 2)
@@ -341,7 +341,7 @@ def _gaps(out: Points, path: Indices) -> Indices:
 def _lip(
     surface: Surface, fan: Fan, hits: Indices, is_hit: Mask, heights: Indices, side: int
 ) -> Indices:
-    """Of each triangle that a ray hits at these heights, the corner furthest from the seam."""
+    """The corner furthest from the seam, of each triangle that a ray hits at these heights."""
     columns = np.arange(2, len(COLUMNS) - 2)
     columns = columns[is_hit[columns, heights[columns]]]
     corners = surface.triangles[hits[columns, heights[columns]]]

@@ -11,7 +11,7 @@ from .views import View
 _BASE_SHARE = 0.56
 """The mouth's corners are about where a snout is this share of the head's width."""
 _LEAST_LENGTH = 0.6
-"""Of its width at the corners."""
+"""A snout is at least this long, as a share of its width at the corners."""
 _STEP = 0.015
 
 

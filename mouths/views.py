@@ -16,10 +16,10 @@ from .surface import Mask, Surface
 PIXELS = 224
 
 _TOP_SHARES = (1.0, 0.55, 0.3, 0.17)
-"""Of a character's height: from a head alone to a whole figure."""
+"""The shares of a character's height that its head may take, from a bust to a whole figure."""
 _CORNERS_AND_CHIN = [291, 61, 175]
 _EYE_CORNERS = [[362, 263], [133, 33]]
-"""In MediaPipe's face mesh, with the character's left first."""
+"""The corners of the eyes in MediaPipe's face mesh, with the character's left first."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,7 @@ class View:
         return (255 * pixels.clip(0, 1))[::-1].astype(np.uint8).tobytes()
 
     def marks(self, landmarks: Points) -> Marks:
-        """From the tracker's landmarks in `render`."""
+        """The marks, from the tracker's landmarks in `render`."""
         picture = self.picture
         places = (landmarks[:, :2] - 0.5) * (picture.step, -picture.step) + (-1, 1)
         places = np.vstack([places[_CORNERS_AND_CHIN], places[_EYE_CORNERS].mean(axis=1)])
@@ -82,7 +82,7 @@ class View:
         return Marks(points[:3], points[3:])
 
     def closer(self, marks: Marks) -> "View":
-        """Of just that face, and square to it."""
+        """A view of just that face, square to it."""
         assert marks.eyes is not None
         middle, eyes = marks.mouth[:2].mean(axis=0), marks.eyes.mean(axis=0)
         across = marks.eyes[0] - marks.eyes[1] + marks.mouth[0] - marks.mouth[1]
@@ -95,7 +95,7 @@ class View:
 def views(
     surface: Surface, paint: Paint, on_head: Mask | None, uprights: Points
 ) -> Iterator[list[View]]:
-    """From each side in turn, with the likeliest first: views of where the head may be."""
+    """Yield views of where the head may be, from each side in turn, with the likeliest first."""
     up = uprights[0]
     level = [unit(each - up * (each @ up)) for each in uprights if abs(each @ up) < 0.5]
     front = min(level[:2], key=lambda each: -abs(each[1]) + 0.01 * abs(each).max())

@@ -20,10 +20,13 @@ MOUTH_WIDTH_MM = 45.0
 
 _RAYS = 400
 _SEAM_SHARE = 0.25
-"""Of the lower lip's travel, the least step that is the seam. It fades towards the corners."""
+"""The seam is a step of at least this share of the lower lip's travel.
+
+It fades towards the corners.
+"""
 _CORNER_SHARE = 0.06
 _AJAR_SHARE = 0.1
-"""Of the mouth's width."""
+"""A gap of this share of the mouth's width counts as ajar."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +76,7 @@ class _FrontView:
 
     @cached_property
     def _bounds(self) -> tuple[Points, Points]:
-        """Each (2, triangles), across and up."""
+        """The triangles' lowest and highest corners, each as (2, triangles), across and up."""
         corners = self.points.T[:2, self.triangles.T]
         return np.ascontiguousarray(corners.min(axis=1)), np.ascontiguousarray(corners.max(axis=1))
 

@@ -124,18 +124,20 @@ class Rig:
 
     @property
     def emotion_controls(self) -> list[int]:
-        """Those in an emotion's pose that are not known to be the mouth's part of it."""
+        """The controls in an emotion's pose that are not known to be the mouth's part of it."""
         return [int(n) for n in np.flatnonzero(self.gains[_EMOTIONS].any(axis=0))]
 
     def with_emotion_mouths(self, controls: list[int]) -> "Rig":
-        """This rig, knowing that these of its `emotion_controls` move only the mouth."""
+        """A copy of the rig in which these of its `emotion_controls` move only the mouth."""
         gains = self.gains.copy()
         gains[np.ix_(_EMOTION_MOUTHS, controls)] += gains[np.ix_(_EMOTIONS, controls)]
         gains[np.ix_(_EMOTIONS, controls)] = 0
         return replace(self, gains=gains)
 
     def calibrated(self, mouth: Mouth, rest: Points, moved: dict[str, Points]) -> "Rig":
-        """This rig, knowing where `mouth.vertices` are at rest and how each source moves them."""
+        """A copy of the rig that knows where `mouth.vertices` are at rest and how each source moves
+        them.
+        """
         to_mm = mouth.width_mm / float(mouth.width(rest))
         effect = np.array([mouth.gap(moved[name]) if name in moved else 0 for name in SOURCES])
         if effect[_JAW] > 0:

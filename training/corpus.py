@@ -28,7 +28,7 @@ class Clip:
     audio_late_seconds: float
     emotion: str = ""
     kind: str = ""
-    """Of an acted clip: a vocal event, VOICELESS, or any other word for speech."""
+    """The kind of an acted clip: a vocal event, VOICELESS, or any other word for speech."""
 
     @property
     def collection(self) -> str:
@@ -107,7 +107,7 @@ class Tape:
         return np.array(cut, np.float32)
 
     def per_frame(self, values: Sequence[object]) -> Array:
-        """From a value for each clip."""
+        """Repeat each clip's value for all of its frames."""
         return np.repeat(np.array(values), np.diff(self.starts))
 
     def timed_states(self, clip: int) -> Array | None:

@@ -76,7 +76,10 @@ def guessing(obj: Any) -> Task[Marks | None]:
 
 
 def build(obj: Any, marks: Marks, options: MouthOptions) -> AddedMouth:
-    """In place of anything that was added before. `marks` are on the character at rest."""
+    """Build a mouth in place of anything that was added before.
+
+    `marks` are on the character at rest.
+    """
     meshes = editable_meshes(obj)
     with at_rest(meshes):
         if building.has_additions(meshes):  # Bad marks must not cost it the mouth that it has.
@@ -167,7 +170,7 @@ def _speaker(obj: Any) -> characters.Character | None:
 
 
 def _eyes(meshes: list[Any], marks: Marks) -> Task[Points | None]:
-    """Above a mouth that is known. Only the tracker can find those of a bare scan."""
+    """Find the eyes above a mouth that is known. Only the tracker can find those of a bare scan."""
     with at_rest(meshes):
         body = Body(meshes)
     frame = face_frame(body.surface, marks, body.uprights)

@@ -57,7 +57,7 @@ def generating(*requests: GenerateRequest) -> Task[list[str]]:
 
 
 def standing_request(take: Take) -> GenerateRequest:
-    """One that asks for nothing new."""
+    """A request that asks for nothing new."""
     edit, channel = lines.edit_of(take), lines.channel_of(take)
     return GenerateRequest(take.id_data, take.character, edit, {}, channel)
 

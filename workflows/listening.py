@@ -72,7 +72,7 @@ class Studio:
 
     folder: Path
     ids: dict[str, str] = field(default_factory=dict)
-    """For strips that need a new one, by name."""
+    """Ids for the strips that need a new one, by name."""
     heard: dict[tuple[str, Seconds, Settings], bytes] = field(default_factory=dict)
     growing: set[str] = field(default_factory=set)
     """The strips that are to become as long as their new sound."""
@@ -135,7 +135,9 @@ class Listener:
             yield from self._redo_range(*request.redo)
 
     def _matched(self, take: lines.Take) -> list[Match]:
-        """With the strips that are asked for, which play whatever had parked them."""
+        """Match the lines to their strips. Those that are asked for play, whatever had
+        parked them.
+        """
         request, wanted = self.request, dict.fromkeys(self.request.scripts)
         if (edit := lines.edit_of(take)) != request.edit and lines.spoken_strips(take):
             raise LipwrightError(
@@ -287,7 +289,9 @@ class Listener:
         )
 
     def _inheriting(self, line: Line, former: Line | None) -> Task[Line]:
-        """With the work of the former line, and any on the shelf that finds its place again."""
+        """The line with the work of the former line, and any on the shelf that finds its place
+        again.
+        """
         ids = line.id, former and former.id
         waiting = [
             each

@@ -48,7 +48,7 @@ class Change:
     options: Options
     policy: WritePolicy = field(default_factory=WritePolicy)
     origins: Mapping[str, Sequence[Origin]] = field(default_factory=dict)
-    """By the id of a line, those whose polish it is heir to, if not just the one with its id."""
+    """For each line's id, the lines whose polish it inherits, where that is more than its own."""
     shelf: Sequence[Line] | None = None
     edit: bpy.types.Scene | None = None
     """The scene that holds the strips, if that changes."""
@@ -178,7 +178,10 @@ def clear(take: Take, keep_edits: bool) -> list[str]:
 
 
 def awaits_update(take: Take) -> bool:
-    """Until then, keys that were dragged along with a strip would all be taken for edits."""
+    """Whether keys were dragged along with a strip.
+
+    Until Update, they would all be taken for edits.
+    """
     stretches = spans_of(staging.extents(take))
     return any(was_dragged(owner, stretches) for owner in owners(take))
 
@@ -265,7 +268,7 @@ def _waiting(lines: Sequence[Line], shelf: Sequence[Line]) -> list[str]:
 
 
 def _listed(line: Line) -> str:
-    """In seconds of the sound that they were made on."""
+    """List the work on a line, with times in the sound that it was done on."""
     start = line.start_seconds
     items = [f"{e.name} at {start + e.heard.start:.1f} s" for e in line.corrections]
     items += [f"the range redone at {each.start:.1f} s" for each in line.redos]

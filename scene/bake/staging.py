@@ -60,7 +60,7 @@ class Stage:
     take: Take
     character: Character
     lines: Sequence[Line]
-    """Those that play, in order."""
+    """The lines that play, in order."""
     options: Options
 
     @cached_property
@@ -132,7 +132,7 @@ class Stage:
         return Staged(tracks, notices, left_alone, plan.frames, head)
 
     def _directed(self, plan: Schedule, settings: Settings) -> Schedule:
-        """With the moods among the sliders, so that they linger beyond the ends of their lines."""
+        """Put the moods among the sliders, so that they linger beyond the ends of their lines."""
         fps, (first, last) = plan.fps, plan.frames[[0, -1]] if len(plan.frames) else (0, 0)
         moods = [
             each._replace(start=each.start / fps, end=each.end / fps)
@@ -144,7 +144,10 @@ class Stage:
         return replace(plan, keyed=dict(steered(moods, times, settings, plan.keyed)))
 
     def _timeline(self, window: Values | None) -> tuple[Schedule, Life, Floats | None]:
-        """It is laid out for whole lines, and then kept: most sliders and corrections leave it."""
+        """The schedule and the Life.
+
+        They are laid for whole lines and kept, as most changes spare them.
+        """
         pace, seed, is_auto = self.pace, self.seed, self.options.settings.emotion == "auto"
         lines, around = _near(self.lines, self.around, window, pace.fps)
 

@@ -93,7 +93,7 @@ class Character:
 
     @property
     def unused_options(self) -> frozenset[str]:
-        """Those that have nothing to move on it."""
+        """The options that have nothing to move on it."""
         return frozenset() if self.flame else unused_options(self._sources)
 
     @property
@@ -109,7 +109,7 @@ class Character:
 
     @property
     def mapping(self) -> Mapping:
-        """All that speech moves, before drivers are followed."""
+        """Everything that speech moves, before drivers are followed."""
         if self.own.cue_set:
             return self.own
         skeleton, links = skeleton_of(self.root), list(self.own.links)
@@ -129,7 +129,10 @@ class Character:
             self._fit()
 
     def for_settings(self, settings: Settings) -> "Character":
-        """In pose-to-pose, one that has visemes beside its other shapes speaks by those."""
+        """The character as these settings use it.
+
+        In pose-to-pose, one that has visemes beside its other shapes speaks by those.
+        """
         feels = settings.emotion != "neutral" or any(getattr(settings, name) for name in EMOTIONS)
         character = replace(self, has_feelings=feels)
         is_fixed = self.is_posed or self.is_edited or self.own.cue_set or self._speaks_by_bones

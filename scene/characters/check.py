@@ -20,9 +20,12 @@ from .obstacles import obstacles
 from .vrm import keep_expressions
 
 _LEAST_OPENING = 0.08
-"""Of the opening shape. A take that plans less has no speech to look for."""
+"""The least weight of the opening shape. A take that plans less has no speech to look for."""
 _LEAST_PLAYED, _LEAST_SHOWN = 0.1, 0.02
-"""Of what was planned. A hum drops the jaw behind lips that hardly move."""
+"""The least shares of the planned motion that must play and show.
+
+A hum drops the jaw behind lips that hardly move.
+"""
 _MOST_FRAMES = 6
 _MOST_COPIED_POINTS = 2_000_000
 _HARMLESS = {"ARMATURE", "SUBSURF", "WEIGHTED_NORMAL", "SOLIDIFY", "PARTICLE_SYSTEM", "TRIANGULATE"}

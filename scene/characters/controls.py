@@ -68,7 +68,7 @@ class Property:
 
     @property
     def data_path(self) -> str:
-        """From `owner`. For a rotation, that of the mode which it is in."""
+        """The data path from `owner`. For a rotation, that of the mode which it is in."""
         if self.is_custom:
             start = "" if self.struct == self.owner else self.struct.path_from_id()
             return start + custom_path(self.name)
@@ -115,7 +115,7 @@ class Property:
 
 
 def rotation_vector(mode: str, values: Sequence[float]) -> Any:
-    """From the numbers that a bone in this rotation mode holds."""
+    """A rotation vector, from the numbers that a bone in this rotation mode holds."""
     if mode == "AXIS_ANGLE":
         return Vector(values[1:]).normalized() * values[0]
     turn = Quaternion(values) if mode == "QUATERNION" else Euler(values, mode).to_quaternion()
@@ -133,7 +133,9 @@ def holder_of(control: Control, members: Sequence[bpy.types.Object]) -> bpy.type
 
 
 def _search(control: Control, members: Sequence[Any]) -> tuple[bpy.types.Object, Property]:
-    """On the member of that name, or on the one that it has become by renaming or copying."""
+    """Find a control on the member of that name, or on the one that it has become by renaming or
+    copying.
+    """
     named = [obj for obj in members if obj.name == control.object] or [
         obj for obj in members if _NUMBERED.sub("", obj.name) == _NUMBERED.sub("", control.object)
     ]
@@ -183,7 +185,8 @@ class Track:
 
 
 def channels(tracks: Sequence[Track]) -> list[Channel]:
-    """Those that move, and every drawing's, since one that is never shown must still be hidden.
+    """The channels that move, and every drawing's, since one that is never shown must still be
+    hidden.
 
     A rotation's three tracks become the channels of the mode that it is in.
     """

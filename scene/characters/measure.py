@@ -21,12 +21,14 @@ from .controls import Property, restoring, update
 from .members import has_keys
 
 LIPS = "lipwright_lips"
-"""On a mesh whose lips are known without looking: `marks` with the jaw open, `axes`, `width_mm`."""
+"""A custom property on a mesh whose lips are known without looking: `marks` with the jaw open,
+`axes`, `width_mm`.
+"""
 
 _TYPICAL_WEIGHT = 0.4
 """A bone moves a lip along an arc, so it is measured where speech takes it."""
 _EYE_LINE = 1.2
-"""In widths of the mouth, above it."""
+"""How far the eyes are above the mouth, in widths of the mouth."""
 _MOUTHS_KEPT = 64
 _SLOW_MODIFIERS = {"SUBSURF", "MULTIRES", "PARTICLE_SYSTEM", "CLOTH", "SOFT_BODY", "NODES"}
 _HOLDERS = {"SCENE", "COLLECTION", "MESH", "KEY", "ARMATURE", "SCREEN", "WINDOWMANAGER"}

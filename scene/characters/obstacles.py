@@ -24,7 +24,9 @@ _LEAST_RANGE = 0.1
 
 
 class Obstacle(NamedTuple):
-    """Like any Blender data, it must not be kept past an undo."""
+    """A setting that keeps a face still. Like any Blender data, it must not be kept
+    past an undo.
+    """
 
     cause: str
     button: str
@@ -42,7 +44,7 @@ class Obstacle(NamedTuple):
 
 
 def obstacles(character: Character) -> list[Obstacle]:
-    """Those that stop speech come first."""
+    """The settings that keep the face still. Those that stop speech come first."""
     moved = _moved(character)
     opening = [target for target, opens in moved.items() if opens]
     found = [*_of_keys(list(moved), opening)]

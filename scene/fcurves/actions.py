@@ -124,12 +124,17 @@ class ActionRef:
         return _following_renames(records, curves)
 
     def plain_addresses(self) -> tuple[set[Address], set[Address]]:
-        """Those of all the take's curves, and of the ones that hold nothing of the animator's."""
+        """The addresses of all the take's curves, and of the ones that hold nothing of the
+        animator's.
+        """
         entries = (self._entries() or {}) if self.stored else {}
         return set(entries), {address for address, each in entries.items() if each.get("is_plain")}
 
     def store(self, records: dict[Address, Record], same: set[Address] | None = None) -> None:
-        """Those in `same` have not changed. With none, all that was made for the take goes too."""
+        """Store the records, of which those in `same` have not changed.
+
+        With no records, clear all that was made for the take.
+        """
         action, stored, entries = self.user.action, self.stored, self._entries() or {}
         same = (same or set()) & entries.keys()
         if entries.keys() == records.keys():
@@ -146,7 +151,7 @@ class ActionRef:
             self._leave()
 
     def disown(self) -> None:
-        """Its keys become the animator's own."""
+        """Make the take's keys the animator's own."""
         del self.user.action[self._key]
 
     def make_own(self) -> None:
@@ -195,7 +200,7 @@ class ActionRef:
             bpy.data.actions.remove(action)
 
     def _entries(self) -> dict[Address, Any] | None:
-        """None if the list is damaged."""
+        """The stored entries by address, or None if the list is damaged."""
         try:
             return {(each["path"], each["index"]): each for each in self.stored["curves"]}
         except _DAMAGE:
@@ -249,7 +254,9 @@ def _record(entry: Any, curve: bpy.types.FCurve | None, written: bool) -> Record
 
 
 def _guessed(curve: bpy.types.FCurve | None) -> Record:
-    """In place of a damaged record. Blender marks the keys that the take wrote as generated."""
+    """A record to replace a damaged one. Blender marks the keys that the take wrote as
+    generated.
+    """
     keys = read_keys(curve)
     ours = keys[keys[:, TYPE] == GENERATED, :SHAPE_WIDTH]
     if not len(ours):

@@ -21,7 +21,7 @@ class _Attribute(NamedTuple):
     columns: slice
     kind: Any
     items: dict[int, str]
-    """Of an enum, which is numbers in bulk and names on one key."""
+    """The names of an enum's numbers. Blender gives numbers in bulk, and names for a single key."""
 
 
 def _attribute(name: str, end: int) -> _Attribute:
@@ -43,7 +43,7 @@ def read_keys(curve: bpy.types.FCurve | None) -> Values:
 
 
 def read_shapes(curve: bpy.types.FCurve, rows: slice = slice(None)) -> Values:
-    """Only the columns that decide the curve's shape, of the keys in `rows`."""
+    """Read only the columns that decide the curve's shape, of the keys in `rows`."""
     points: Any = () if is_sampled(curve) else curve.keyframe_points
     chosen = range(len(points))[rows]
     if len(chosen) * _BULK_GAIN >= len(points):
@@ -104,7 +104,7 @@ def move_keys(curve: bpy.types.FCurve, before: Values, after: Values, first: int
 
 
 def rows_around(frames: Values, window: Values) -> slice:
-    """Of keys on these `frames`: those in the window, and two more on each side."""
+    """The rows of the keys on these `frames` that are in the window, and two more on each side."""
     first, end = (bisect_left(frames, each) for each in (window[0, 0] - 0.5, window[0, 1] + 0.5))
     return slice(max(first - 2, 0), min(end + 2, len(frames)))
 

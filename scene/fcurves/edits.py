@@ -76,7 +76,9 @@ def _size(keys: Any) -> int:
 
 
 def sorted_keys(keys: Values, record: Record, policy: WritePolicy) -> tuple[Sorted, bool]:
-    """Also whether they were dragged along with their strips."""
+    """Sort the take's keys from the animator's, and say whether they were dragged along with their
+    strips.
+    """
     record, dragged = as_dragged(keys, record, policy.moves)
     found = sort_out(keys, record, policy.overwrite, policy.refill)
     if policy.shift:

@@ -46,12 +46,12 @@ class Layered:
     channel: Channel
     acting: Acting
     speech: Values
-    """From rest, as it would be with no acting."""
+    """The speech alone, measured from rest, as it would be with no acting."""
     share: Values
     """How much of the speech shows."""
     values: Values
     held: Values = field(default_factory=lambda: none(2))
-    """As in a Record."""
+    """This is the same as a Record's `held`."""
 
     @property
     def moves(self) -> bool:
@@ -77,7 +77,7 @@ class Layering:
     def layer(
         self, acting_of: Callable[[Channel], Acting], still: list[Channel]
     ) -> dict[Name, Layered]:
-        """Each channel that speech may change, and the `still` ones, on all the frames."""
+        """Layer each channel that speech may change, and the `still` ones, on all the frames."""
         layers: dict[Name, Layered] = {}
 
         def get(channel: Channel, values: Values | None = None) -> Layered:

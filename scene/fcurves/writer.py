@@ -86,7 +86,7 @@ class _Home:
 
 
 class _Found(NamedTuple):
-    """One curve before it is written."""
+    """What is found in one curve before it is written."""
 
     record: Record
     keys: Values
@@ -139,10 +139,10 @@ class Writer:
         self._homes: dict[Any, _Home] = {}
         self._found: dict[Name, _Found] = {}
         self._spans: dict[tuple[bytes, bytes], Values] = {}
-        """Most curves have the same ones."""
+        """The spans are cached, since most curves have the same ones."""
         self._counts = dict.fromkeys(_NOTICES, 0)
         self.is_unfinished = False
-        """It has met new edits, which may matter outside its window."""
+        """Whether it has met new edits, which may matter outside its window."""
         for owner in self._owners:
             self._check(owner)
 
@@ -218,7 +218,7 @@ class Writer:
         return self._homes[owner]
 
     def _still(self, owner: Any, address: Address) -> Channel:
-        """One that the take has keyed, and that these frames do not move."""
+        """A channel that the take has keyed, and that these frames do not move."""
         home = self._home(owner)
         record, curve = home.records[address], home.curves.get(address)
         group = curve.group.name if curve and curve.group else ""
@@ -535,7 +535,9 @@ def _placed(values: Values, where: Any, others: Values) -> Values:
 
 
 def _join(keys: Values, acting: Values, spans: Values, held: bool) -> None:
-    """After a line, the curve goes on to their next key as it did: stepped, straight or curved."""
+    """After a line, go on to the animator's next key as the curve did: stepped,
+    straight or curved.
+    """
     if len(acting) and not held:
         last = at(keys[:, 0], spans[:, 1]) & (keys[:, 0] >= acting[0, 0])
         before = np.searchsorted(acting[:, 0], keys[last, 0], "right") - 1

@@ -36,7 +36,7 @@ _ONE_SIDED = ("jawLeft", "jawRight", "mouthLeft", "mouthRight")
 
 
 class Builder:
-    """For meshes that are at rest and have had nothing added."""
+    """Builds on meshes that are at rest and have had nothing added."""
 
     def __init__(self, meshes: list[Any], marks: Marks) -> None:
         self.body = Body(meshes)
@@ -81,7 +81,7 @@ class Builder:
         return kind
 
     def add_smile(self) -> None:
-        """For a mouth that already speaks. Nothing is cut, and both lips move alike."""
+        """Add a smile to a mouth that already speaks. Nothing is cut, and both lips move alike."""
         seam = find_seam(self.surface, self.chin)
         parting = part(self.surface, seam, self.chin, self.body.on_head)
         kind = (Jaw if seam.is_snout else Lips)(parting, self.chin)
@@ -159,7 +159,7 @@ class Builder:
                 obj.data[LIPS]["ajar"] = parted[0] / parted[1]
 
     def _add_keys(self, piece: Piece, shapes: dict[str, Any]) -> None:
-        """Those that move something. They are in the face's own space."""
+        """Add the shapes that move something. They are in the face's own space."""
         linear, kept = to_mesh(piece.obj, self.frame)[:3, :3].T.astype(np.float32), {}
         mirror = mirror_of(piece.obj)
         if mirror is not None:

@@ -35,7 +35,7 @@ def in_turn(seconds: float) -> tuple[str, Floats]:
 
 
 def show(meshes: list[Any], weights: Floats) -> None:
-    """Only the shape keys that were added are set."""
+    """Pose the face, setting only the shape keys that were added."""
     parts = [child for obj in meshes for child in obj.children if PART in child]
     if weights.any():  # A mouth that is modelled open is first shut, as it is in a take.
         ajar = max(obj.data.get(LIPS, {}).get("ajar", 0) for obj in meshes)

@@ -227,7 +227,9 @@ def _file_fingerprint(path: Path, size: int, _changed: int) -> str:
 
 
 def _digest(file: BinaryIO, size: int) -> str:
-    """Of all of a file up to 64 MB, and of blocks spread evenly through a larger one."""
+    """A digest of the whole of a file up to 64 MB, and of blocks spread evenly through a larger
+    one.
+    """
     digest = hashlib.sha1(str(size).encode(), usedforsecurity=False)
     for start in range(0, size, max(_BLOCK_BYTES, size // _BLOCKS)):
         file.seek(start)

@@ -57,7 +57,10 @@ def placement(heard: SoundStrip, scene: bpy.types.Scene) -> str:
 
 
 def read_clock(heard: SoundStrip, scene: bpy.types.Scene) -> Task[Clock]:
-    """It pauses between slices of work, and holds on to no strip while it does."""
+    """Read which moment of its sound a strip plays on each frame.
+
+    It pauses between slices of work, and holds on to no strip while it does.
+    """
     strip, edit = heard.strip, heard.strip.id_data
     scale, shift = _into(heard, scene)
     # Importing a movie can slip its sound by part of a frame, which Python cannot read either.

@@ -21,7 +21,7 @@ from .owners import owners
 from .sliders import readdress
 
 _IN_VIEW_SECONDS = (-0.5, 3.0)
-"""Around the current frame: what an animator sees or plays while dragging a slider."""
+"""The seconds around the current frame that an animator sees or plays while dragging a slider."""
 _SHORT_SECONDS = 20
 """A take up to this long is quick to key whole, and to search for edits."""
 _SETTLING_SECONDS = 0.3, 1.5

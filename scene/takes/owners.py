@@ -16,7 +16,9 @@ def owners(take: Take) -> list[bpy.types.ID]:
 
 
 def keyed_places(take: Take) -> dict[Any, ActionRef | None]:
-    """By their owners, with any action that the animator has switched away from."""
+    """The take's actions by their owners, with any action that the animator has
+    switched away from.
+    """
     marks = _marks(take).items()
     return {owner: find_place(owner) or unplayed_place(owner, mark) for owner, mark in marks}
 

@@ -122,7 +122,7 @@ class PolishRelay:
 
 
 def count_work(line: Line) -> int:
-    """Its corrections, redone ranges and polished keys that are not in the curves."""
+    """Count the line's corrections, redone ranges and polished keys that are not in the curves."""
     edits = sum(max(len(patch.polish.edits), 1) for patch in line.patches)
     return len(line.corrections) + len(line.redos) + edits
 
@@ -152,7 +152,9 @@ def _played(line: Line) -> Values:
 
 
 def _turns(line: Line) -> Values:
-    """One who only listens still blinks and nods, and that can be polished."""
+    """The line's turns, or all of it for a listener, who still blinks and nods, and that can be
+    polished.
+    """
     return line.turns if len(line.turns) else _played(line)
 
 

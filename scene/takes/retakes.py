@@ -50,7 +50,7 @@ class Retake:
         return np.asarray(seconds + np.interp(seconds, self.new, self.old - self.new))
 
     def has_place(self, start: float, end: float) -> bool:
-        """For most of these old seconds."""
+        """Whether most of these old seconds have a place in the new reading."""
         return bool(2 * np.ptp(self.placed.clip(start, end), axis=1).sum() > end - start)
 
 

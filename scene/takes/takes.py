@@ -51,7 +51,7 @@ def take_of(scene: Any, obj: bpy.types.Object) -> Take | None:
 
 
 def adopted(scene: bpy.types.Scene, obj: bpy.types.Object) -> Take | None:
-    """As `take_of`, but one that the character has brought from elsewhere is taken up first."""
+    """The character's take, after adopting any that it has brought from another scene or file."""
     if (take := take_of(scene, obj)) and (take.lines or take.owners):
         return take
     return choose(scene, obj) if _brought(scene, take.character if take else _root(obj)) else take

@@ -41,7 +41,10 @@ LAYERS = [
 """What is left of wav2vec2's layers, which have 3,072 units and 12 heads of 64."""
 _CALIBRATION_BATCHES = 26
 _ROUND_STEPS = (250, 650)
-"""Of each round of Baum-Welch. The second aligns the speech with what the first has learned."""
+"""The steps of each round of Baum-Welch.
+
+The second aligns the speech with what the first has learned.
+"""
 _SAMPLED_CLIPS = 450
 _FOOTAGE_EXCERPTS, _SAMPLED_EXCERPTS = 6, 8
 _IN_INTEGERS = ("layers.", "front_end.blocks.", "front_end.project.")

@@ -56,7 +56,7 @@ def fold(mapping: nn.Linear, into: nn.Linear) -> None:
 
 
 def tune_streaming(run: Run, decoder: CausalDecoder, hearing: Hearing, stage: Stage) -> None:
-    """It learns to make of a stream what the `precise` decoder makes of the whole scene."""
+    """Train the decoder to make of a stream what the `precise` decoder makes of the whole scene."""
     streamer = Streamer(run, hearing.encoder, hearing.listener)
 
     @torch.no_grad()

@@ -31,7 +31,9 @@ _MASKED_BANDS = 10
 
 
 def train_detector(run: Run, stage: Stage) -> Detector:
-    """From the spectrum alone, which is cheap. It learns the features in tuning."""
+    """Train the detector from the spectrum alone, which is cheap. It learns the
+    features in tuning.
+    """
     run.random("detector")
     detector = Detector(**SIZE)
 
@@ -51,14 +53,16 @@ def spectrum_losses(run: Run, detector: Detector, stage: Stage, random: Generato
 
 
 def masked(mel: Tensor, colour: Tensor) -> tuple[Tensor, Tensor]:
-    """With a few bands of each scene held at their mean, as a few recordings are soon memorised."""
+    """Hold a few bands of each scene at their mean, as a few recordings are soon memorised."""
     first, count = torch.rand(2, len(mel), 1, 1, device=mel.device)
     place = torch.arange(mel.shape[2], device=mel.device) - first * mel.shape[2]
     return torch.where((place > 0) & (place < count * _MASKED_BANDS), colour, mel), colour
 
 
 def detection_losses(run: Run, scores: Tensor, labels: Array) -> Losses:
-    """Of the detector's scores and the scenes' labels, a row for each frame."""
+    """The losses of the detector's scores against the scenes' labels, which have a row for each
+    frame.
+    """
     kind, effort, song = (run.tensor(labels[name]) for name in ("kind", "effort", "song"))
     scores = scores.float()
     kinds = functional.cross_entropy(

@@ -16,7 +16,9 @@ from ..corpus import Tape
 from ..loop import Run
 
 _MOST_FRAMES = 45 * 60 * RATE
-"""Of one collection in one language. The first half of training has heard them all."""
+"""The most frames of one collection in one language. The first half of training has
+heard them all.
+"""
 _QUIET_DB, _MARGIN_FRAMES = -28, 8
 PASSAGE_FRAMES = (150, 400)
 """The teacher is deaf to a word alone, so short clips are heard after one another."""

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 _RIDGE = 1e-4
 _DROPPED_AT_ONCE = 0.08
-"""Of the feed-forward units that are left."""
+"""The share of the remaining feed-forward units that one step drops."""
 _REPAIR_STEPS, _REPAIR_PASSAGES, _REPAIR_RATE = 160, 6, 6e-4
 
 
@@ -124,7 +124,7 @@ def _most_useful(gram: Tensor, cross: Tensor, count: int, width: int) -> Tensor:
 
 @torch.no_grad()
 def fit_linear(linear: nn.Linear, inputs: Tensor, wanted: Tensor) -> None:
-    """By least squares, from (rows, inputs) to (rows, outputs)."""
+    """Fit a layer by least squares, from (rows, inputs) to (rows, outputs)."""
     weight = torch.linalg.solve(*_normal_equations(inputs, wanted))
     bias = wanted.mean(dim=0) - inputs.mean(dim=0) @ weight
     linear.load_state_dict({"weight": weight.T, "bias": bias})

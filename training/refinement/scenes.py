@@ -23,8 +23,11 @@ from .material import Material, frame_power
 LABELS = np.dtype(
     [("position", "f8"), ("kind", "i1"), ("loud", "?"), ("effort", "f4"), ("song", "f4")]
 )
-"""Of a frame. Only speech has a position on the tape, and only an event is loud. Effort and song
-are NaN where they are not known."""
+"""The labels of a frame.
+
+Only speech has a position on the tape, and only an event is loud. Effort and song are NaN where
+they are not known.
+"""
 UNSURE = -1
 """The kind of a frame at an event's faint edge."""
 
@@ -243,7 +246,7 @@ class Stage:
 
 
 def _played(sound: Floats, random: Generator) -> Floats:
-    """At unit power, and mostly a little faster or slower."""
+    """The sound at unit power, and mostly a little faster or slower."""
     if random.random() < 0.7:
         sound = voices.at_speed(sound, np.exp(random.uniform(-0.25, 0.25)))
     sound = np.pad(sound, (0, -len(sound) % FRAME_SAMPLES))

@@ -64,7 +64,7 @@ class Hearing(NamedTuple):
 
 @dataclass(frozen=True)
 class Targets:
-    """For each frame of the stage's tape."""
+    """What is to be learned for each frame of the stage's tape."""
 
     features: Array
     mouth: Array
