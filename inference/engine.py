@@ -35,6 +35,8 @@ if TYPE_CHECKING:
 
 _ENCODER_SHARE = 0.8
 """The encoder's share of the time that a Performance takes."""
+_WHOLE_SHARE = 0.15
+"""The share of the `streaming` engine's time in which it hears the sound as a whole."""
 _AFTER_THE_ENCODER = ["listener", "precise.condense", "emotion", "detector", "precise"]
 _EXPRESSIVE = ["expressive.hear", "expressive.mixture", "expressive", "expressive.depart"]
 _PIECE_FRAMES = 10_000
@@ -108,8 +110,9 @@ class Engine:
             bool(settings.transcript.strip()),
         )
         if settings.engine == "streaming":
-            take = self.streaming.perform(samples, time if scripted else None, progress)
-            heard = self.hear(samples, None, _part(progress, 1, 1))
+            heard = self.hear(samples, None, _part(progress, 0, _WHOLE_SHARE))
+            rest = _part(progress, _WHOLE_SHARE, 1)
+            speak = partial(self.streaming.perform, samples, time if scripted else None, rest)
         else:
             networks = _AFTER_THE_ENCODER
             if settings.engine == "expressive":  # A bad style is refused before the long work.
@@ -118,15 +121,20 @@ class Engine:
             self.backend.load_ahead(networks)
             heard = self.hear(samples, self.actor(settings), _part(progress, 0, _ENCODER_SHARE))
             del samples  # An hour of them is half of all the memory that is needed.
-            rest = _part(progress, _ENCODER_SHARE, 1)
-            take = self._decode(heard, time(heard.log_posteriors), settings, rest)
-        take = voiced(take, heard.decibels, heard.voice, scripted, heard.tones[:, 2])
+            speak = partial(self._decode, heard, time, settings, _part(progress, _ENCODER_SHARE, 1))
+        # Nothing here holds the first take, so its layers are freed as soon as they are replaced.
+        take = voiced(speak(), heard.decibels, heard.voice, scripted, heard.tones[:, 2])
         emotion = suggest(heard.emotion_scores, take.phones)
         return replace(take, emotion=emotion, notices=(*take.notices, *_unused(settings)))
 
     def _decode(
-        self, heard: Heard, timing: Timing, settings: Settings, progress: Progress | None
+        self,
+        heard: Heard,
+        time: Callable[[Floats], Timing],
+        settings: Settings,
+        progress: Progress | None,
     ) -> Performance:
+        timing = time(heard.log_posteriors)
         decode = self.backend.network("precise", self.actor(settings))
         capacity = self.backend.capacity
         (mouth,) = DECODER_WINDOWS.run(decode, heard.sound, timing.posteriors, capacity=capacity)
@@ -169,12 +177,13 @@ class Engine:
             heard, logits = network("listener")(features)
             (sound,) = network("precise.condense", actor)(features, heard)
             others = network("emotion")(features) + network("detector")(features, *spectra)
-            return [sound.astype(precision, copy=False), logits, *others]
+            return [*(each.astype(precision, copy=False) for each in (sound, logits)), *others]
 
         levels = decibels(samples, frames), tones_of(samples, frames)
         sound, logits, *others = self._encode(samples, read, progress)
         for first in range(0, len(logits), _PIECE_FRAMES):
-            log_softmax(logits[first : first + _PIECE_FRAMES])
+            piece = logits[first : first + _PIECE_FRAMES]
+            piece[:] = log_softmax(piece.astype(np.float32))
         return Heard(len(samples) / SAMPLE_RATE, *levels, sound, logits, *others)
 
     def encode(

@@ -112,6 +112,15 @@ def test_the_take_is_the_same_on_any_number_of_cores(line, monkeypatch):
     assert np.allclose(takes[0].style, takes[1].style, atol=1e-4)
 
 
+def test_a_long_sounds_half_precision_leaves_the_lips_as_they_are(line, monkeypatch):
+    samples = read_audio(line)
+    full = gap_mm(Engine("cpu"), samples, "precise")
+    monkeypatch.setattr("lipwright.inference.engine._REMEMBERED_FRAMES", 10)
+    engine = Engine("cpu")
+    assert np.abs(gap_mm(engine, samples, "precise") - full).max() < 0.1
+    assert engine.hear(samples).log_posteriors.dtype == np.float16
+
+
 def test_auto_looks_for_a_card_only_when_a_sound_is_long(monkeypatch):
     asked = []
     monkeypatch.setattr("lipwright.inference.backends._cards", lambda *x: asked.append(x) or ())

@@ -48,7 +48,8 @@ def time_speech(
     """`start_seconds` is where the sound begins in its file, by which subtitles are timed."""
     passages = passages_of(script, start_seconds)
     emissions = model.emissions(log_posteriors)
-    likeliest, posteriors = likeliest_states(model, emissions), np.exp(log_posteriors)
+    likeliest = likeliest_states(model, emissions)
+    posteriors = np.exp(log_posteriors, dtype=np.float32)
     heard = _without_false_alarms(likeliest, posteriors)
     free = Timing(posteriors, phone_spans(heard), confidence_of(posteriors, heard))
     if not script.strip():

@@ -64,6 +64,7 @@ class Expressive:
         room = (plain / sound[:, LIPS].clip(1e-3)).clip(max=1)
         styled = (plain + departed[:, LIPS] * room).clip(0, 1)
         del sound, room, plain  # The layers of a long sound are large.
+        performance = replace(performance, style=styled[:0])  # The plain one is freed first.
         offset = as_arkit(styled * activity[:, None])
         offset -= performance.neutral
         presence = _presence(performance)[:, None]
