@@ -42,11 +42,13 @@ def marking():
 
 
 def moved_on(frame):
-    """How far the vertex that has moved most is from its place at rest."""
-    bpy.context.scene.frame_set(frame)
-    posed = suzanne().evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices
-    pairs = zip(posed, suzanne().data.vertices, strict=True)
-    return max((now.co - rest.co).length for now, rest in pairs if rest.co.z < -0.5)
+    """How far her muzzle is from where it is in the silence of frame 1."""
+    poses = []
+    for each in (1, frame):
+        bpy.context.scene.frame_set(each)
+        posed = suzanne().evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices
+        poses.append([vertex.co.copy() for vertex in posed])
+    return max((now - rest).length for rest, now in zip(*poses, strict=True) if rest.z < -0.5)
 
 
 def add_suzanne():
@@ -73,6 +75,7 @@ def give_her_a_mouth():
     assert (marking().points[0] != corner).any()
     yield from press("RET", region.x + x, region.y + y)
     yield from until(lambda: not marking())
+    area("VIEW_3D").spaces.active.region_3d.view_distance *= 1.3
     assert "jawOpen" in suzanne().data.shape_keys.key_blocks
 
 
@@ -82,7 +85,8 @@ def speak_a_line_with_a_laugh():
     yield from until(lambda: bpy.data.sounds)
     yield from click("lipwright.generate(")
     yield from until(lambda: not running() and bpy.data.actions)
-    assert moved_on(AH) > 0.03 > moved_on(1)
+    assert moved_on(AH) > 0.08
+    assert moved_on(4) < 0.03
     (laugh,) = module("api").events(bpy.context.scene, suzanne())
     assert laugh.name == "laugh"
     with bpy.context.temp_override(
