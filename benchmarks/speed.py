@@ -44,7 +44,9 @@ def main() -> None:
             # A process each, so that none finds anything loaded, or counts another's memory.
             command = [sys.executable, __file__, options.speech, name, "--inside", folder]
             command += [f"--video={options.video}"] if options.video else []
-            subprocess.run([*command, f"--minutes={options.minutes}"], check=True)
+            # numpy reads this as it is imported, and its idle threads would count as work.
+            variables = os.environ | ({"OMP_NUM_THREADS": "1"} if name == "engines" else {})
+            subprocess.run([*command, f"--minutes={options.minutes}"], env=variables, check=True)
         bench.print_goals()
 
 

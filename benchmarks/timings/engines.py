@@ -1,6 +1,5 @@
 """Samples to curves on one thread of the CPU, against a stock wav2vec2 pass, in CPU time."""
 
-import os
 import platform
 import statistics
 import time
@@ -49,8 +48,6 @@ def _stock_pass(stock: torch.nn.Module, samples: Floats) -> None:
 
 
 def run(bench: Bench) -> None:
-    os.environ["OMP_NUM_THREADS"] = "1"
-    torch.set_num_threads(1)
     stock, engine, reference = stock_model(), Engine("cpu"), Engine(Device("cpu", torch.float32))
     columns = {}
     for seconds, runs in _RUNS.items():
