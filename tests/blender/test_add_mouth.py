@@ -37,6 +37,12 @@ KINDS = {
 }
 
 
+def load(shared, name):
+    if name in ("skater", "dogue", "q_flamingo") and bpy.app.version >= (5, 2):
+        pytest.skip("This file is compressed with Draco, and the bpy 5.2 wheel cannot decode that.")
+    return bare.load(shared, name)
+
+
 def gaps(obj):
     """In each held pose, as a share of the mouth's width, once it has been keyed."""
     character = find_character(obj)
@@ -111,7 +117,7 @@ def rigged(obj):
 
 @pytest.mark.parametrize("name", KINDS)
 def test_a_bare_character_speaks_from_three_marks_and_only_its_face_moves(shared, name):
-    obj, marks = bare.load(shared, name)
+    obj, marks = load(shared, name)
     assert api.add_mouth(obj, marks, NO_EYES).kind == KINDS[name]
     reach = 3.5 * np.linalg.norm(marks[0] - marks[1])
     for each in (each for each in bpy.data.objects if each.type == "MESH" and each.data.shape_keys):
@@ -125,7 +131,7 @@ def test_a_bare_character_speaks_from_three_marks_and_only_its_face_moves(shared
 
 @pytest.mark.parametrize("name", ["demosthenes", "fox"])
 def test_cut_lips_have_no_skin_between_them_and_look_the_same_at_rest(shared, name):
-    obj, marks = bare.load(shared, name)
+    obj, marks = load(shared, name)
     before = coordinates(obj.data.vertices)
     api.add_mouth(obj, marks, NO_EYES)
     mesh, rig = obj.data, find_character(obj).rig
@@ -138,14 +144,14 @@ def test_cut_lips_have_no_skin_between_them_and_look_the_same_at_rest(shared, na
 
 @pytest.mark.parametrize("name", ["skater", "q_char", "fox", "lee"])
 def test_the_marks_are_guessed(shared, name):
-    obj, marks = bare.load(shared, name)
+    obj, marks = load(shared, name)
     off = np.linalg.norm(api.add_mouth(obj).marks.mouth - marks, axis=1)
     assert off.max() < 0.35 * np.linalg.norm(marks[0] - marks[1])
 
 
 @pytest.mark.parametrize("name", ["kaykit_barbarian", "q_flamingo"])
 def test_no_mouth_is_guessed_on_a_hat_or_the_top_of_a_head(shared, name):
-    obj, marks = bare.load(shared, name)
+    obj, marks = load(shared, name)
     with at_rest(meshes := meshes_of(obj)):
         body = Body(meshes)
     for n, (view,) in enumerate(views(body.surface, body.paint, body.on_head, body.uprights)):
@@ -164,7 +170,8 @@ def test_suzanne_is_seen_to_speak_and_keeps_her_mouth_shut_in_a_pause(higher):
     seen = {}
     for name in ("silence", "p", "ah"):
         bpy.context.scene.frame_set(cast.frame_of(name))
-        inside = front_view(obj)[9:20, 22:29] < 0.5  # Far behind her lips.
+        picture = look(facing(obj), (-0.051, -1.101, 0), (0.05, -0.6, 1), 0.02)
+        inside = picture.is_hit & (Body([obj]).paint(picture.spots)[..., 1] < 0.4)  # It is dark.
         seen[name] = inside.sum(axis=0).max() * 0.02, bare.shown(obj)[:, 2].min()
     assert seen["silence"][0] == seen["p"][0] == 0
     assert seen["ah"][0] > 0.09
