@@ -100,7 +100,7 @@ class Shot:
     def correct(self):
         work, spot, frame = self.spot()
         if spot:
-            work.corrections[spot] = self.random.choice(["OW", "IY", "UW"])
+            work.corrections[spot] = self.random.choice(["OY", "ZH", "UH"])  # None is in the line.
             api.correct(self.scene, self.ada, frame + 0.1, work.corrections[spot])
 
     def redo(self):
