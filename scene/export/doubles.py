@@ -75,7 +75,7 @@ def doubled(scene: Any, shown: Sequence[Any], others: Sequence[Any] = ()) -> Ite
 
 def _everything() -> set[Any]:
     """All the data of the kinds that copying and the exporters make."""
-    kinds = ("objects", "meshes", "armatures", "actions")
+    kinds = ("objects", "meshes", "shape_keys", "armatures", "actions")
     return {each for kind in kinds for each in getattr(bpy.data, kind)}
 
 

@@ -92,7 +92,7 @@ def snapshot():
     return {
         "data": [
             [each.name for each in getattr(bpy.data, kind)]
-            for kind in ("actions", "objects", "meshes", "scenes", "sounds")
+            for kind in ("actions", "objects", "meshes", "shape_keys", "scenes", "sounds")
         ],
         "animated": [owner.name for owner in owners if owner.animation_data],
         "keys": {
