@@ -24,10 +24,10 @@ TO_ARKIT = to_shapes(MOUTH)
 LIP_EFFECT_MM = TO_ARKIT @ np.stack([REFERENCE.gap_effect_mm, REFERENCE.width_effect_mm], axis=1)
 """(len(MOUTH), 2): what each of the decoder's outputs does to the gap and the width."""
 
-_BREATH_SECONDS = (0.44, 0.54)
+_BREATH_SECONDS = (0.34, 0.42)
 """Speakers stay open through a pause as short as the first, and rest in one beyond the second."""
 _BREATH_OPENING = 2.0
-_REST_SECONDS = (0.16, 0.28)
+_REST_SECONDS = (0.12, 0.26)
 """In such a pause the mouth is free this near to speech, and at rest this far from it."""
 _AJAR_MM, _AJAR_SECONDS = 2.2, (1.0, 1.4)
 """Within a line, lips that rest stay just apart. In a pause beyond the second they meet."""
@@ -39,7 +39,7 @@ worse to watch than one too many."""
 _NEAR_MM, _NEAR_SPREAD_MM = 5.0, 1.5
 """On tracked speakers, a faint p, b or m is real more often than not where the decoder's lips are
 this near already, and seldom elsewhere."""
-_STOPS, _UNRELEASED_FRAMES = states_of("P", "B", "M", "T", "K"), 5
+_STOPS, _UNRELEASED_FRAMES = states_of("P", "B", "M", "K"), 5
 _CLOSURE_FALL = (1.0, 0.45, 0.1)
 """What is left of a closure 0, 1 and 2 samples away."""
 
@@ -159,8 +159,8 @@ def _closure(posteriors: Floats, gap_mm: Floats) -> Floats:
     sure = np.concatenate([[0] * reach, ramp(shut, *_SURE), [0] * reach])
     # Lips do not part for a single sample, as between the p and m of "top man".
     sure[1:-1] = np.maximum(sure[1:-1], np.minimum(sure[:-2], sure[2:]))
-    # A stop before a p, b or m is not released, so its place cannot be heard, and the lips are
-    # already on their way: "pop me" and "pot me" look alike.
+    # A p before another closure is not released, and then sounds like a k, as in "pop me". If it
+    # is a k, the lips are already on their way.
     stopped = np.pad(
         ramp(posteriors[:, _STOPS].sum(axis=1), 0.3, 0.6), (len(sure) - len(shut)) // 2
     )

@@ -24,8 +24,8 @@ _GAP_SAMPLES = 14
 _CORE_DB = 15.0
 _PIECE_FRAMES = 1000
 _POOL_SAMPLES = 12
-SURE_VOICE = 0.55
-_EVENT_SHARE, _SURE_HUM = 0.55, 0.6
+SURE_VOICE = 0.7
+_EVENT_SHARE, _SURE_HUM = 0.55, 0.75
 _SCREAM, _SCREAM_ODDS, _SCREAM_EFFORT = EVENTS.index("scream"), 2.0, (0.3, 0.7)
 _SUSTAINED_DB, _SUSTAINED_SECONDS = 10.0, (0.3, 0.7)
 _SHORTEST_SAMPLES, _SHORTEST_IN_SPEECH_SAMPLES = 4, 20
@@ -137,7 +137,7 @@ def _named(sound: Voice) -> str:
     )
     chances[_SCREAM] *= 1 + _SCREAM_ODDS * lasts * ramp(weights @ sound.effort, *_SCREAM_EFFORT)
     name = EVENTS[int(chances.argmax())]
-    # A wrong hum would keep the mouth shut through a word.
+    # A wrong hum would keep the mouth shut through a word, or through a deep roar.
     return "" if name == "hum" and chances.max() < _SURE_HUM else name
 
 

@@ -14,7 +14,7 @@ _WHISPER_PERIODICITY, _WHISPER_EFFORT = (0.39, 0.33), (0.1, -0.2)
 """A whisper's vowels have no pitch. Nor have a growl's, but that takes effort."""
 _SIZES = {-2: 0.45, -1: 0.58, -0.35: 0.76, -0.1: 0.98, 0.1: 1.02, 1: 1.55}
 """The mouth's size at each level of vocal effort. Plain talk is near 0, and a murmur near -0.35."""
-_STRESS_PER_DB, _MOST_STRESS = 0.015, 0.15
+_STRESS_PER_DB, _MOST_STRESS = 0.008, 0.1
 _SUNG = (0.3, 0.6)
 _SUNG_GAPS_MM = {
     "AA AE AW AY": 23,

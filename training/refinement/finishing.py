@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import torch
 from numpy.random import Generator
 from torch import nn
 
@@ -20,7 +21,7 @@ from ..cache import Array
 from ..features import Stretches, drop_channels
 from ..loop import Losses, Run
 from .scenes import Mix, Stage
-from .tuning import Hearing, Targets, encode, scene_losses, state_loss
+from .tuning import Hearing, Targets, scene_losses, state_loss
 
 _SCENES = (
     (3, 200, Mix(0.88, 0.02, 0.03, 0.02, 0.02, 0.03)),
@@ -51,14 +52,15 @@ def train_teacher(run: Run, hearing: Hearing, lessons: Sequence[precise.Lesson])
 
 
 def encoded_scenes(run: Run, encoder: Encoder, stage: Stage) -> list[dict[str, Array]]:
+    @torch.no_grad()
     def make(group: int) -> dict[str, Array]:
         count, frames, mix = _SCENES[group]
         batches = []
         for number in range(run.scaled(_ENCODED_BATCHES)):
             sound, labels = stage.scenes(count, frames, mix, run.random(f"scenes-{group}", number))
-            batches.append([*(x.half().cpu().numpy() for x in encode(run, encoder, sound)), labels])
+            batches.append((encoder(run.tensor(sound)).half().cpu().numpy(), labels))
         arrays = map(np.concatenate, zip(*batches, strict=True))
-        return dict(zip(("mel", "colour", "features", "labels"), arrays, strict=True))
+        return dict(zip(("features", "labels"), arrays, strict=True))
 
     return [run.cache.arrays(f"scenes-{n}", partial(make, n)) for n in range(len(_SCENES))]
 
@@ -66,7 +68,7 @@ def encoded_scenes(run: Run, encoder: Encoder, stage: Stage) -> list[dict[str, A
 def finish(
     run: Run, hearing: Hearing, scenes: Sequence[dict[str, Array]], targets: Targets
 ) -> None:
-    clean, (_, listener, decoder, detector) = Stretches([targets.features], targets.used), hearing
+    clean, (_, listener, decoder, _) = Stretches([targets.features], targets.used), hearing
     frames = sum(count * length for count, length, _ in _SCENES)
 
     def losses(random: Generator) -> Losses:
@@ -80,11 +82,11 @@ def finish(
         found = {"clean lips": sum(lips.values(), 0 * states), "clean": _STATES_WEIGHT * states}
         for (count, *_), group in zip(_SCENES, scenes, strict=True):
             chosen = random.integers(len(group["labels"]), size=count)
-            encoded = [run.tensor(group[name][chosen]) for name in ("mel", "colour", "features")]
-            labels = group["labels"][chosen]
-            for key, loss in scene_losses(run, hearing, *encoded, labels, targets, random).items():
+            encoded, labels = run.tensor(group["features"][chosen]), group["labels"][chosen]
+            for key, loss in scene_losses(run, hearing, encoded, labels, targets, random).items():
                 found[key] = found.get(key, 0) + loss * labels.size / frames
         return found
 
-    paces = {listener: 1, decoder: 0.7, detector: 2}
+    # The detector is left alone: taught the made effects, it takes steady screams for them.
+    paces = {listener: 1, decoder: 0.7}
     run.optimise("finishing", nn.ModuleList(paces), losses, _STEPS, _RATE, paces=paces)

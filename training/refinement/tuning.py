@@ -81,8 +81,7 @@ def tune(run: Run, name: str, hearing: Hearing, stage: Stage, targets: Targets, 
         frames = sum(count * length for count, length, _ in BATCH)
         for group in BATCH:
             sound, labels = stage.scenes(*group, random)
-            encoded = encode(run, hearing.encoder, sound)
-            for key, loss in scene_losses(run, hearing, *encoded, labels, targets, random).items():
+            for key, loss in _losses(run, hearing, sound, labels, targets, random).items():
                 found[key] = found.get(key, 0) + loss * labels.size / frames
         features, source = taught.draw(*_TAUGHT, random)
         _, logits = hearing.listener(drop_channels(run.tensor(features), 2 * _DROPOUT))
@@ -97,23 +96,24 @@ def tune(run: Run, name: str, hearing: Hearing, stage: Stage, targets: Targets, 
     run.optimise(name, nn.ModuleList(paces), losses, steps, _RATE, paces=paces)
 
 
-@torch.no_grad()
-def encode(run: Run, encoder: Encoder, sound: Array) -> tuple[Tensor, Tensor, Tensor]:
-    """The mel spectra, the colour and the features of some scenes."""
-    mel, colour = spectra(run.tensor(sound), encoder.front_end.bands)
-    return mel, colour, encoder.hear(mel).float()
+def _losses(
+    run: Run, hearing: Hearing, sound: Array, labels: Array, targets: Targets, random: Generator
+) -> Losses:
+    mel, colour = spectra(run.tensor(sound), hearing.encoder.front_end.bands)
+    with torch.no_grad():
+        features = hearing.encoder.hear(mel).float()
+    found = scene_losses(run, hearing, features, labels, targets, random)
+    scores = hearing.detector.scores(
+        *masked(mel, colour), drop_channels(features, _DETECTOR_DROPOUT)
+    )
+    detection = detection_losses(run, scores.flatten(0, 1), labels.ravel())
+    return found | {key: _DETECTION_WEIGHT * loss for key, loss in detection.items()}
 
 
 def scene_losses(
-    run: Run,
-    hearing: Hearing,
-    mel: Tensor,
-    colour: Tensor,
-    features: Tensor,
-    labels: Array,
-    targets: Targets,
-    random: Generator,
+    run: Run, hearing: Hearing, features: Tensor, labels: Array, targets: Targets, random: Generator
 ) -> Losses:
+    """The listener's and the decoder's."""
     position = labels["position"]
     spoken = (position != NO_VOICE)[..., None]
 
@@ -131,16 +131,7 @@ def scene_losses(
     posteriors = logits.detach().float().softmax(dim=2).lerp(script, trust)
     mouth = hearing.decoder(hearing.decoder.condense(features, heard), posteriors).float()
     lips = _mouth_losses(run, mouth, labels, occupancy, targets.mouth)
-
-    scores = hearing.detector.scores(
-        *masked(mel, colour), drop_channels(features, _DETECTOR_DROPOUT)
-    )
-    detection = detection_losses(run, scores.flatten(0, 1), labels.ravel())
-    return {
-        "states": _STATES_WEIGHT * states,
-        **lips,
-        **{key: _DETECTION_WEIGHT * loss for key, loss in detection.items()},
-    }
+    return {"states": _STATES_WEIGHT * states, **lips}
 
 
 def state_loss(run: Run, logits: Tensor, wanted: Tensor) -> Tensor:
