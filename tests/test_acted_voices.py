@@ -1,4 +1,4 @@
-"""The real model on recorded screams, laughs, shouts and noises, by people it was not trained on."""
+"""The real model on recorded screams, laughs, shouts and noises that it was not trained on."""
 
 import numpy as np
 import pytest

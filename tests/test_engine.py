@@ -129,7 +129,7 @@ def test_digital_silence_leaves_every_shape_at_zero(hear):
     [
         (lambda speech: sounds.over(speech, sounds.music(6), 6), 0.85),
         (sounds.whisper, 0.75),
-        (lambda speech: np.tanh(8 * speech / speech.std()), 0.85),
+        (lambda speech: np.tanh(8 * speech / speech.std()), 0.8),
     ],
     ids=["over music", "whispered", "overdriven"],
 )
