@@ -12,6 +12,7 @@ import lipwright
 from lipwright import api
 from lipwright.motion.phones import VOWELS
 from lipwright.options.settings import OPTIONS, Settings
+from lipwright.runtime.worker import WORKER
 from lipwright.scene.fcurves.actions import places
 
 from .bench import Bench
@@ -27,7 +28,13 @@ _TAKES = ("New Take", "A new style")
 def run(bench: Bench) -> None:
     lipwright.register()
     stage = Stage()
-    stage.click(bench.sound(3))
+    first, *others = bench.new_sounds(10, 1 + len(_SHARES))
+    cold = {"First click to keys, 10 s line": stage.generating(stage.click, [first])}
+    cold["The same once the worker has stopped"] = stage.generating(
+        lambda sound: (WORKER.stop(), stage.click(sound)), others
+    )
+    for what, click in cold.items():
+        bench.goal(what, "<= 600 ms", duration(click), click <= 0.6)
     click = stage.generating(stage.click, bench.new_sounds(10, len(_SHARES)))
     bench.goal("Warm click to keys, 10 s line", "<= 120 ms", duration(click), click <= 0.12)
     stage.clear()
