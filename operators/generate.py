@@ -54,6 +54,9 @@ class LIPWRIGHT_OT_generate(Working, bpy.types.Operator):
         return str(cls.__doc__)
 
     def task(self, context: Any) -> Task[list[str]]:
+        from ..runtime.worker import WORKER
+
+        WORKER.start()  # It starts on another core, while the rest is imported here.
         from ..scene.strips import sound
         from ..scene.takes import lines, takes
         from ..workflows import requests

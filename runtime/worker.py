@@ -8,6 +8,7 @@ import pickle
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -96,6 +97,11 @@ class Worker:
         reply = yield from self._ask_or_fall_back(job)
         return pickle.loads(base64.b64decode(reply["result"]))
 
+    def start(self) -> None:
+        """Let it get ready while its first job is prepared. Any fault is left to that job."""
+        with suppress(LipwrightError):
+            self._start(self.locate().python())
+
     def stop(self) -> None:
         if self.process:
             self.process.end()
@@ -152,6 +158,9 @@ class Worker:
             gone = self._owes_reply or self.process.exit_code() is not None
             if gone or self._started_as != python:
                 self.stop()
+        return self._start(python)
+
+    def _start(self, python: Python) -> Process:
         if not self.process:
             tuning = {name: os.environ.get(name, ours) for name, ours in _TUNING.items()}
             self.process = Process(python.command(_LAUNCHER), tuning | python.variables)

@@ -16,6 +16,7 @@ import signal
 import sys
 import threading
 import traceback
+from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
 from queue import SimpleQueue
@@ -161,6 +162,8 @@ def main() -> None:
     cancelled = threading.Event()
     threading.Thread(target=_listen, args=(requests, jobs, cancelled), daemon=True).start()
     server = _Server(replies, cancelled)
+    with suppress(Exception):  # The first job meets the same fault, and reports it.
+        importlib.import_module("..engine", __package__)
     while True:
         try:
             reply = server.do(pickle.loads(jobs.get().read_bytes()))
