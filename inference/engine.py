@@ -177,7 +177,8 @@ class Engine:
             heard, logits = network("listener")(features)
             (sound,) = network("precise.condense", actor)(features, heard)
             others = network("emotion")(features) + network("detector")(features, *spectra)
-            return [*(each.astype(precision, copy=False) for each in (sound, logits)), *others]
+            large: list[Floats] = [each.astype(precision, copy=False) for each in (sound, logits)]
+            return large + others
 
         levels = decibels(samples, frames), tones_of(samples, frames)
         sound, logits, *others = self._encode(samples, read, progress)

@@ -68,7 +68,7 @@ class Backend:
         """Why the CPU is in use, if a graphics card was expected."""
         self.encoder_id = read_weights(folder / "emotion.safetensors").encoder_id
         self._cpu: Runner = onnx.cpu(folder)
-        self._runner = self._cpu
+        self._runner: Runner = self._cpu
         self._loaded: dict[tuple[Runner, str], tuple[Weights | None, Network]] = {}
         self._read = lru_cache(_FILES_KEPT)(read_weights)
         self._loading = defaultdict[str, threading.Lock](threading.Lock)

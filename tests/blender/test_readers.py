@@ -4,6 +4,7 @@ import json
 import shutil
 import struct
 import subprocess
+import sys
 from pathlib import Path
 
 import bpy
@@ -162,6 +163,7 @@ def test_three_js_plays_a_lines_face_and_head_as_one_clip(shot):
     assert max(farthest_mm(frames[n]["points"], START + n, meshes) for n in (16, 30)) < 0.1
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a chroot of Debian")
 def test_godot_imports_the_glb_with_no_errors_and_plays_its_weights(shot, shared, tmp_path):
     shutil.copy(shot.with_suffix(".glb"), tmp_path / "played.glb")
     shutil.copy(READERS / "play.gd", tmp_path)
