@@ -101,7 +101,7 @@ def teeth_and_tongue(lips: Lips) -> list[Part]:
         poses[:, POSE["mouthRollLower" if is_lower else "mouthRollUpper"], 2] -= (
             6 if is_lower else 3
         )
-        poses[:, POSE["jawOpen"], 1] -= (lips.boldness - 1) * (6 if is_lower else 9)
+        poses[:, POSE["jawOpen"], 1] -= (lips.boldness - 1) * (6 if is_lower else 12)
         poses[:, POSE["mouthClose"], 0] += lips.widening(poses[:, 0])
         for side in ("Left", "Right"):
             poses[:, POSE[f"mouthSmile{side}"], 2] -= 1.5
@@ -121,6 +121,7 @@ def _throat(lips: Lips, height_mm: float, size: float) -> Part:
     part = sheet(points, linear(LINING.colour), LINING)
     falls = lips.jaw(part.poses[:, 0])[:, NAMES.index("jawOpen"), 1]
     part.poses[:, POSE["jawOpen"], 1] = falls * (1 - y.ravel()) / 2
+    part.poses[:, POSE["mouthClose"], 0] = lips.widening(part.poses[:, 0])
     return part
 
 

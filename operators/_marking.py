@@ -134,7 +134,7 @@ class Marking:
         covered = sum(each.width for each in self.area.regions if each.type == "UI")
         covered *= _system().use_region_overlap
         free = max(min(self.region.width - covered, self.region.height), 100)
-        pixel = 1.75 * max(np.ptp(points, axis=0).max(), 1.2 * marks.width) / free
+        pixel = 2.1 * max(np.ptp(points, axis=0).max(), 1.2 * marks.width) / free
         middle = (points.min(axis=0) + points.max(axis=0)) / 2
         middle[0] += pixel * covered / 2
         view.view_location = frame.origin + middle @ frame.axes

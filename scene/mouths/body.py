@@ -230,6 +230,8 @@ def _overlaps(other: Any, obj: Any) -> bool:
     """Whether the middle of a mesh that is no larger is inside `obj`'s box, as teeth are."""
     if other.type != "MESH" or other.dimensions.length > obj.dimensions.length:
         return False
+    if np.greater(other.dimensions, obj.dimensions).sum() > 1:  # Such as the startup cube.
+        return False
     box, middle = (transformed(o.matrix_world, np.array(o.bound_box)) for o in (obj, other))
     middle = middle.mean(axis=0)
     return bool(((box.min(axis=0) <= middle) & (middle <= box.max(axis=0))).all())

@@ -162,6 +162,7 @@ def test_no_mouth_is_guessed_on_a_hat_or_the_top_of_a_head(shared, name):
 @pytest.mark.parametrize("higher", [None, 0.04, -0.04])
 def test_suzanne_is_seen_to_speak_and_keeps_her_mouth_shut_in_a_pause(higher):
     obj = bare.suzanne()
+    bpy.ops.mesh.primitive_cube_add()  # As in the startup file.
     before = front_view(obj)
     marks = higher and MARKS + np.outer((1, 1, 0), (0, 0, higher))
     assert api.add_mouth(obj, marks).kind == "lips"
