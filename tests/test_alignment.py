@@ -36,7 +36,7 @@ FORMS = {
     "srt": subtitles(*CUES),
     "srt that is an hour late": subtitles(*CUES, late=3600),
     "vtt": f"WEBVTT\n\n00:00.390 --> 00:01.600\n<v Al>{FIRST}\n\n00:02.000 --> 00:05.200\n{SECOND}",
-    "dialogue": f"ADA: (whispering) {FIRST} (laughs) {SECOND}",
+    "dialogue": f"ADA: (whispering) {FIRST} (beat) {SECOND}",
     "screenplay": f"INT. HALL - DAY\n\nAda turns.\n\nADA\n(softly)\n{FIRST}\n\nBOB\n{SECOND}",
     "subtitles for the deaf": subtitles(
         (0, 0.3, "[upbeat music]"), (0.39, 1.6, f"[Ada] {FIRST}"), CUES[1]
@@ -140,6 +140,12 @@ def test_a_script_that_is_not_used_says_why(timed, script, language, cause):
 def test_an_event_lies_between_the_words_around_it(timed):
     timing = timed(f"{FIRST} [laughs] {SECOND}")
     assert timing.events == ((timing.words[3].end, timing.words[4].start, "laugh"),)
+    # A laugh may be any sound, so it can take a doubtful frame from the word beside it.
+    plain, laughed = (timed(f"ADA: {FIRST} {note} {SECOND}").words for note in ("", "(laughs)"))
+    assert [word.name for word in laughed] == [word.name for word in plain]
+    assert np.array([word[:2] for word in laughed]) == pytest.approx(
+        np.array([word[:2] for word in plain]), abs=1.01 / RATE
+    )
     alone = timed("[sighs]")
     assert ([event.name for event in alone.events], alone.notices) == (["sigh"], ())
 
