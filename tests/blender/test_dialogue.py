@@ -85,8 +85,9 @@ def test_head_and_blinks_carry_on_between_lines_with_no_pop(scene, head, other, 
     jaw = curves(head.data.shape_keys)[JAW]
     assert not [each for each in jaw.keyframe_points if 280 < each.co.x < 495]
 
-    api.speak_file(scene, other, line, 640)
-    lids = [played(each.data.shape_keys, BLINK, range(1, 780)) > 0.99 for each in (head, other)]
+    for frame in (640, 776):  # Blinks can be 8 s apart.
+        api.speak_file(scene, other, line, frame)
+    lids = [played(each.data.shape_keys, BLINK, range(1, 915)) > 0.99 for each in (head, other)]
     assert lids[1][:600].sum() >= 5
     assert lids[0][640:].any()
     assert (lids[0] & lids[1]).sum() <= 1
