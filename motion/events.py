@@ -254,7 +254,9 @@ def _cues(performance: Performance) -> Iterator[_Cue]:
         decibels = LOUDNESS_RANGE_DB * (sample(performance.loudness, times) - 1)
         if decibels[inside].max() < _SILENT_DB:
             decibels = _made_up(act, span, times)
-        decibels = np.where(inside, decibels - decibels[inside].max(), -LOUDNESS_RANGE_DB)
+        decibels = (decibels - decibels[inside].max()).clip(max=0)
+        if span.name != PLAIN_VOICE:  # That may carry on a note which began with phones.
+            decibels[~inside] = -LOUDNESS_RANGE_DB
         yield _Cue(span, strength, rows, presence.astype(np.float32), drives_of(decibels))
 
 

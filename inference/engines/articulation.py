@@ -75,7 +75,7 @@ _LIPS_ROUND = _Gesture(
     0.05,
 )
 _LIP_UNDER_TEETH = _Gesture(
-    {"F V": 1.8},
+    {"F V": 4.0},
     {"mouthRollLower": 0.6, "mouthUpperUp": 0.22, "jawOpen": 0.07},
     "mouthFunnel mouthPucker mouthLowerDown mouthShrugUpper mouthShrugLower mouthRollUpper",
     0.02,

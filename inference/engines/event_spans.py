@@ -99,11 +99,15 @@ def unheard(voice: Voice, moving: Sequence[Span]) -> tuple[Rows, Floats]:
     apart = voice.sounding & (swollen(moves, _GAP_SAMPLES, _GAP_SAMPLES) == 0)
     bursts = runs(apart, _GAP_SAMPLES)
     bursts = bursts[bursts[:, 1] - bursts[:, 0] >= _SHORTEST_SAMPLES]
-    # A word in a noisy room is one burst with the noise, which must not outvote it.
+    # Each is fitted to its loud part. So the noise round a word does not outvote it, and a note
+    # that outlasts its phones is joined to them.
     for burst in bursts:
-        levels = voice.decibels[slice(*burst)]
-        loud = np.flatnonzero(levels > levels.max() - _CORE_DB)
-        burst[:] = burst[0] + np.array([loud[0], loud[-1] + 1])
+        rows = np.arange(max(burst[0] - _GAP_SAMPLES, 0), min(burst[1] + _GAP_SAMPLES, len(moves)))
+        least = voice.decibels[slice(*burst)].max() - _CORE_DB
+        loud = runs((voice.decibels[rows] > least) & (moves[rows] == 0)) + rows[0]
+        loud = loud[(loud[:, 1] > burst[0]) & (loud[:, 0] < burst[1])]
+        burst[:] = loud[0, 0], loud[-1, 1]
+    bursts[1:, 0] = np.maximum(bursts[1:, 0], bursts[:-1, 1])
     power = 10 ** (voice.decibels / 10)
     likelihoods = [np.average(voice.vocal[a:b], weights=power[a:b]) for a, b in bursts]
     return bursts, np.array(likelihoods, np.float32)

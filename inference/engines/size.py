@@ -26,7 +26,7 @@ _SUNG_GAPS_MM = {
 }
 """A singer holds each vowel in its own shape, and opens further for most than a speaker does."""
 _SUNG_GAP_MM = {name: gap for names, gap in _SUNG_GAPS_MM.items() for name in names.split()}
-_SONG_PULL, _SONG_SIZE = 0.75, 1.12
+_SONG_PULL, _SONG_SIZE = 0.75, 1.2
 
 
 def sizes(take: Performance, voice: Voice, periodicity: Floats | None) -> tuple[Floats, Floats]:

@@ -22,7 +22,7 @@ from ..phones.timing import PHRASE_GAP_FRAMES
 from .event_spans import SURE_VOICE, Voice, as_spans, find_events, measure, unheard
 from .size import sizes
 
-_LIKELY_VOICE = 0.25
+_LIKELY_VOICE = 0.2
 """A sound with no phones and no event is marked from this. From SURE_VOICE it opens the mouth."""
 _EASE_SAMPLES = 14
 
