@@ -1,5 +1,6 @@
 import importlib.util
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -63,7 +64,11 @@ def performance(perform, line):
 def package_path(tmp_path_factory):
     """A folder from which another process can import the checkout as `lipwright`."""
     folder = tmp_path_factory.mktemp("path")
-    (folder / "lipwright").symlink_to(ROOT, target_is_directory=True)
+    if os.name == "nt":  # A link needs special rights there.
+        left_out = shutil.ignore_patterns(".*", "build", "dist", "tests")
+        shutil.copytree(ROOT, folder / "lipwright", ignore=left_out)
+    else:
+        (folder / "lipwright").symlink_to(ROOT, target_is_directory=True)
     return folder
 
 
