@@ -132,7 +132,11 @@ def test_new_take_differs_and_its_number_gives_the_old_one_back(scene, head, lin
     options.seed = 0
     assert api.staleness(scene, head) == "its take number has changed"
     bpy.ops.lipwright.update()
-    assert (snapshot(), api.staleness(scene, head)) == (first, "")
+    again = snapshot()
+    assert (again["keys"].keys(), api.staleness(scene, head)) == (first["keys"].keys(), "")
+    for path, keys in first.pop("keys").items():  # A snapshot rounds, so its last digit may differ.
+        np.testing.assert_allclose(again["keys"][path], keys, rtol=0, atol=1.5e-4)
+    assert first.items() <= again.items()
 
 
 def test_a_style_beside_the_blend_is_found_and_watched(scene, head, line, tmp_path):
