@@ -25,6 +25,8 @@ _CORE_DB = 15.0
 _PIECE_FRAMES = 1000
 _POOL_SAMPLES = 12
 SURE_VOICE = 0.7
+_SURE_BREATHS = {"gasp": 0.55, "sigh": 0.55}
+"""A breath is never as surely a voice as a sound with a pitch is."""
 _EVENT_SHARE, _SURE_HUM = 0.55, 0.75
 _SCREAM, _SCREAM_ODDS, _SCREAM_EFFORT = EVENTS.index("scream"), 2.0, (0.3, 0.7)
 _SUSTAINED_DB, _SUSTAINED_SECONDS = 10.0, (0.3, 0.7)
@@ -117,7 +119,7 @@ def _heard(voice: Voice, first: int, end: int) -> list[Span]:
     """The events that are heard in one burst of sound."""
     burst = voice.cut(first, end)
     chances, weights, margin = burst.events.sum(axis=1), burst.weights, 3 * _POOL_SAMPLES
-    if chances.max() < _EVENT_SHARE * SURE_VOICE:
+    if chances.max() < _EVENT_SHARE * min(_SURE_BREATHS.values()):
         return []
     sums = np.column_stack([chances, burst.vocal]) * weights[:, None]
     events, vocal = blur(np.pad(sums, ((margin, margin), (0, 0))), _POOL_SAMPLES)[margin:-margin].T
@@ -133,7 +135,7 @@ def _named(sound: Voice) -> str:
     """Which event a sound is, or nothing if it may be no voice."""
     weights = sound.weights / sound.weights.sum()
     chances = weights @ sound.events
-    if weights @ sound.vocal < SURE_VOICE:
+    if weights @ sound.vocal < _SURE_BREATHS.get(EVENTS[int(chances.argmax())], SURE_VOICE):
         return ""
     # Frame by frame, a scream is much like a grunt or a sob. What sets it apart is that it lasts.
     lasts = ramp(
