@@ -71,7 +71,7 @@ def test_events_reach_visemes_bones_and_flame(shared, performance, add, smiles):
     key(actor.mesh, replace(performance, events=(Span(2, 3, "laugh"), Span(3.8, 4.6, "scream"))))
     (rest, laugh, scream, ah), (rest_width, laugh_width, *_) = actor.lips_mm([1, 55, 104, 14])
     assert laugh > rest + OPEN_MM
-    assert scream > max(ah - 0.2, rest + OPEN_MM)  # The banana's "Ah" is at its viseme's limit.
+    assert scream > max(0.98 * ah, rest + OPEN_MM)  # The banana's "Ah" is at its viseme's limit.
     assert not smiles or laugh_width > rest_width + 4
 
 
