@@ -20,7 +20,7 @@ _BEHIND_FRAMES = 8
 """How many frames back a gesture reaches."""
 _EASE_FRAMES, _QUICKEST_EASE_FRAMES = 6, 3
 """The mouth takes this long to go to rest or come from it, or less if speech is upon it."""
-_LINGER_FRAMES, _PREPARE_FRAMES = np.full((2, STATE_COUNT), [[9], [11]])
+_LINGER_FRAMES, _PREPARE_FRAMES = np.full((2, STATE_COUNT), [[8], [11]])
 """How long it stays open after each state, and opens before it. Speakers stay open to breathe."""
 # Round shut lips, that would be a gasp.
 _LINGER_FRAMES[states_of(*BILABIALS)], _PREPARE_FRAMES[states_of(*BILABIALS)] = 0, 2
