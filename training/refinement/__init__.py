@@ -20,10 +20,10 @@ from ...inference.networks.layout import MOUTH
 from ...inference.networks.listener import Listener
 from ...inference.phones.states import STATE_COUNT
 from ...inference.stored import read_weights
-from .. import baum_welch, precise
+from .. import baum_welch, emotion, precise
 from ..cache import Array
 from ..corpus import Tape, fingerprint, read_index
-from ..features import Stretches, encoder_id
+from ..features import Features, Stretches, encoder_id
 from ..footage import tracked_mouths
 from ..groundwork import Groundwork
 from ..loop import Run
@@ -82,11 +82,10 @@ class Refinement:
         hearing = self.hearing(weights.load(path, Encoder)[0].to(run.device.name))
         self.finish(hearing)
 
-        networks = {name: self._old(name) for name in ("emotion", "sync", "streaming", *_UNCHANGED)}
+        networks = {name: self._old(name) for name in ("sync", "streaming", *_UNCHANGED)}
         features_map, upgrade = carrying.maps_to_old(
             run, hearing, old_listener, self._sample, self._taught(self._sample)["features"]
         )
-        carrying.fold(features_map, networks["emotion"].scores)
         carrying.fold(features_map, networks["sync"].sound[0])
         stage = Stage(
             self.tape, self._own_alignment(hearing), self._music, np.ones_like(self._used)
@@ -95,8 +94,16 @@ class Refinement:
 
         networks |= {"listener": hearing.listener, "precise": hearing.decoder}
         sizes = {name: read_weights(self._start / f"{name}.safetensors").size for name in networks}
+        # Through the map, the old classifier would lose much of what tells emotions apart.
+        occupancy = self._own_alignment(hearing)["occupancy"]
+        voices = emotion.voices(Features(run, hearing.encoder), self.tape, occupancy)
+        networks["emotion"] = emotion.train_classifier(self.tape, voices)
         networks |= {"detector": hearing.detector, "upgrade": upgrade}
-        sizes |= {"detector": detection.SIZE, "upgrade": {"old_hearing": self._old_id}}
+        sizes |= {
+            "emotion": {},
+            "detector": detection.SIZE,
+            "upgrade": {"old_hearing": self._old_id},
+        }
         for name, network in networks.items():
             weights.save(folder / f"{name}.safetensors", network, sizes[name], new_id)
         weights.save(folder / path.name, encoder, encoder.size, new_id, large)
