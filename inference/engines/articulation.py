@@ -77,7 +77,7 @@ _LIPS_ROUND = _Gesture(
 _LIP_UNDER_TEETH = _Gesture(
     {"F V": 4.0},
     {"mouthRollLower": 0.6, "mouthUpperUp": 0.22, "jawOpen": 0.07},
-    "mouthFunnel mouthPucker mouthLowerDown mouthShrugUpper mouthShrugLower mouthRollUpper",
+    "mouthFunnel mouthLowerDown mouthShrugUpper mouthShrugLower mouthRollUpper",
     0.02,
     0.012,
 )
