@@ -9,7 +9,7 @@ from .arkit import pose
 from .holds import best_sequence, earnings
 from .lips import REFERENCE
 from .performance import RATE, Floats, Performance, Times
-from .phones import Span, has_speech
+from .phones import BILABIALS, Span, has_speech
 from .sampling import ramp
 from .sliders import Sliders
 from .visemes import VISEMES, viseme_spans
@@ -136,9 +136,11 @@ def _unmissable(performance: Performance, lead: float) -> list[tuple[float, int,
     No lead takes the moment outside the sound itself.
     """
     closed = np.diff(performance.closure > _CLOSED, prepend=False, append=False)
-    spans = [
-        (Span(a, b - 1 / RATE, "PP"), 1.0) for a, b in np.flatnonzero(closed).reshape(-1, 2) / RATE
-    ]
+    starts, ends = (np.flatnonzero(closed).reshape(-1, 2) - (0, 1)).T / RATE
+    # Lips that shut ahead of a p, b or m must still be seen shut on that sound.
+    onsets = np.array([-np.inf, *(s.start for s in performance.phones if s.name in BILABIALS)])
+    starts = np.maximum(starts, onsets[onsets.searchsorted(ends) - 1])
+    spans = [(Span(start, end, "PP"), 1.0) for start, end in zip(starts, ends, strict=True)]
     spans += [(viseme_spans([span])[0], strength) for span, strength in performance.corrected]
     return [
         (max((start + end) / 2 - lead, (2 * start + end) / 3), VISEMES.index(name), strength)
