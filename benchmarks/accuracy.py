@@ -1,6 +1,6 @@
 """Score Lipwright with the two judges, on their clips of unseen speakers.
 
-python benchmarks/accuracy.py DATA [--voices] [--script] [--blender] [other shared options]
+python benchmarks/accuracy.py DATA [--voices] [--scripted] [--blender] [other shared options]
 
 DATA holds judge/dev.json, judge/voices.json, corpus/ and heads/ict_head.npz.
 """
@@ -27,7 +27,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--voices", action="store_true", help="acted voices, languages and song")
-    parser.add_argument("--script", action="store_true", help="give each clip's transcript")
+    parser.add_argument("--scripted", action="store_true", help="give each clip's transcript")
     parser.add_argument(
         "--blender", action="store_true", help="key in Blender, and read the curves back"
     )
@@ -46,7 +46,7 @@ def main() -> None:
         judge.write_audio(clips, corpus, folder)
         for sound in sorted(folder.glob("*.wav")):
             clip = clips[sound.stem if options.voices else sound.stem.rpartition(".")[0]]
-            script = texts[corpus / clip["path"]] if options.script else ""
+            script = texts[corpus / clip["path"]] if options.scripted else ""
             settings = replace(settings_for(options, sound), transcript=script)
             take = (
                 _keyed(sound, settings, head, clip["seconds"])
