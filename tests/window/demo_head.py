@@ -55,10 +55,10 @@ def add_head():
 
 
 def generate():
-    place = yield from click("lipwright.generate(")
-    yield from until(running)
-    yield from press("ESC", *place)
-    yield from until(lambda: not running())
+    place = yield from find("lipwright.generate(")
+    for key in ("LEFTMOUSE", "ESC"):  # With no pause between them, in which it might finish.
+        list(press(key, *place))
+    yield from until(lambda: worker().process and not running())
     assert head().data.shape_keys.animation_data is None
     yield from click("lipwright.generate(")
     yield from until(lambda: not running() and bpy.data.actions)
