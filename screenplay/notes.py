@@ -37,7 +37,7 @@ def meaning(note: str, has_words_after: bool) -> tuple[list[str], str]:
     "(laughs)" is a sound. "(laughing)" before some words is how they are said.
     """
     text = " ".join(note[1:-1].replace("\u2019", "'").split())
-    events, rest = [], []
+    events, rest = list[str](), list[str]()
     for clause in filter(None, map(str.strip, re.split(r"[,;]|\b(?:and )?then\b", text))):
         if _SILENT.fullmatch(clause.lower()) or _is_caption(clause.lower()):
             continue

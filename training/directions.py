@@ -123,10 +123,10 @@ def train(
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, total_steps=_STEPS)
     for _ in range(_STEPS):
         wanted = torch.from_numpy(random.choice(len(manners), _BATCH, p=shares))
-        rows = torch.tensor([example(manner) for manner in wanted.tolist()])
+        batch = torch.tensor([example(manner) for manner in wanted.tolist()])
         # Half of the time a word must do without, as one that was never described has to.
-        kept = places[rows] * (torch.rand(_BATCH, 1) < 0.5)
-        texts = towers.text(rows, functional.embedding_bag(kept, own, mode="sum", padding_idx=0))
+        kept = places[batch] * (torch.rand(_BATCH, 1) < 0.5)
+        texts = towers.text(batch, functional.embedding_bag(kept, own, mode="sum", padding_idx=0))
         logits = texts @ towers.manners(torch.from_numpy(manners)).T
         is_pair = (wanted[:, None] == wanted).float()
         loss = functional.cross_entropy(logits + priors, wanted)
@@ -167,9 +167,8 @@ def _features(teacher: Mapping[str, Array], examples: list[list[list[int]]]) -> 
     likeness = np.zeros(len(senses))
     for _ in range(3):
         shares = np.exp(ranks + _SENSE_SHARPNESS * likeness[senses_of]).astype(np.float32)
-        defined = _unit(
-            sum(s[:, None] * senses[n] for s, n in zip(shares.T, senses_of.T, strict=True))
-        )
+        parts = (s[:, None] * senses[n] for s, n in zip(shares.T, senses_of.T, strict=True))
+        defined = _unit(np.asarray(sum(parts)))
         centres = _unit(np.array([defined[rows].mean(axis=0) for rows in words]))
         likeness = (senses @ centres.T).max(axis=1)
     features = np.hstack([uses, defined])

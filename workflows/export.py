@@ -158,7 +158,7 @@ class _Plan:
     def _names(self) -> dict[tuple[Speaker, Line], str]:
         """A name for each strip that any disk can hold, whoever speaks it."""
         names: dict[object, str] = {}
-        taken, found = set(), {}
+        taken, found = set[str](), {}
         for speaker, line in self._lines():
             strip = line.id if speaker.strip_of(line) else line
             if strip not in names:

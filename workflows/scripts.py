@@ -9,6 +9,7 @@ import bpy
 from ..common.files import library, replacing
 from ..errors import LipwrightError
 from ..motion.manners import with_value
+from ..options.given import Given
 from ..runtime.task import Task, finish
 from ..runtime.worker import WORKER
 from ..scene.properties import Take, read_options
@@ -43,7 +44,7 @@ def speaking_script(
     with replacing(path := folder / f"Scratch {hashlib.sha256(data).hexdigest()[:8]}.wav") as part:
         part.write_bytes(data)
     if not speakers.cast_of(scene, names):
-        options = {} if given is None else {"transcript": script}
+        options: Given = {} if given is None else {"transcript": script}
         task = requests.speaking_file(scene, character, path, frame, in_panel=True, **options)
         return (yield from task)
     with sound.sound_on_trial(scene, path, frame) as name:

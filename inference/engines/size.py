@@ -33,7 +33,7 @@ def sizes(take: Performance, voice: Voice, periodicity: Floats | None) -> tuple[
     """The Performance's `effort`, and how many times as far as usual the mouth is to open."""
     times, rows = take.times, index_at(take.phones, take.times)
     speaking = is_speech(take.phones, times) & (index_at(take.events, times) == len(take.events))
-    vowels = np.float32([span.name in VOWELS for span in take.phones] + [0])[rows] * speaking
+    vowels = np.array([s.name in VOWELS for s in take.phones] + [0], np.float32)[rows] * speaking
     if not vowels.any():
         return np.zeros_like(vowels), np.ones_like(vowels)
     pitched = np.ones_like(vowels) if periodicity is None else periodicity
@@ -52,7 +52,8 @@ def sizes(take: Performance, voice: Voice, periodicity: Floats | None) -> tuple[
     size = np.interp(effort, list(_SIZES), list(_SIZES.values()))
     size *= (1 + stress.clip(-_MOST_STRESS, _MOST_STRESS)) * _SONG_SIZE**song
     if song.any():
-        wanted_mm = np.float32([_SUNG_GAP_MM.get(span.name, 1) for span in take.phones] + [1])[rows]
+        gaps_mm = [_SUNG_GAP_MM.get(span.name, 1) for span in take.phones]
+        wanted_mm = np.array([*gaps_mm, 1], np.float32)[rows]
         # Measured on the neutral layer, so that a style still counts.
         gap_mm = blur(REFERENCE.gap_mm(take.neutral / (1 - STYLE_SHARE)), 2).clip(1)
         size *= np.exp(

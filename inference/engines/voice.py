@@ -60,9 +60,10 @@ def _without_noises(take: Performance, voice: Voice) -> Performance:
     for first, end in noises:
         speaking[first:end] = False
     silences = as_spans(noises, SILENCE)
-    is_noise = np.float32(index_at(silences, take.times) < len(silences))
+    is_noise = index_at(silences, take.times) < len(silences)
     near_noise, near_speech = (
-        swollen(each, _EASE_SAMPLES, _EASE_SAMPLES) for each in (is_noise, np.float32(speaking))
+        swollen(each.astype(np.float32), _EASE_SAMPLES, _EASE_SAMPLES)
+        for each in (is_noise, speaking)
     )
     kept = np.maximum(near_speech, near_noise == 0)
     return replace(

@@ -104,9 +104,9 @@ def _mandarin(written: str) -> Iterator[Word]:
         if not _HAN.fullmatch(run):
             yield _foreign(run)
             continue
+        blanks: Any = lambda unknown: [""] * len(unknown)  # noqa: E731
         initials, finals = (
-            lazy_pinyin(run, style, errors=lambda unknown: [""] * len(unknown))
-            for style in (Style.INITIALS, Style.FINALS)
+            lazy_pinyin(run, style, errors=blanks) for style in (Style.INITIALS, Style.FINALS)
         )
         for character, initial, final in zip(run, initials, finals, strict=True):
             phones = from_pinyin(initial, final)
@@ -133,4 +133,4 @@ def _japanese(written: str) -> Iterator[Word]:
 def _kakasi() -> Any:
     import pykakasi
 
-    return pykakasi.kakasi()
+    return pykakasi.kakasi()  # type: ignore[no-untyped-call]

@@ -47,7 +47,7 @@ class Glb:
         return np.frombuffer(data, kind, accessor["count"] * width, start).reshape(-1, width)
 
     def add_animation(self, name: str, seconds: Times, tracks: Iterable[Track]) -> None:
-        clock, samplers, channels = self._add(seconds[:, None], bounded=True), [], []
+        clock, samplers, channels = self._add(seconds[:, None], bounded=True), list[Any](), []
         for node, path, values, stepped in tracks:
             output = self._add(values.reshape(-1, 1) if path == "weights" else values)
             channels.append({"sampler": len(samplers), "target": {"node": node, "path": path}})
@@ -94,7 +94,7 @@ class Glb:
         document["buffers"] = [{"byteLength": len(binary)}] if binary else []
         filled = {name: value for name, value in document.items() if value != []}
         text = json.dumps(filled, separators=(",", ":")).encode()
-        chunks = [(b"JSON", text + b" " * (-len(text) % 4)), (b"BIN\0", binary)]
+        chunks = [(b"JSON", text + b" " * (-len(text) % 4)), (b"BIN\0", bytes(binary))]
         parts = [p for kind, d in chunks if d for p in (struct.pack("<I4s", len(d), kind), d)]
         return b"".join([struct.pack("<4sII", b"glTF", 2, 12 + sum(map(len, parts))), *parts])
 

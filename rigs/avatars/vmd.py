@@ -42,7 +42,7 @@ def encode(clip: Clip) -> bytes:
         keys["easing"] = _EASING
     morph_keys = [_keys(_MORPH_KEY, name, "weight", values) for name, values in morphs.items()]
     # The last four are for the camera, the light, shadows, and switches.
-    sections = (bone_keys, morph_keys, [], [], [], [])
+    sections: tuple[list[Any], ...] = (bone_keys, morph_keys, [], [], [], [])
     return _HEADER + b"".join(
         struct.pack("<I", sum(map(len, section))) + b"".join(keys.tobytes() for keys in section)
         for section in sections

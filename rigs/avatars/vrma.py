@@ -69,7 +69,7 @@ def encode(clip: Clip) -> bytes:
 
 
 def _skeleton() -> list[dict[str, Any]]:
-    bones = dict(_TRUNK)
+    bones: dict[str, Any] = dict(_TRUNK)
     for side, sign in (("left", 1), ("right", -1)):
         for name, (parent, (x, y, z)) in _LIMBS.items():
             bones[side + name] = parent if parent in _TRUNK else side + parent, (sign * x, y, z)

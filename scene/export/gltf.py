@@ -30,7 +30,8 @@ def write_glb(doubles: Doubles, path: Path, cuts: Sequence[Cut], are_clips: bool
     file = _exported(scene, path)
     tracks = _take_tracks(file, scene)
     for number, node in enumerate(file.document.get("nodes", ())):
-        if "mesh" in node and (shapes := shaped.pop(node["name"], None)):
+        if "mesh" in node and node["name"] in shaped:
+            shapes = shaped.pop(node["name"])
             add_targets(file, node, shapes)
             if shapes.moves:
                 is_drawn = bool(np.isin(shapes.weights, (0, 1)).all())

@@ -18,9 +18,9 @@ def write_sound(edit: Any, path: Path, first: int, end: int, strip_name: str = "
     later = max(-first, 0)  # A scene cannot start before frame 0, and a strip can.
     with _alone(edit, strip_name, later) if strip_name else _whole(edit, later) as (scene, strip):
         scene.frame_start, scene.frame_end = first + later, end - 1 + later
+        mix: Any = scene.render.ffmpeg
         if strip and (strip.sound.channels == "MONO" or strip.sound.use_mono):
-            scene.render.ffmpeg.audio_channels = "MONO"
-        mix = scene.render.ffmpeg
+            mix.audio_channels = "MONO"
         channels = mix.bl_rna.properties["audio_channels"].enum_items[mix.audio_channels].value
         try_room(path, round((end - first) / fps(scene) * mix.audio_mixrate) * channels * 2)
         mixdown: Any = bpy.ops.sound.mixdown

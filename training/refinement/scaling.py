@@ -44,7 +44,7 @@ def train_scaler(run: Run, tape: Tape, used: Array, bands: int) -> VoiceScaler:
 
 
 def _examples(run: Run, tape: Tape, used: Array, bands: int) -> dict[str, Array]:
-    starts, random = np.flatnonzero(tape.per_frame(used)), run.random("raised-voices")
+    starts, random = np.flatnonzero(tape.per_frame(used.tolist())), run.random("raised-voices")
     spoken = tape.per_frame([clip.is_spoken for clip in tape.clips])
 
     def example(start: int) -> tuple[Floats, float]:
@@ -55,7 +55,7 @@ def _examples(run: Run, tape: Tape, used: Array, bands: int) -> dict[str, Array]
         sound = np.resize(sound, _FRAMES * FRAME_SAMPLES)
         return acoustics.record(sound, random) if random.random() < 0.25 else sound, semitones
 
-    mels, raised = [], []
+    mels, raised = [], list[float]()
     for _ in range(run.scaled(_CHUNKS)):
         sounds, semitones = zip(*map(example, random.choice(starts, _CHUNK)), strict=True)
         mels.append(spectra(run.tensor(np.stack(sounds)), bands)[0].half().cpu().numpy())

@@ -177,9 +177,8 @@ class Stage:
     def _said(self, number: int, stretch: slice, room: int, random: Generator) -> Piece:
         clip, length = self.tape.clips[number], stretch.stop - stretch.start
         voice = list(_VOICES)[random.choice(len(_VOICES), p=list(_VOICES.values()))]
-        frames = min(
-            room, {voices.sung: 3 * length, voices.transposed: length}.get(voice, length * 3 // 2)
-        )
+        lengths: dict[object, int] = {voices.sung: 3 * length, voices.transposed: length}
+        frames = min(room, lengths.get(voice, length * 3 // 2))
         length = min(length, 2 * frames)
         stretch, spare = slice(stretch.start, stretch.start + length), 2 * frames + 4 - length
         clean = np.pad(self.tape.sound(stretch), (0, spare * FRAME_SAMPLES))
@@ -238,7 +237,7 @@ class Stage:
             sound = effects.effect(frames * FRAME_SAMPLES, random)
         elif random.random() < 0.35:
             piece = self.music[random.integers(len(self.music))]
-            sound = np.float32(piece[: frames * FRAME_SAMPLES])
+            sound = piece[: frames * FRAME_SAMPLES].astype(np.float32)
         else:  # A recorded noise, as of a thing up to twice or half the size.
             sound = voices.at_speed(self._noise(room, random)[0], 2 ** random.uniform(-1, 1))
         sound = _played(sound, random)
