@@ -2,8 +2,7 @@
 
     blender --enable-event-simulate --python benchmarks/interface.py -- ZIP SPEECH
 
-It needs a real window. BLENDER_USER_RESOURCES should name an empty folder, and LIPWRIGHT_PYTHON the
-worker's Python.
+It needs a real window. BLENDER_USER_RESOURCES should name an empty folder.
 """
 
 import statistics
@@ -47,12 +46,12 @@ def generating() -> Iterator[float | None]:
         yield
         ticks.append((time.perf_counter(), running().progress.text if running() else "Final write"))
     assert bpy.data.actions
-    print(f"Generate: {ticks[-1][0] - ticks[0][0]:.1f} s in all. The longest stalls:")
-    stalls: dict[str, float] = {}
+    print(f"Generate: {ticks[-1][0] - ticks[0][0]:.1f} s in all. Each stage's longest stall:")
+    stalls: dict[str, list[float]] = {}
     for (before, _), (after, stage) in pairwise(ticks):
-        stalls[stage] = max(stalls.get(stage, 0), after - before)
+        stalls.setdefault(stage, []).append(after - before)
     for stage, seconds in stalls.items():
-        print(f"  {stage}: {seconds * 1000:.0f} ms")
+        print(f"  {stage}: {max(seconds) * 1000:.0f} ms, of {sum(seconds):.1f} s")
     print(f"Lipwright's own steps before the last: {max(steps[:-1]) * 1000:.0f} ms")
 
 

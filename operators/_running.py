@@ -13,7 +13,10 @@ Outcome = Any
 """What an operator returns: a set such as {"FINISHED"}."""
 
 TICK_SECONDS = 0.01
-_WORK_SECONDS = 0.02
+_WORK_SECONDS = 0.08
+"""Blender redraws its whole window after a step that copies a scene, so steps are not too short."""
+_REDRAW_SECONDS = 0.5
+"""Without a graphics card, each redraw takes a core from the model for a tenth of a second."""
 
 
 class Running:
@@ -24,11 +27,12 @@ class Running:
         self.takes_esc = takes_esc
         self.progress = Progress("Starting", 0)
         self.result: Any = None
+        self._shown, self._shown_at = self.progress, 0.0
         Running.now = self
 
     def advance(self) -> bool:
         """Work for a moment. Returns whether there is more to do."""
-        shown, until = self.progress, time.monotonic() + _WORK_SECONDS
+        until = time.monotonic() + _WORK_SECONDS
         try:
             while Running.now is self:
                 self.progress = next(self._task)
@@ -40,7 +44,8 @@ class Running:
         except BaseException:
             self.end()
             raise
-        if self.progress != shown:
+        if self.progress != self._shown and until > self._shown_at + _REDRAW_SECONDS:
+            self._shown, self._shown_at = self.progress, until
             redraw()
         return Running.now is self
 

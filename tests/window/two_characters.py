@@ -172,7 +172,7 @@ def stress_a_word():
     yield from drag(x, y, 60)
     yield from release(x + 60, y)
     assert phone_at("Guest", 72).strength > 1.2
-    yield from show("corrections")
+    yield from show("two-corrections")
     yield from move(x, y + 21)
     yield from press("LEFTMOUSE", x, y + 21)
     yield 1
