@@ -100,8 +100,10 @@ class _Plan:
 
     def whole(self, with_set: bool) -> Iterator[_Output]:
         scene, first, last = self.scene, self.scene.frame_start, self.scene.frame_end
+        scale = sound.stretch(scene)
         for speaker, line in self._lines():
-            if not first <= line.clock.frames[0] <= line.clock.frames[-1] <= last + 1:
+            start, end = (line.clock.frames[[0, -1]] / scale).round(3)
+            if not first <= start <= end <= last + 1:
                 self.notices.append(
                     f'"{line.name}" of "{speaker.character.root.name}" plays outside the scene\'s '
                     f"frames, {first} to {last}, and is cut. Widen that range, or export clips."
@@ -111,7 +113,7 @@ class _Plan:
             about: Any = {"kind": self.kind, "zero": first, "cast": cast, "with_set": with_set}
             yield _Output(self.path, partial(models.write_scene, scene, **about))
         for speaker in self.cast if self.encoder else ():
-            clip = PlayedClip(speaker, first, last, self.fps)
+            clip = PlayedClip(speaker, first * scale, last * scale, self.fps)
             yield self._curves(self._named(self.path.stem, speaker, len(self.cast) > 1), clip)
 
     def clips(self) -> Iterator[_Output]:
@@ -138,7 +140,8 @@ class _Plan:
         frames = [scene.frame_start, scene.frame_end + 1]
         if speaker.edit != scene:  # The shot is a stretch of an edit that holds the sound.
             scale = sound.fps(speaker.edit) / sound.fps(scene)
-            frames = [round(strip.first + (n - line.clock.frames[0]) * scale) for n in frames]
+            start = line.clock.frames[0] / sound.stretch(scene)
+            frames = [round(strip.first + (n - start) * scale) for n in frames]
         write = partial(write_sound, speaker.edit, first=frames[0], end=frames[1])
         return [_Output(self.path.with_suffix(".wav"), write)]
 

@@ -23,6 +23,7 @@ from ..characters.members import could_speak
 from ..fcurves.actions import places
 from ..fcurves.curves import read_keys
 from ..properties import Take
+from ..strips.sound import stretch
 
 _EVERY = 2
 """Frames from one measurement to the next."""
@@ -82,8 +83,8 @@ def aim(take: Take, character: Character, frames: Values, head: Floats) -> None:
         measured, directions = np.array([sum(now)]), [direction()]
     else:
         measured, directions = frames[::_EVERY], []
-        for frame in measured.tolist():
-            scene.frame_set(int(frame))
+        for frame in (measured / stretch(scene)).tolist():
+            scene.frame_set(int(frame // 1), subframe=frame % 1)
             directions.append(direction())
         scene.frame_set(now[0], subframe=now[1])
     turns = np.column_stack([np.interp(measured, frames, each) for each in head.T])

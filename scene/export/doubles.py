@@ -10,6 +10,7 @@ import bpy
 from ..characters.controls import Property, restoring
 from ..characters.members import has_keys
 from ..fcurves.actions import places
+from ..strips.sound import stretch
 
 
 class Doubles(NamedTuple):
@@ -105,9 +106,13 @@ def _with_carriers(objects: Iterable[Any]) -> list[Any]:
 
 
 def _like(scene: Any) -> Any:
+    """Its frames are those of the keys, so it plays at the same speed without Time Stretching."""
     made: Any = bpy.data.scenes.new("Lipwright Export")
-    made.render.fps, made.render.fps_base = scene.render.fps, scene.render.fps_base
-    made.frame_start, made.frame_end = scene.frame_start, scene.frame_end
+    scale = stretch(scene)
+    made.render.fps, made.render.fps_base = scene.render.fps, scene.render.fps_base / scale
+    made.frame_start, made.frame_end = (
+        round(scale * n) for n in (scene.frame_start, scene.frame_end)
+    )
     for name in ("system", "scale_length"):
         setattr(made.unit_settings, name, getattr(scene.unit_settings, name))
     return made

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..characters import Character
+from ..strips.sound import stretch
 from .clips import Cut, Motion, lay_out
 from .doubles import doubled, rendered
 from .face import face_controls
@@ -21,11 +22,12 @@ def write_scene(
 
     The file holds the `cast`, and `with_set` everything else that a render would show.
     """
-    cut = Cut(scene.name, scene.frame_start, scene.frame_end, min(zero, scene.frame_start))
     visible = rendered(scene)
     shown = [*(visible if with_set else ()), *(o for each in cast for o in _shown(each, visible))]
     with doubled(scene, list(dict.fromkeys(shown))) as doubles:
-        doubles.scene.frame_set(cut.first)
+        first, last = doubles.scene.frame_start, doubles.scene.frame_end
+        cut = Cut(scene.name, first, last, min(round(zero * stretch(scene)), first))
+        doubles.scene.frame_set(first)
         _WRITERS[kind](doubles, path.absolute(), [cut], False)
 
 

@@ -114,7 +114,11 @@ def test_eye_shapes_follow_a_target_however_the_head_is_placed(scene, head, targ
     assert looks() == pytest.approx([0, 0, 0], abs=0.06)
 
 
-def test_eye_bones_follow_a_moving_target_while_the_body_turns(scene, head, target, line):
+@pytest.mark.parametrize("stretched", [100, 50])
+def test_eye_bones_follow_a_moving_target_while_the_body_turns(
+    scene, head, target, line, stretched
+):
+    scene.render.frame_map_new = stretched
     rig = add_armature(
         "Rig",
         [

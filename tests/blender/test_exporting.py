@@ -88,6 +88,25 @@ def test_a_shots_file_holds_the_weights_that_blender_plays(ada, scene, tmp_path,
     assert (len(clip) > 42, clip[-1]) == (True, pytest.approx(0, abs=0.001))
 
 
+@pytest.mark.parametrize("kind", ["glb", "a2f-json"])
+@pytest.mark.parametrize("new", [50, 200])
+def test_a_shot_with_time_stretching_keeps_to_its_sound(scene, sound, tmp_path, kind, new):
+    scene.render.frame_map_old, scene.render.frame_map_new = 100, new
+    puppet, scene.frame_start, scene.frame_end = add_puppet("Ada"), 2, 3
+    api.speak_file(scene, puppet, sound, 7)
+    played = shape_values(puppet, "jawOpen", range(2, scene.frame_end + 1))
+    path = tmp_path / f"shot{FORMATS[kind].suffix}"
+    assert export(scene, path, format=kind).notices == []
+    jaw = jaw_in(path)
+    seconds = np.arange(len(jaw)) / scene.render.fps
+    if kind == "glb":
+        file = Glb.from_bytes(path.read_bytes())
+        seconds = file.read(file.document["animations"][0]["samplers"][-1]["input"]).ravel()
+    shown = np.interp(np.arange(len(played)) / scene.render.fps, seconds, jaw)
+    assert max(played) > 0.2
+    assert shown[::2] == pytest.approx(played[::2], abs=0.01)
+
+
 @pytest.mark.parametrize("kind", ["glb", "a2f-json", "game-json"])
 def test_a_sound_that_the_character_speaks_already_is_exported_from_that_take(
     ada, sound, tmp_path, kind
