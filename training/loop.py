@@ -88,7 +88,8 @@ class Run:
             for optimiser in optimisers:
                 for group in optimiser.param_groups:
                     group["lr"] = now * group.get("pace", 1)
-                optimiser.step()
+                with self.autocast():
+                    optimiser.step()
                 optimiser.zero_grad()
             for key, loss in found.items():
                 recent[key].append(loss.item())

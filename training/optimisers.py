@@ -70,14 +70,14 @@ class _Soap(torch.optim.Optimizer):
             state = self.state[matrix]
             state["steps"] = steps = state.get("steps", -_SURVEY_STEPS) + 1
             if steps <= 0:
-                state["axes"] = state.get("axes", 0) + gradient.T @ gradient
+                state["axes"] = state.get("axes", 0) + (gradient.T @ gradient).float()
                 if steps == 0:
                     state["axes"] = torch.linalg.eigh(state["axes"].cpu())[1].to(matrix)
                     state["mean"], state["square"] = torch.zeros(2, *matrix.shape).to(matrix)
                 continue
-            turned = gradient @ state["axes"]
+            turned = (gradient @ state["axes"]).float()
             state["mean"].lerp_(turned, 1 - _BETAS[0])
             state["square"].lerp_(turned.square_(), 1 - _BETAS[1])
             size = (1 - _BETAS[1] ** steps) ** 0.5 / (1 - _BETAS[0] ** steps)
             torch.div(state["mean"], state["square"].sqrt().add_(1e-12), out=turned)
-            matrix.addmm_(turned, state["axes"].T, alpha=-group["lr"] * size)
+            matrix.sub_(turned @ state["axes"].T, alpha=group["lr"] * size)

@@ -3,6 +3,7 @@
 It starts from a whole set of weights, whose encoder, listener and decoder are its teachers.
 """
 
+import copy
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,22 +14,17 @@ import torch
 
 from ...inference.engines.actor_decoders import hearing_id
 from ...inference.networks import weights
-from ...inference.networks.decoder import Decoder
 from ...inference.networks.encoder import Encoder
 from ...inference.networks.graphs import KINDS
 from ...inference.networks.layout import MOUTH
-from ...inference.networks.listener import Listener
-from ...inference.phones.states import STATE_COUNT
 from ...inference.stored import read_weights
 from .. import baum_welch, emotion, precise
 from ..cache import Array
 from ..corpus import Tape, fingerprint, read_index
-from ..features import Features, Stretches, encoder_id
-from ..footage import tracked_mouths
+from ..features import Features, encoder_id
 from ..groundwork import Groundwork
-from ..loop import Run
 from ..stock import read_encoder
-from . import carrying, detection, finishing, pruning, scaling, tuning
+from . import carrying, detection, pruning, scaling, tuning
 from .material import Material, taught_features
 from .scenes import Stage, is_held_out
 
@@ -40,13 +36,8 @@ LAYERS = [
 ]
 """What is left of wav2vec2's layers, which have 3,072 units and 12 heads of 64."""
 _CALIBRATION_BATCHES = 26
-_ROUND_STEPS = (250, 650)
-"""The steps of each round of Baum-Welch.
-
-The second aligns the speech with what the first has learned.
-"""
-_SAMPLED_CLIPS = 450
-_FOOTAGE_EXCERPTS, _SAMPLED_EXCERPTS = 6, 8
+_ROUND_STEPS = (500, 3000)
+"""The steps of each round of Baum-Welch. The second aligns the speech by what the first learned."""
 _IN_INTEGERS = ("layers.", "front_end.blocks.", "front_end.project.")
 _UNCHANGED = ("style", "expressive")
 """They hear a mouth, and not the features."""
@@ -56,9 +47,6 @@ class Refinement:
     def __init__(self, groundwork: Groundwork, start: Path) -> None:
         self._start, self._music = start, groundwork.music
         self._old_id = hearing_id(read_weights(start / "listener.safetensors"))
-        self._tracks = groundwork.root
-        video = groundwork.video.clips
-        self._filmed = [clip for clip in video if not clip.is_recited] or video
         has_acting = (groundwork.folder / "acting").exists()
         acted = read_index(groundwork.folder / "acting") if has_acting else []
         cache = groundwork.first_run.cache.inside(f"refining-{self._old_id}-{fingerprint(acted)}")
@@ -73,32 +61,30 @@ class Refinement:
         self._used_last = self._used | [bool(x.kind or x.emotion) for x in self.tape.clips]
 
     def train(self, folder: Path) -> list[Path]:
-        run, old_listener, encoder = self.run, self._old("listener"), self.encoder()
+        run, encoder = self.run, self.pruned_encoder()
+        hearing = tuning.Hearing(encoder, self._old("listener"), self._old("precise"))
+        aligned, stage = self.tune(hearing)
         new_id, path = encoder_id(encoder), run.cache.folder / "encoder.safetensors"
         matrices = {name for name, each in encoder.state_dict().items() if each.dim() == 2}
         large = {name for name in matrices if name.startswith(_IN_INTEGERS)}
         weights.save(path, encoder, encoder.size, new_id, large)
         # Rounded as it is stored, so that the rest are fitted to the features that users get.
-        hearing = self.hearing(weights.load(path, Encoder)[0].to(run.device.name))
-        self.finish(hearing)
+        hearing = hearing._replace(encoder=weights.load(path, Encoder)[0].to(run.device.name))
 
+        detector = detection.train_detector(run, self._first_stage)
+        detection.teach_features(run, detector, hearing.encoder, stage)
         networks = {name: self._old(name) for name in ("sync", "streaming", *_UNCHANGED)}
-        features_map, upgrade = carrying.maps_to_old(
-            run, hearing, old_listener, self._sample, self._taught(self._sample)["features"]
-        )
+        passages = self._passages(self._used_last)
+        features_map, upgrade = carrying.maps_to_old(run, hearing, self._old("listener"), passages)
         carrying.fold(features_map, networks["sync"].sound[0])
-        stage = Stage(
-            self.tape, self._own_alignment(hearing), self._music, np.ones_like(self._used)
-        )
-        carrying.tune_streaming(run, networks["streaming"], hearing, stage)
+        carrying.tune_streaming(run, networks["streaming"], hearing, stage, aligned["occupancy"])
 
         networks |= {"listener": hearing.listener, "precise": hearing.decoder}
         sizes = {name: read_weights(self._start / f"{name}.safetensors").size for name in networks}
         # Through the map, the old classifier would lose much of what tells emotions apart.
-        occupancy = self._own_alignment(hearing)["occupancy"]
-        voices = emotion.voices(Features(run, hearing.encoder), self.tape, occupancy)
+        voices = emotion.voices(Features(run, hearing.encoder), self.tape, aligned["occupancy"])
         networks["emotion"] = emotion.train_classifier(self.tape, voices)
-        networks |= {"detector": hearing.detector, "upgrade": upgrade}
+        networks |= {"detector": detector, "upgrade": upgrade}
         sizes |= {
             "emotion": {},
             "detector": detection.SIZE,
@@ -109,97 +95,36 @@ class Refinement:
         weights.save(folder / path.name, encoder, encoder.size, new_id, large)
         return [folder / f"{name}.safetensors" for name in ("encoder", *networks)]
 
-    def encoder(self) -> Encoder:
+    def pruned_encoder(self) -> Encoder:
         run, size = self.run, self._teacher.size["front_end"]
         encoder = Encoder(size, LAYERS, scaling.WIDTH).to(run.device.name)
-        encoder.front_end = self._teacher.front_end
+        encoder.front_end = copy.deepcopy(self._teacher.front_end)
         encoder.layers.load_state_dict({name: run.tensor(x) for name, x in self._pruned().items()})
-        clips = np.flatnonzero(self._used & self._spoken)
-        pruning.repair(run, encoder, self.tape, self._features, clips)
+        pruning.repair(run, encoder, self._passages(self._used))
         encoder.scaler = scaling.train_scaler(run, self.tape, self._used, size["bands"])
+        encoder.scaler.requires_grad_(False)
         return encoder
 
-    def hearing(self, encoder: Encoder) -> tuning.Hearing:
-        run, listener = self.run, self._old("listener")
-        detector = detection.train_detector(run, self._first_stage)
-        hearing = tuning.Hearing(encoder, listener, self._old("precise"), detector)
+    def tune(self, hearing: tuning.Hearing) -> tuple[dict[str, Array], Stage]:
+        """Returns the alignment and the stage of the last round."""
+        run, tape, (encoder, listener, _) = self.run, self.tape, hearing
+
+        def realigned() -> dict[str, Array]:
+            features = taught_features(run, encoder, tape)["features"]
+            return baum_welch.expect(run, listener, tape, features)
+
         for number, steps in enumerate(_ROUND_STEPS):
             used = self._used_last if number else self._used
-            aligned = self._aligned(number, listener)
+            aligned = run.cache.arrays(f"aligned-{number}", realigned) if number else self._aligned
             baum_welch.set_transitions(listener, aligned["occupancy"], aligned["uses"])
-            speech = np.flatnonzero(self.tape.per_frame(used & self._spoken))
-            targets = tuning.Targets(self._features, self._mouths, aligned["occupancy"], speech)
-            stage = Stage(self.tape, aligned, self._music, used)
+            targets = tuning.Targets(self._passages(used), self._mouths, aligned["occupancy"])
+            stage = Stage(tape, aligned, self._music, used)
             tuning.tune(run, f"tuning-{number}", hearing, stage, targets, steps)
-        return hearing
+        return aligned, stage
 
-    def finish(self, hearing: tuning.Hearing) -> None:
-        run, tape, used = self.run, self.tape, self._used_last
-        features, aligned = self._own(tape, hearing), self._own_alignment(hearing)
-        occupancy = aligned["occupancy"]
-        baum_welch.set_transitions(hearing.listener, occupancy, aligned["uses"])
-        scenes = finishing.encoded_scenes(
-            run, hearing.encoder, Stage(tape, aligned, self._music, used)
-        )
-        teacher = finishing.train_teacher(run, hearing, self.lessons(hearing))
-        mouth = run.cache.arrays(
-            "own-mouths",
-            lambda: _labelled(run, hearing.listener, teacher, tape, features, occupancy),
-        )["mouth"]
-        hearing.decoder.load_state_dict(teacher.state_dict())
-        speech = np.flatnonzero(tape.per_frame(used & self._spoken))
-        finishing.finish(run, hearing, scenes, tuning.Targets(features, mouth, occupancy, speech))
-
-    def lessons(self, hearing: tuning.Hearing) -> list[precise.Lesson]:
-        """The natural footage, and a sample of the speech as the first decoder labels it."""
-        cache, sample = self.run.cache, self._sample
-        filmed = Tape("filmed", self._filmed, cache)
-        tracked = cache.arrays("filmed-mouths", lambda: tracked_mouths(filmed, self._tracks))
-
-        def lesson(tape: Tape, count: int, mouth: Array, seen: Array) -> precise.Lesson:
-            source = Stretches([self._own(tape, hearing)], np.flatnonzero(seen))
-            no_script = np.zeros((len(tape), STATE_COUNT), np.float16)
-            return precise.Lesson(source, count, mouth, seen, no_script)
-
-        # Minutes of tracked faces are soon memorised, so the first decoder has half the say.
-        seen_mouth = (tracked["mouth"] + self._taught(filmed)["mouth"]) / 2
-        everywhere = np.ones(len(sample), bool)
-        return [
-            lesson(filmed, _FOOTAGE_EXCERPTS, seen_mouth, tracked["seen"]),
-            lesson(sample, _SAMPLED_EXCERPTS, self._taught(sample)["mouth"], everywhere),
-        ]
-
-    @cached_property
-    def _sample(self) -> Tape:
-        numbers = self.run.random("sample").permutation(np.flatnonzero(self._spoken))
-        return Tape(
-            "sample", [self.tape.clips[n] for n in numbers[:_SAMPLED_CLIPS]], self.run.cache
-        )
-
-    def _taught(self, tape: Tape) -> dict[str, Array]:
-        """The `features` and the `mouth` that the first weights give."""
-
-        def make() -> dict[str, Array]:
-            features = taught_features(self.run, self._teacher, tape)["features"]
-            networks = self._old("listener"), self._old("precise")
-            no_script = np.zeros((len(tape), STATE_COUNT), np.float16)
-            return {"features": features} | _labelled(
-                self.run, *networks, tape, features, no_script
-            )
-
-        return self.run.cache.arrays(f"taught-{tape.name}", make)
-
-    def _own(self, tape: Tape, hearing: tuning.Hearing) -> Array:
-        return self.run.cache.arrays(
-            f"own-{tape.name}", lambda: taught_features(self.run, hearing.encoder, tape)
-        )["features"]
-
-    def _own_alignment(self, hearing: tuning.Hearing) -> dict[str, Array]:
-        run, tape = self.run, self.tape
-        return run.cache.arrays(
-            "own-aligned",
-            lambda: baum_welch.expect(run, hearing.listener, tape, self._own(tape, hearing)),
-        )
+    def _passages(self, used: Array) -> pruning.Passages:
+        clips = np.flatnonzero(used & self._spoken)
+        return pruning.Passages(self.run, self.tape, self._features, clips)
 
     def _old(self, name: str) -> Any:
         network = weights.load(self._start / f"{name}.safetensors", KINDS[name])[0]
@@ -218,21 +143,26 @@ class Refinement:
     @cached_property
     def _mouths(self) -> Array:
         def make() -> dict[str, Array]:
-            listener, decoder = self._old("listener"), self._old("precise")
-            occupancy = self._aligned(0, listener)["occupancy"]
-            return _labelled(self.run, listener, decoder, self.tape, self._features, occupancy)
+            tape, script = self.tape, self._aligned["occupancy"]
+            listener, decoders = self._old("listener"), [self._old("precise")]
+            mouth = np.zeros((len(tape), len(MOUTH)), np.float32)
+            for frames in map(tape.frames, np.flatnonzero(self._spoken)):
+                heard = self._features[frames], script[frames]
+                mouth[frames] = precise.predict(self.run, listener, decoders, *heard)
+            return {"mouth": mouth}
 
         return self.run.cache.arrays("taught-mouths", make)["mouth"]
 
-    def _aligned(self, number: int, listener: Listener) -> dict[str, Array]:
+    @cached_property
+    def _aligned(self) -> dict[str, Array]:
         return self.run.cache.arrays(
-            f"aligned-{number}",
-            lambda: baum_welch.expect(self.run, listener, self.tape, self._features),
+            "aligned-0",
+            lambda: baum_welch.expect(self.run, self._old("listener"), self.tape, self._features),
         )
 
     @cached_property
     def _first_stage(self) -> Stage:
-        return Stage(self.tape, self._aligned(0, self._old("listener")), self._music, self._used)
+        return Stage(self.tape, self._aligned, self._music, self._used)
 
     def _pruned(self) -> dict[str, Array]:
         run, teacher = self.run, self._teacher
@@ -250,12 +180,3 @@ class Refinement:
             return {name: each.cpu().numpy() for name, each in layers.state_dict().items()}
 
         return run.cache.arrays("pruned-layers", make)
-
-
-def _labelled(
-    run: Run, listener: Listener, decoder: Decoder, tape: Tape, features: Array, script: Array
-) -> dict[str, Array]:
-    mouth = np.zeros((len(tape), len(MOUTH)), np.float32)
-    for frames in (tape.frames(n) for n, clip in enumerate(tape.clips) if clip.is_spoken):
-        mouth[frames] = precise.predict(run, listener, [decoder], features[frames], script[frames])
-    return {"mouth": mouth}

@@ -7,35 +7,32 @@ from torch import Tensor, nn
 
 from ...inference.networks import wav2vec2
 from ...inference.networks.causal_decoder import CausalDecoder
-from ...inference.networks.layout import ENCODER_WINDOWS
 from ...inference.networks.listener import Listener
 from ...inference.phones.states import STATE_COUNT
 from .. import streaming
 from ..cache import Array
-from ..corpus import Tape
 from ..features import EXCERPT_FRAMES, Bank
 from ..loop import Run
 from ..precise import Lesson
 from ..streaming.streamer import Streamer
-from .pruning import fit_linear
+from .pruning import Passages, fit_linear
 from .scenes import Mix, Stage
 from .tuning import Hearing
 
-_STREAMED_BATCHES, _STREAMS, _STREAMED_EXCERPTS = 24, 16, 20
+_MAPPED_PASSAGES = 600
+_STREAMED_BATCHES, _STREAMS, _STREAMED_EXCERPTS = 80, 16, 20
 _STREAMED_MIX = Mix(0.68, 0.12, 0.12, 0.08)
-_STREAMING_STEPS, _STREAMING_RATE = 250, 3e-4
+_STREAMING_STEPS, _STREAMING_RATE = 900, 6e-4
 
 
 @torch.no_grad()
 def maps_to_old(
-    run: Run, hearing: Hearing, old: Listener, tape: Tape, taught: Array
+    run: Run, hearing: Hearing, old: Listener, passages: Passages
 ) -> tuple[nn.Linear, nn.Linear]:
     """Linear maps from the new features to the old: alone, and with the listener's beside them."""
     ours, theirs = [], []
-    for frames in map(tape.frames, range(len(tape.clips))):
-        frames = slice(frames.start, min(frames.stop, frames.start + ENCODER_WINDOWS.longest))
-        made = hearing.encoder(run.tensor(tape.sound(frames))[None])
-        wanted = run.tensor(taught[frames])[None]
+    for passage in passages.draw(run.scaled(_MAPPED_PASSAGES), run.random("maps")):
+        made, wanted = hearing.encoder(passages.sound(passage)), passages.features(passage)
         ours.append(torch.cat([made, hearing.listener(made)[0]], dim=2)[0])
         theirs.append(torch.cat([wanted, old(wanted)[0]], dim=2)[0])
     inputs, outputs = torch.cat(ours).cpu(), torch.cat(theirs).cpu()
@@ -51,11 +48,13 @@ def maps_to_old(
 @torch.no_grad()
 def fold(mapping: nn.Linear, into: nn.Linear) -> None:
     """`into` then does to the new features what it did to the old."""
-    into.bias += into.weight @ mapping.bias
+    into.bias.add_(into.weight @ mapping.bias)
     into.weight.copy_(into.weight @ mapping.weight)
 
 
-def tune_streaming(run: Run, decoder: CausalDecoder, hearing: Hearing, stage: Stage) -> None:
+def tune_streaming(
+    run: Run, decoder: CausalDecoder, hearing: Hearing, stage: Stage, occupancy: Array
+) -> None:
     """Train the decoder to make of a stream what the `precise` decoder makes of the whole scene."""
     streamer = Streamer(run, hearing.encoder, hearing.listener)
 
@@ -84,3 +83,4 @@ def tune_streaming(run: Run, decoder: CausalDecoder, hearing: Hearing, stage: St
         np.zeros((frames, STATE_COUNT), np.float16),
     )
     streaming.fit_decoder(run, decoder, [lesson], _STREAMING_STEPS, _STREAMING_RATE)
+    decoder.primer.copy_(streamer.primer(stage.tape, occupancy))

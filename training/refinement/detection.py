@@ -1,5 +1,6 @@
 """Training the detector of vocal events, effort and song."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -10,8 +11,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from ...inference.networks.detector import KINDS, Detector
-from ...inference.networks.encoder import spectra
+from ...inference.networks.encoder import Encoder, spectra
 from ..cache import Array
+from ..features import drop_channels
 from ..loop import Losses, Run
 from .scenes import UNSURE, Mix, Stage
 
@@ -25,44 +27,67 @@ SIZE: dict[str, Any] = {
 _STEPS = 900
 _BATCH = ((11, 128, Mix(0.15, 0.08, 0.42, 0.15, 0.2)), (8, 40, Mix(0.03, 0.22, 0.45, 0.25, 0.05)))
 """The count, frames and mix of each group of scenes."""
+_FEATURES_STEPS, _FEATURES_RATE, _FEATURES_DROPOUT = 900, 1.5e-3, 0.4
+_FEATURES_BATCH = (
+    (2, 300, Mix(0.91, 0.02, 0.04, 0.03)),
+    (5, 120, Mix(0.4, 0.1, 0.27, 0.11, 0.12)),
+    (4, 40, Mix(0.05, 0.5, 0.3, 0.15)),
+)
+"""There are no made effects here. Taught those, the detector takes steady screams for them."""
 _SMOOTHING = 0.03
 _EFFORT_WEIGHT, _SONG_WEIGHT = 1.5, 0.3
 _MASKED_BANDS = 10
 
 
 def train_detector(run: Run, stage: Stage) -> Detector:
-    """Train the detector from the spectrum alone, which is cheap. It learns the
-    features in tuning.
-    """
+    """Train the detector from the spectrum alone, which is cheap."""
     run.random("detector")
     detector = Detector(**SIZE)
-
-    losses = partial(spectrum_losses, run, detector, stage)
+    losses = partial(_scene_losses, run, detector, None, stage, _BATCH)
     run.optimise("detector", detector, losses, _STEPS, rate=4e-3, decay=0.1)
     return detector
 
 
-def spectrum_losses(run: Run, detector: Detector, stage: Stage, random: Generator) -> Losses:
+def teach_features(run: Run, detector: Detector, encoder: Encoder, stage: Stage) -> None:
+    """Let the detector hear the features too, while it goes on learning to do without them."""
+
+    def losses(random: Generator) -> Losses:
+        alone = _scene_losses(run, detector, None, stage, _BATCH, random)
+        found = _scene_losses(run, detector, encoder, stage, _FEATURES_BATCH, random)
+        return found | {"spectrum": torch.stack(list(alone.values())).sum()}
+
+    steps, rate = _FEATURES_STEPS, _FEATURES_RATE
+    run.optimise("detector-features", detector, losses, steps, rate, paces={detector: 1})
+
+
+def _scene_losses(
+    run: Run,
+    detector: Detector,
+    encoder: Encoder | None,
+    stage: Stage,
+    batch: Sequence[tuple[int, int, Mix]],
+    random: Generator,
+) -> Losses:
     scores, labels = [], []
-    for group in _BATCH:
+    for group in batch:
         scenes = stage.scenes(*group, random)
-        mel, colour = masked(*spectra(run.tensor(scenes.sound), SIZE["bands"]))
-        scores.append(detector.scores(mel, colour, None).flatten(0, 1))
+        mel, colour = spectra(run.tensor(scenes.sound), SIZE["bands"])
+        with torch.no_grad():
+            features = drop_channels(encoder.hear(mel), _FEATURES_DROPOUT) if encoder else None
+        scores.append(detector.scores(*_masked(mel, colour), features).flatten(0, 1))
         labels.append(scenes.labels.ravel())
-    return detection_losses(run, torch.cat(scores), np.concatenate(labels))
+    return _losses(run, torch.cat(scores), np.concatenate(labels))
 
 
-def masked(mel: Tensor, colour: Tensor) -> tuple[Tensor, Tensor]:
+def _masked(mel: Tensor, colour: Tensor) -> tuple[Tensor, Tensor]:
     """Hold a few bands of each scene at their mean, as a few recordings are soon memorised."""
     first, count = torch.rand(2, len(mel), 1, 1, device=mel.device)
     place = torch.arange(mel.shape[2], device=mel.device) - first * mel.shape[2]
     return torch.where((place > 0) & (place < count * _MASKED_BANDS), colour, mel), colour
 
 
-def detection_losses(run: Run, scores: Tensor, labels: Array) -> Losses:
-    """The losses of the detector's scores against the scenes' labels, which have a row for each
-    frame.
-    """
+def _losses(run: Run, scores: Tensor, labels: Array) -> Losses:
+    """`scores` and `labels` have a row for each frame."""
     kind, effort, song = (run.tensor(labels[name]) for name in ("kind", "effort", "song"))
     scores = scores.float()
     kinds = functional.cross_entropy(

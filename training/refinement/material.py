@@ -15,7 +15,7 @@ from ..cache import Array, Cache
 from ..corpus import Tape
 from ..loop import Run
 
-_MOST_FRAMES = 45 * 60 * RATE
+_MOST_FRAMES = 80 * 60 * RATE
 """The most frames of one collection in one language. The first half of training has
 heard them all.
 """

@@ -80,7 +80,8 @@ def _cut_attention(
             [x[..., 0].numel() for x in parts],
         )
         projected = (functional.linear(x, stacked[:, :-1], stacked[:, -1]) for x in inputs)
-        return _rows([_attend(*each.split(widths, dim=2), len(parts[0])) for each in projected])
+        split = (each.split(widths, dim=2) for each in projected)
+        return _rows([_attend(q, k, v, len(parts[0])) for q, k, v in split])
 
     outputs = attended(query, key, value)
     gram, cross = _normal_equations(outputs, wanted * whole.attention_norm.weight)
@@ -169,29 +170,49 @@ def _batches(rows: Tensor, like: Sequence[Tensor]) -> list[Tensor]:
     return [part.view_as(each) for part, each in zip(parts, like, strict=True)]
 
 
-def repair(run: Run, encoder: Encoder, tape: Material, taught: Array, clips: Sequence[int]) -> None:
-    """Distil the whole layers into the cut ones, on the very passages that the teacher heard.
+class Passages:
+    """Stretches of speech just as the teacher heard them, with the features that it gave."""
+
+    def __init__(self, run: Run, tape: Material, taught: Array, clips: Array) -> None:
+        self._run, self._tape, self._taught = run, tape, taught
+        shortest, longest = PASSAGE_FRAMES
+        passages = [
+            slice(part[0], part[-1] + 1)
+            for frames in (np.r_[tape.frames(number)] for number in clips)
+            for part in np.array_split(frames, -(-len(frames) // longest))
+        ]
+        self._passages = [x for x in passages if x.stop - x.start >= shortest] or passages
+        spread = run.tensor(taught[[(x.start + x.stop) // 2 for x in self._passages]]).std(dim=0)
+        # wav2vec2 has a few very large channels, and many so small that they are mostly noise.
+        self._spread = (spread.square() + spread.median().square()).sqrt()
+
+    def draw(self, count: int, random: Generator) -> list[slice]:
+        return [self._passages[n] for n in random.integers(len(self._passages), size=count)]
+
+    def sound(self, passage: slice) -> Tensor:
+        return self._run.tensor(self._tape.sound(passage))[None]
+
+    def features(self, passage: slice) -> Tensor:
+        return self._run.tensor(self._taught[passage])[None]
+
+    def error(self, features: Tensor, passage: slice) -> Tensor:
+        """(frames, 768): how far `features` are from the teacher's, in each channel's spread."""
+        return (features - self.features(passage))[0] / self._spread
+
+
+def repair(run: Run, encoder: Encoder, passages: Passages) -> None:
+    """Distil the whole layers into the cut ones.
 
     With altered sound the targets are so noisy that, in a short run, more is lost than won.
     """
-    shortest, longest = PASSAGE_FRAMES
-    passages = [
-        slice(part[0], part[-1] + 1)
-        for frames in (np.r_[tape.frames(number)] for number in clips)
-        for part in np.array_split(frames, -(-len(frames) // longest))
-    ]
-    passages = [each for each in passages if each.stop - each.start >= shortest] or passages
-    spread = run.tensor(taught[[each.start + shortest // 2 for each in passages]]).std(dim=0)
-    # wav2vec2 has a few very large channels, and many so small that they are mostly noise.
-    spread = (spread.square() + spread.median().square()).sqrt()
 
     def losses(random: Generator) -> Losses:
         errors = []
-        for number in random.integers(len(passages), size=_REPAIR_PASSAGES):
+        for passage in passages.draw(_REPAIR_PASSAGES, random):
             with torch.no_grad():
-                entry = encoder.front_end(run.tensor(tape.sound(passages[number]))[None])
-            errors.append(encoder.transform(entry)[0] - run.tensor(taught[passages[number]]))
-        return {"features": (torch.cat(errors) / spread).square().mean()}
+                entry = encoder.front_end(passages.sound(passage))
+            errors.append(passages.error(encoder.transform(entry), passage))
+        return {"features": torch.cat(errors).square().mean()}
 
     layers = encoder.layers
     run.optimise("repair", layers, losses, _REPAIR_STEPS, _REPAIR_RATE, paces={layers: 1})

@@ -1,4 +1,8 @@
-"""Tuning the listener, the decoder and the detector on scenes, through the finished encoder."""
+"""Tuning the encoder, the listener and the decoder together.
+
+Each step hears scenes, which are new to the teacher, and a few of the passages that it heard. Those
+keep the features and the mouth near to the teacher's.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,8 +15,8 @@ from torch import Tensor, nn
 
 from ...inference.engines.articulation import LIP_EFFECT_MM
 from ...inference.networks.decoder import Decoder
-from ...inference.networks.detector import NOTHING, Detector
-from ...inference.networks.encoder import Encoder, spectra
+from ...inference.networks.detector import NOTHING
+from ...inference.networks.encoder import Encoder
 from ...inference.networks.listener import Listener
 from ...inference.phones.states import SILENT_STATES, STATE_COUNT, states_of
 from ...inference.phones.timing import SCRIPT_TRUST
@@ -20,24 +24,23 @@ from ...motion.lips import REFERENCE
 from ...motion.phones import BILABIALS, EVENTS, VOWELS
 from ..augmentation.excerpts import NO_VOICE
 from ..cache import Array
-from ..features import Stretches, between, drop_channels
+from ..features import between, drop_channels
 from ..loop import Losses, Run
 from ..precise import lip_losses
-from .detection import detection_losses, masked, spectrum_losses
-from .scenes import Mix, Stage
+from .pruning import Passages
+from .scenes import Mix, Scenes, Stage
 
 BATCH = (
-    (2, 300, Mix(0.91, 0.02, 0.04, 0.03)),
-    (5, 120, Mix(0.4, 0.1, 0.27, 0.11, 0.12)),
-    (4, 40, Mix(0.05, 0.5, 0.3, 0.15)),
+    (3, 220, Mix(0.92, 0.02, 0.02, 0.01, 0.02, 0.01)),
+    (5, 110, Mix(0.5, 0.08, 0.16, 0.07, 0.09, 0.1)),
+    (5, 44, Mix(0.03, 0.42, 0.27, 0.13, 0, 0.15)),
 )
 """The count, frames and mix of each group of scenes. Features differ with a sound's length."""
-_TAUGHT = (12, 100)
-"""Stretches of the teacher's own features, which cost the listener nothing to be given."""
-_RATE = 3e-4
-_STATES_WEIGHT, _DETECTION_WEIGHT = 0.5, 0.3
-_SHUT_WEIGHT = 3.0
-_DROPOUT, _DETECTOR_DROPOUT = 0.1, 0.4
+_PASSAGES = 3
+_RATE = 4e-4
+_STATES_WEIGHT, _SHUT_WEIGHT = 0.5, 3.0
+_CLEAN_STATES_WEIGHT, _CLEAN_LIPS_WEIGHT = 0.2, 5.0
+_DROPOUT = 0.1
 _SCRIPTED_SHARE = 0.25
 _FORGIVEN = 0.3
 _OPEN_WEIGHT = 0.1
@@ -59,68 +62,65 @@ class Hearing(NamedTuple):
     encoder: Encoder
     listener: Listener
     decoder: Decoder
-    detector: Detector
 
 
 @dataclass(frozen=True)
 class Targets:
     """What is to be learned for each frame of the stage's tape."""
 
-    features: Array
+    passages: Passages
     mouth: Array
     occupancy: Array
-    used: Array
-    """The frames of speech that are not held out."""
 
 
 def tune(run: Run, name: str, hearing: Hearing, stage: Stage, targets: Targets, steps: int) -> None:
-    taught = Stretches([targets.features], targets.used)
+    frames = sum(count * length for count, length, _ in BATCH)
 
     def losses(random: Generator) -> Losses:
+        parts = [
+            (_scene_losses(run, hearing, stage.scenes(*x, random), targets, random), x[0] * x[1])
+            for x in BATCH
+        ]
+        parts += [
+            (_passage_losses(run, hearing, passage, targets), frames / _PASSAGES)
+            for passage in targets.passages.draw(_PASSAGES, random)
+        ]
         found: Losses = {}
-        frames = sum(count * length for count, length, _ in BATCH)
-        for group in BATCH:
-            sound, labels = stage.scenes(*group, random)
-            for key, loss in _losses(run, hearing, sound, labels, targets, random).items():
-                found[key] = found.get(key, 0) + loss * labels.size / frames
-        features, source = taught.draw(*_TAUGHT, random)
-        _, logits = hearing.listener(drop_channels(run.tensor(features), 2 * _DROPOUT))
-        taught_loss = state_loss(run, logits, run.tensor(targets.occupancy[source]))
-        alone = torch.stack(list(spectrum_losses(run, hearing.detector, stage, random).values()))
-        return found | {
-            "taught": 0.4 * _STATES_WEIGHT * taught_loss,
-            "spectrum": _DETECTION_WEIGHT * alone.sum(),
-        }
+        for part, share in parts:
+            for key, loss in part.items():
+                found[key] = found.get(key, 0) + loss * share / frames
+        return found
 
-    paces = {hearing.listener: 1, hearing.decoder: 0.5, hearing.detector: 5}
+    encoder = hearing.encoder
+    paces = {encoder.front_end: 1, encoder.layers: 0.75, hearing.listener: 1, hearing.decoder: 1}
     run.optimise(name, nn.ModuleList(paces), losses, steps, _RATE, paces=paces)
 
 
-def _losses(
-    run: Run, hearing: Hearing, sound: Array, labels: Array, targets: Targets, random: Generator
-) -> Losses:
-    mel, colour = spectra(run.tensor(sound), hearing.encoder.front_end.bands)
-    with torch.no_grad():
-        features = hearing.encoder.hear(mel).float()
-    found = scene_losses(run, hearing, features, labels, targets, random)
-    scores = hearing.detector.scores(
-        *masked(mel, colour), drop_channels(features, _DETECTOR_DROPOUT)
-    )
-    detection = detection_losses(run, scores.flatten(0, 1), labels.ravel())
-    return found | {key: _DETECTION_WEIGHT * loss for key, loss in detection.items()}
+def _passage_losses(run: Run, hearing: Hearing, passage: slice, targets: Targets) -> Losses:
+    encoder, listener, decoder = hearing
+    features = encoder(targets.passages.sound(passage))
+    heard, logits = listener(features)
+    mouth = decoder(decoder.condense(features, heard), logits.detach().float().softmax(dim=2))
+    wanted, occupancy = (run.tensor(x[None, passage]) for x in (targets.mouth, targets.occupancy))
+    lips = lip_losses(mouth, wanted, torch.ones_like(wanted[..., :1]), _FORGIVEN)
+    return {
+        "features": targets.passages.error(features, passage).square().mean(),
+        "clean lips": _CLEAN_LIPS_WEIGHT * torch.stack(list(lips.values())).sum(),
+        "clean states": _CLEAN_STATES_WEIGHT * _state_loss(run, logits, occupancy),
+    }
 
 
-def scene_losses(
-    run: Run, hearing: Hearing, features: Tensor, labels: Array, targets: Targets, random: Generator
+def _scene_losses(
+    run: Run, hearing: Hearing, scenes: Scenes, targets: Targets, random: Generator
 ) -> Losses:
-    """The listener's and the decoder's."""
+    features, labels = hearing.encoder(run.tensor(scenes.sound)), scenes.labels
     position = labels["position"]
     spoken = (position != NO_VOICE)[..., None]
 
     occupancy = targets.occupancy[np.rint(position).astype(np.intp)] * spoken
     is_silent = ~spoken & (labels["kind"] == NOTHING)[..., None]
     heard, logits = hearing.listener(drop_channels(features, _DROPOUT))
-    states = state_loss(run, logits, run.tensor(occupancy + is_silent * _SILENT / _SILENT.sum()))
+    states = _state_loss(run, logits, run.tensor(occupancy + is_silent * _SILENT / _SILENT.sum()))
     # An event is heard as some open sound, so that every engine opens for it.
     allowed = run.tensor(np.where((labels["kind"] == _HUM)[..., None], _NASAL, _OPEN))
     among = logits.float().log_softmax(dim=2).masked_fill(~allowed, -torch.inf).logsumexp(dim=2)
@@ -134,7 +134,7 @@ def scene_losses(
     return {"states": _STATES_WEIGHT * states, **lips}
 
 
-def state_loss(run: Run, logits: Tensor, wanted: Tensor) -> Tensor:
+def _state_loss(run: Run, logits: Tensor, wanted: Tensor) -> Tensor:
     """Cross-entropy, and again for what a viewer notices most: whether the lips are shut."""
     log_posteriors, shut = logits.float().log_softmax(dim=2), run.tensor(_SHUT)
     either = sum(
