@@ -66,7 +66,7 @@ def cues(performance: Performance, times: Times, cue_set: str) -> list[str]:
     for row, (span, missed) in enumerate(shapes):
         worth[row, names.index(str(_TABLE[span.name][column]))] = missed
     earned = earnings([span for span, _ in shapes], worth, edges)
-    hold = int(np.ceil(MINIMUM_HOLD_SECONDS / step))
+    hold = int(np.ceil(round(MINIMUM_HOLD_SECONDS / step, 6)))
     return [names[cue] for cue in best_sequence(earned, hold, _CHANGE_COST)]
 
 
