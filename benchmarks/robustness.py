@@ -88,7 +88,7 @@ def main() -> None:
         read = [clip for clip in clips if clip.collection == collection]
         for name, scripts in (("its own", read), ("another's", read[7:] + read[:7])):
             used = [
-                not engine.perform(read_audio(clip.path), Settings(transcript=script.text)).notices
+                bool(engine.perform(read_audio(clip.path), Settings(transcript=script.text)).words)
                 for clip, script in zip(read, scripts, strict=True)
             ]
             _show(f"{collection}, {name}", used)

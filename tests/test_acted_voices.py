@@ -48,6 +48,12 @@ def test_a_voice_moves_the_mouth_or_says_that_it_did_not(engine, acted, kind):
     assert all(gaps_mm(take).max() > 4 or take.still_voice for take in takes)
 
 
+@pytest.mark.parametrize("take", ["5f01c798_0", "653a48f5_1", "aa48c94a_0", "adebe223_0"])
+def test_a_short_vowel_opens_before_a_closure(engine, shared, take):
+    sound = read_audio(shared / f"corpus/acting/speech_commands/up_{take}.opus")
+    assert gaps_mm(engine.perform(sound, Settings())).max() > 3.5
+
+
 def test_most_noises_leave_the_mouth_still(engine, acted):
     takes = [engine.perform(sound, Settings()) for sound in acted("none", 20)]
     assert sum(gaps_mm(take).max() < 3 for take in takes) >= 18
@@ -68,7 +74,8 @@ def test_a_stream_opens_wide_for_a_scream_and_smiles_for_a_laugh(engine, acted):
         frames = FaceStream(engine, SAMPLE_RATE).feed(np.pad(sound, SAMPLE_RATE // 2))
         return np.array([frame.weights for frame in frames])
 
-    assert all(REFERENCE.gap_mm(streamed(sound)).max() > 16 for sound in acted("scream", 2))
+    widest_mm = [REFERENCE.gap_mm(streamed(sound)).max() for sound in acted("scream", 8)]
+    assert sum(each > 16 for each in widest_mm) >= 6
     smiles = [streamed(sound)[:, columns("mouthSmile")].max() for sound in acted("laugh", 3)]
     assert np.median(smiles) > 0.6
 

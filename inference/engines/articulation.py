@@ -33,6 +33,10 @@ _AJAR_MM, _AJAR_SECONDS = 2.2, (1.0, 1.4)
 """Within a line, lips that rest stay just apart. In a pause beyond the second they meet."""
 _EDGE_SECONDS = 0.14
 """Silence at either end of the sound, however short, is used to come from rest or go to it."""
+_OPEN_VOWELS = states_of("AA", "AE", "AH", "AO", "AW", "AY", "EH")
+_LEAST_VOWEL_MM, _VOWEL_SECONDS = 6.0, (0.02, 0.012)
+"""Between silence and a closure, as in "up", the decoder may hardly open for such a vowel."""
+_JAW = MOUTH.index("jawOpen")
 _SURE = (0.03, 0.2)
 """A closure begins to show at the first posterior and is full at the second. A missed one is far
 worse to watch than one too many."""
@@ -95,9 +99,13 @@ def articulate(mouth: Floats, timing: Timing, seconds: float) -> Performance:
 
 
 def shape(mouth: Floats, posteriors: Floats) -> tuple[Floats, Floats, Floats]:
-    """The mouth with its gestures, the gap that the decoder gave it, and the closure."""
+    """The mouth with its gestures, its gap before those, and the closure."""
     mouth = mouth.clip(0, 1)
     gap_mm = REFERENCE.rest_gap_mm + (mouth * LIP_EFFECT_MM[:, 0]).sum(axis=1)
+    vowel = spread(posteriors[:, _OPEN_VOWELS].sum(axis=1), *_VOWEL_SECONDS).clip(0, 1)
+    short_mm = (_LEAST_VOWEL_MM - gap_mm).clip(0) * vowel
+    mouth[:, _JAW] += short_mm / LIP_EFFECT_MM[_JAW, 0]
+    gap_mm += short_mm
     for gesture in _GESTURES:
         _make(gesture, mouth, posteriors)
     for some, others, measure in _OPPONENTS:

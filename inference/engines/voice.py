@@ -17,13 +17,15 @@ from ...motion.phones import (
     laid_over,
     without,
 )
-from ...motion.sampling import runs, swollen
+from ...motion.sampling import ramp, runs, swollen
 from ..phones.timing import PHRASE_GAP_FRAMES
 from .event_spans import SURE_VOICE, Voice, as_spans, find_events, measure, unheard
 from .size import sizes
 
 _LIKELY_VOICE = 0.2
 """A sound with no phones and no event is marked from this. From SURE_VOICE it opens the mouth."""
+_FAINT_DB = (-12.0, -24.0)
+"""A sound this far below the loudest is mostly a breath, and must be more like a voice."""
 _EASE_SAMPLES = 14
 
 
@@ -83,6 +85,8 @@ def _never_still(take: Performance, voice: Voice, scripted: bool) -> Performance
     if scripted and not moving and not is_opened.any():
         is_opened = np.ones(len(bursts), np.bool_)
     opened = as_spans(bursts[is_opened], DOUBTFUL_PHONE)
-    still = as_spans(bursts[~is_opened & (likelihoods >= _LIKELY_VOICE)], STILL_VOICE)
+    faint = ramp(np.array([voice.decibels[a:b].max() for a, b in bursts]), *_FAINT_DB)
+    is_likely = likelihoods >= _LIKELY_VOICE + faint * (SURE_VOICE - _LIKELY_VOICE)
+    still = as_spans(bursts[~is_opened & is_likely], STILL_VOICE)
     take = opened_by_loudness(take, opened) if opened else take
     return with_doubts(take, [*opened, *still])

@@ -90,6 +90,19 @@ def sung(sound: Floats, vowels: Vowels, frames: int, random: Generator) -> tuple
     return vocode(sound, source, pitch, 1, random), source
 
 
+def held_note(vowel: Floats, frames: int, random: Generator) -> Floats:
+    """The middle of a few frames of a vowel, sung on one steady note."""
+    source = np.full(frames, len(vowel) / FRAME_SAMPLES / 2)
+    vibrato = random.uniform(0, 0.7) * np.sin(np.arange(frames) * random.uniform(28, 42) / RATE)
+    pitch = np.exp(random.uniform(*np.log([100, 560]))) * 2 ** (vibrato / 12)
+    # Some are as pure as a trained voice is, with no breath and weak high harmonics.
+    softened = 1 / (1 + random.random() * HERTZ / 700)
+    sound = vocode(vowel, source, pitch, softened, random, breath=random.random() ** 3)
+    edges = np.arange(len(sound)) / SAMPLE_RATE / random.uniform(0.02, 0.2)
+    faded: Floats = sound * np.minimum(edges, edges[::-1]).clip(max=1)
+    return faded
+
+
 def intonation(frames: int, low_hertz: float, high_hertz: float, random: Generator) -> Positions:
     knots = random.normal(0, 0.12, frames // 10 + 2)
     bend = np.interp(np.arange(frames) / 10, np.arange(len(knots)), knots)
@@ -102,6 +115,7 @@ def vocode(
     pitch: Positions | None,
     colour: Floats | float,
     random: Generator,
+    breath: float = 1,
 ) -> Floats:
     """The spectral envelope at `source`, driven by a new pitch, or by breath alone."""
     count = len(source) * FRAME_SAMPLES
@@ -118,7 +132,7 @@ def vocode(
     if pitch is not None:
         low, high = envelope[:, HERTZ < 1000].mean(axis=1), envelope[:, HERTZ > 3000].mean(axis=1)
         voiced = (low / (low + 2 * high))[:, None] ** (0.3 + HERTZ / 4000)
-        drive = _spectrum(_pulses(pitch, count)) * voiced + drive * (1.02 - voiced)
+        drive = _spectrum(_pulses(pitch, count)) * voiced + breath * drive * (1.02 - voiced)
     shaped = torch.from_numpy((drive * envelope * colour).astype(np.complex64).T)
     return torch.istft(
         shaped, _FFT_SAMPLES, _HOP, window=torch.hann_window(_FFT_SAMPLES), length=count

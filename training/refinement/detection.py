@@ -29,11 +29,14 @@ _BATCH = ((11, 128, Mix(0.15, 0.08, 0.42, 0.15, 0.2)), (8, 40, Mix(0.03, 0.22, 0
 """The count, frames and mix of each group of scenes."""
 _FEATURES_STEPS, _FEATURES_RATE, _FEATURES_DROPOUT = 900, 1.5e-3, 0.4
 _FEATURES_BATCH = (
-    (2, 300, Mix(0.91, 0.02, 0.04, 0.03)),
-    (5, 120, Mix(0.4, 0.1, 0.27, 0.11, 0.12)),
-    (4, 40, Mix(0.05, 0.5, 0.3, 0.15)),
+    (2, 300, Mix(0.73, 0.02, 0.04, 0.03, 0, 0.03, 0.03, 0.12)),
+    (5, 120, Mix(0.24, 0.1, 0.26, 0.1, 0.09, 0.09, 0.02, 0.1)),
+    (4, 40, Mix(0.04, 0.4, 0.3, 0.14, 0, 0.1, 0, 0.02)),
 )
-"""There are no made effects here. Taught those, the detector takes steady screams for them."""
+"""Only these have made effects, since in the spectrum alone a steady scream is too like one.
+
+Held notes keep it from taking all that is steady for a machine, and music from the opposite.
+"""
 _SMOOTHING = 0.03
 _EFFORT_WEIGHT, _SONG_WEIGHT = 1.5, 0.3
 _MASKED_BANDS = 10

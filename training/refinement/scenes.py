@@ -66,6 +66,9 @@ class Mix(NamedTuple):
     """Lines whose effort is known."""
     effects: float = 0
     """Noises that are made here, most of them with a pitch."""
+    notes: float = 0
+    """Vowels that are held as steadily as a horn is."""
+    music: float = 0
 
 
 class Scenes(NamedTuple):
@@ -120,7 +123,8 @@ class Stage:
         return Scenes(*map(np.stack, zip(*made, strict=True)))
 
     def _scene(self, frames: int, mix: Mix, random: Generator) -> Piece:
-        makers = [self._line, self._word, self._event, self._noise, self._feeling, self._effect]
+        makers = [self._line, self._word, self._event, self._noise]
+        makers += [self._feeling, self._effect, self._note, self._tune]
         theme = makers[random.choice(len(mix), p=np.divide(mix, sum(mix)))]
         sound, labels = np.zeros(frames * FRAME_SAMPLES, np.float32), _unlabelled(frames)
         make: Callable[[int, Generator], Piece] = theme
@@ -200,9 +204,7 @@ class Stage:
         odds = np.array(list(_EVENT_ODDS.values()))
         name = random.choice(list(_EVENT_ODDS), p=odds / odds.sum())
         if random.random() < _MADE_SHARES.get(name, 0) and len(self._held[name]):
-            middle = random.choice(self._held[name])
-            held = self.tape.sound(slice(max(0, middle - _HELD_FRAMES), middle + _HELD_FRAMES))
-            sound = _played(events.MADE[name][0](held, random), random)
+            sound = _played(events.MADE[name][0](self._held_for(name, random), random), random)
         elif self._clips[name]:
             sound = _played(
                 self.tape.sound(self.tape.frames(random.choice(self._clips[name]))), random
@@ -220,6 +222,24 @@ class Stage:
         start = min(random.choice(np.flatnonzero(sounding)), len(labels) - room)
         start = max(0, start) if random.random() < 0.6 else 0
         return sound[start * FRAME_SAMPLES :], labels[start:]
+
+    def _note(self, room: int, random: Generator) -> Piece:
+        if not len(self._held["laugh"]):
+            return self._word(room, random)
+        labels = _unlabelled(int(random.integers(room // 2, room + 1)))
+        labels["kind"], labels["song"] = SPEECH, 1
+        sound = voices.held_note(self._held_for("laugh", random), len(labels), random)
+        return sound / (sound.std() + 1e-6), labels
+
+    def _tune(self, room: int, random: Generator) -> Piece:
+        piece = np.roll(random.choice(self.music), random.integers(self.music.shape[1]))
+        sound = _played(piece[: room * FRAME_SAMPLES].astype(np.float32), random)
+        return sound, _unlabelled(len(sound) // FRAME_SAMPLES)
+
+    def _held_for(self, event: str, random: Generator) -> Floats:
+        """A few frames of a long phone that the event can be made from."""
+        middle = random.choice(self._held[event])
+        return self.tape.sound(slice(max(0, middle - _HELD_FRAMES), middle + _HELD_FRAMES))
 
     def _noise(self, room: int, random: Generator) -> Piece:
         if self._clips[VOICELESS] and random.random() < 0.8:
