@@ -18,6 +18,7 @@ from timings.bench import Bench
 
 PARTS = "engines gpu worker commands tools long batches buttons directing scaling".split()
 """Modules of timings/. Only the first two need torch, and the first three need no bpy."""
+_IN_CPU_TIME = ("engines", "scaling")
 
 
 def main() -> None:
@@ -45,7 +46,7 @@ def main() -> None:
             command = [sys.executable, __file__, options.speech, name, "--inside", folder]
             command += [f"--video={options.video}"] if options.video else []
             # numpy reads this as it is imported, and its idle threads would count as work.
-            variables = os.environ | ({"OMP_NUM_THREADS": "1"} if name == "engines" else {})
+            variables = os.environ | ({"OMP_NUM_THREADS": "1"} if name in _IN_CPU_TIME else {})
             subprocess.run([*command, f"--minutes={options.minutes}"], env=variables, check=True)
         bench.print_goals()
 
