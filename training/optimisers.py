@@ -1,6 +1,7 @@
 """Optimisers that need few steps, since training must be possible on a CPU."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import torch
 from torch import nn
@@ -18,7 +19,7 @@ def optimisers_for(
 ) -> list[torch.optim.Optimizer]:
     """Muon for fresh matrices, SOAP for those of the parts with a pace, and AdamW for the rest."""
     pace_of = {each: pace for part, pace in paces.items() for each in part.parameters()}
-    fresh, trained, others = (list[nn.Parameter]() for _ in range(3))
+    fresh, trained, others = (list[dict[str, Any]]() for _ in range(3))
     for each in (each for each in model.parameters() if each.requires_grad):
         is_matrix = each.ndim == 2 and min(each.shape) >= _LEAST_SIDE
         groups = others if not is_matrix else trained if each in pace_of else fresh

@@ -77,7 +77,7 @@ def tune(run: Run, name: str, hearing: Hearing, stage: Stage, targets: Targets, 
     frames = sum(count * length for count, length, _ in BATCH)
 
     def losses(random: Generator) -> Losses:
-        parts = [
+        parts: list[tuple[Losses, float]] = [
             (_scene_losses(run, hearing, stage.scenes(*x, random), targets, random), x[0] * x[1])
             for x in BATCH
         ]
