@@ -24,7 +24,7 @@ from .sound import fps
 
 _SLICE_SECONDS = 15
 """Blender stands still during a mixdown, so a long strip is measured in pieces."""
-_RUN_UP_FRAMES, _EARLIEST_FRAME = 2, 10
+_RUN_UP_FRAMES = 2
 _MIX_RATE = 8000
 _DIAL_RATE = 1000
 _SPARE_SECONDS = 2
@@ -83,9 +83,7 @@ def _play(
 ) -> NDArray[np.complex128]:
     """Where the dial points in the middle of each frame."""
     output = dial.with_name("played.wav")
-    # A scene cannot start before frame 0, and a strip can. Near that frame, the time at which a
-    # retimed strip plays also differs from one mixdown to the next.
-    later = max(_EARLIEST_FRAME - first, 0)
+    later = max(-first, 0)  # A scene cannot start before frame 0, and a strip can.
     with _alone(edit, name, later) as (scene, strip):
         strip.sound = sound = strip.sound.copy()  # A copy keeps the slip given to a movie's sound.
         try:

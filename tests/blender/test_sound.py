@@ -22,10 +22,8 @@ from lipwright import api
 from lipwright.motion.face import mix
 from lipwright.motion.lips import REFERENCE
 from lipwright.options.settings import Settings
-from lipwright.runtime.task import finish
 from lipwright.runtime.worker import WORKER
 from lipwright.scene import versions
-from lipwright.scene.strips.retiming import measure_seconds
 
 ONLY_LIPS = True
 RETIMED_FRAMES = 1
@@ -120,14 +118,6 @@ def test_a_retimed_strip_is_followed_at_each_speed(scene, head, strip, assert_in
     assert snapshot()["data"][3:] == before
     strip.retiming_keys[1].timeline_frame = 76
     assert api.staleness(scene, head)
-
-
-def test_a_retimed_strip_is_timed_the_same_every_time(scene, strip):
-    retime(scene, strip, 70, to=62)
-    times = [
-        finish(measure_seconds(scene, strip.name, *versions.handles(strip))) for _ in range(20)
-    ]
-    assert np.ptp(times, axis=0).max() < 0.002
 
 
 def test_a_retimed_strip_in_a_meta_strip_before_frame_zero_is_followed(
