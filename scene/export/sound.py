@@ -8,16 +8,16 @@ from typing import Any
 import bpy
 
 from .. import versions
-from ..strips.retiming import _alone
+from ..strips.retiming import alone
 from ..strips.sound import fps
 from .files import try_room, writing
 
 
 def write_sound(edit: Any, path: Path, first: int, end: int, strip_name: str = "") -> None:
     """A 16-bit WAV of the frames from `first` up to `end`: of one strip, or else of them all."""
-    later = max(-first, 0)  # A scene cannot start before frame 0, and a strip can.
-    with _alone(edit, strip_name, later) if strip_name else _whole(edit, later) as (scene, strip):
-        scene.frame_start, scene.frame_end = first + later, end - 1 + later
+    copy = alone(edit, strip_name, first) if strip_name else _whole(edit, first)
+    with copy as (scene, strip, moved):
+        scene.frame_start, scene.frame_end = first + moved, end - 1 + moved
         mix: Any = scene.render.ffmpeg
         if strip and (strip.sound.channels == "MONO" or strip.sound.use_mono):
             mix.audio_channels = "MONO"
@@ -42,7 +42,8 @@ def write_sound(edit: Any, path: Path, first: int, end: int, strip_name: str = "
 
 
 @contextmanager
-def _whole(edit: Any, later: int) -> Iterator[tuple[Any, None]]:
+def _whole(edit: Any, first: int) -> Iterator[tuple[Any, None, int]]:
+    later = max(-first, 0)  # A scene cannot start before frame 0, and a strip can.
     scene = edit.copy()
     try:
         # Or the mixdown would evaluate them on every frame.
@@ -51,6 +52,6 @@ def _whole(edit: Any, later: int) -> Iterator[tuple[Any, None]]:
                 contents.unlink(each)
         for strip in versions.strips(scene.sequence_editor) if later else ():
             versions.shift(strip, later)
-        yield scene, None
+        yield scene, None, later
     finally:
         bpy.data.scenes.remove(scene)

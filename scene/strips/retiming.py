@@ -8,7 +8,6 @@ import tempfile
 import wave
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +23,6 @@ from .sound import fps
 
 _SLICE_SECONDS = 15
 """Blender stands still during a mixdown, so a long strip is measured in pieces."""
-_RUN_UP_FRAMES = 2
 _MIX_RATE = 8000
 _DIAL_RATE = 1000
 _SPARE_SECONDS = 2
@@ -40,13 +38,9 @@ def measure_seconds(edit: bpy.types.Scene, name: str, first: int, end: int) -> T
         dial = Path(folder, "dial.wav")
         turn_seconds = _sound_seconds(edit, name, dial) + 2 * _SPARE_SECONDS
         _write_dial(dial, turn_seconds)
-        starts = [each for each in range(first, end) if (each - edit.frame_start) % step == 0]
-        for start, stop in pairwise(sorted({first, *starts, end})):
+        for start in range(first, end, step):
             yield Progress("Timing the strip", 0, waiting=False)
-            # Blender 4 plays a retimed strip up to a frame late if it starts on the strip's first
-            # frame. So this runs into the strip only where a render would.
-            run_up = 0 if start == edit.frame_start else _RUN_UP_FRAMES
-            parts.append(_play(edit, name, dial, start - run_up, stop)[run_up:])
+            parts.append(_play(edit, name, dial, start, min(start + step, end)))
     pointer = np.concatenate(parts)
     # It is silent on a freeze frame, and before the sound begins.
     sounding = np.abs(pointer) >= 0.5 * np.abs(pointer).max()
@@ -69,7 +63,7 @@ def _write_dial(path: Path, turn_seconds: float) -> None:
 def _sound_seconds(edit: bpy.types.Scene, name: str, spare: Path) -> float:
     """The length of the strip's whole sound, which only a strip that is not retimed shows."""
     _write_dial(spare, 2 * _SPARE_SECONDS)
-    with _alone(edit, name) as (scene, strip):
+    with alone(edit, name) as (scene, strip, _):
         plain = versions.strips(scene.sequence_editor).new_sound("", str(spare), 1, 0)
         placeholder, plain.sound = plain.sound, strip.sound
         bpy.data.sounds.remove(placeholder)
@@ -83,27 +77,36 @@ def _play(
 ) -> NDArray[np.complex128]:
     """Where the dial points in the middle of each frame."""
     output = dial.with_name("played.wav")
-    later = max(-first, 0)  # A scene cannot start before frame 0, and a strip can.
-    with _alone(edit, name, later) as (scene, strip):
+    pointer = np.zeros(end - first, np.complex128)
+    with alone(edit, name) as (scene, strip, moved):
+        start, stop = max(first + moved, 0), end + moved
+        if stop <= 0:
+            return pointer
         strip.sound = sound = strip.sound.copy()  # A copy keeps the slip given to a movie's sound.
         try:
             if sound.packed_file:
                 sound.unpack(method="REMOVE")
             sound.filepath, sound.use_mono, strip.volume, strip.pan = str(dial), False, 1, 0
-            scene.frame_start, scene.frame_end = first + later, end + later
+            scene.frame_start, scene.frame_end = start, stop
             versions.mix_down(scene, str(output), _MIX_RATE)
         finally:
             bpy.data.sounds.remove(sound)
     samples = np.frombuffer(output.read_bytes().partition(b"data")[2][4:], "<c8")
-    middles = ((np.arange(end - first) + 0.5) / fps(edit) * _MIX_RATE).astype(np.intp)
-    return samples[middles].astype(np.complex128)
+    middles = ((np.arange(stop - start) + 0.5) / fps(edit) * _MIX_RATE).astype(np.intp)
+    pointer[-len(middles) :] = samples[middles]
+    return pointer
 
 
 @contextmanager
-def _alone(
-    edit: bpy.types.Scene, name: str, later: int = 0
-) -> Iterator[tuple[bpy.types.Scene, versions.Strip]]:
-    """A copy of the scene with nothing in it but the strip, moved `later` by so many frames."""
+def alone(
+    edit: bpy.types.Scene, name: str, first: int | None = None
+) -> Iterator[tuple[bpy.types.Scene, versions.Strip, int]]:
+    """A copy of the scene with nothing in it but the strip, and how many frames that was moved.
+
+    Its sound is moved to begin on frame 0, or as near as it can with `first` still in the scene.
+    Blender 4.3 to 5.0 leave a retimed strip's speed unset on the frames before its sound, and read
+    it there all the same, which gives random timing or a crash.
+    """
     scene: Any = edit.copy()
     try:
         if not (strip := versions.find_strip(scene, name)):
@@ -121,7 +124,9 @@ def _alone(
             while other := next((each for each in siblings if each != inner), None):
                 siblings.remove(other)
             outermost, inner = inner, inner.parent_meta()
-        versions.shift(outermost, later)
-        yield scene, strip
+        begins = round(versions.origin(strip) + strip.sound_offset * fps(edit))
+        moved = -(begins if first is None else min(begins, first))
+        versions.shift(outermost, moved)
+        yield scene, strip, moved
     finally:
         bpy.data.scenes.remove(scene)

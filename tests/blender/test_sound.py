@@ -22,12 +22,13 @@ from lipwright import api
 from lipwright.motion.face import mix
 from lipwright.motion.lips import REFERENCE
 from lipwright.options.settings import Settings
+from lipwright.runtime.task import finish
 from lipwright.runtime.worker import WORKER
 from lipwright.scene import versions
+from lipwright.scene.export.sound import write_sound
+from lipwright.scene.strips.retiming import measure_seconds
 
 ONLY_LIPS = True
-RETIMED_FRAMES = 1
-"""Blender's own mixdowns of one retimed strip differ by up to a frame."""
 needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg to make a file")
 
 
@@ -35,7 +36,7 @@ needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmp
 def assert_in_time(perform, tmp_path):
     """The lips follow, within half a frame, what the model makes of Blender's own mixdown."""
 
-    def check(head, first, last, within=0.5):
+    def check(head, first, last):
         scene, path = bpy.context.scene, tmp_path / "played.wav"
         scene.frame_end = max(scene.frame_end, last)
         bpy.ops.sound.mixdown(filepath=str(path), container="WAV", codec="PCM", accuracy=64)
@@ -46,7 +47,7 @@ def assert_in_time(perform, tmp_path):
         ]
         fits = [np.corrcoef(gaps, REFERENCE.gap_mm(face.weights))[0, 1] for face in faces]
         assert max(fits) > 0.8
-        assert abs(lags[np.argmax(fits)]) <= within
+        assert abs(lags[np.argmax(fits)]) <= 0.5
 
     return check
 
@@ -110,14 +111,42 @@ def test_a_slipped_sound_is_followed_between_frames(scene, head, strip, assert_i
 
 
 def test_a_retimed_strip_is_followed_at_each_speed(scene, head, strip, assert_in_time):
-    retime(scene, strip, 70, to=62)
+    versions.shift(strip, -9)  # From a later frame, Blender 4's own mixdown has random timing.
+    retime(scene, strip, 61, to=53)
     before = snapshot()["data"][3:]
     api.generate(scene, head, [strip])
-    assert_in_time(head, 10, 62, RETIMED_FRAMES)
-    assert_in_time(head, 62, 140, RETIMED_FRAMES)
+    assert_in_time(head, 1, 53)
+    assert_in_time(head, 53, 131)
     assert snapshot()["data"][3:] == before
     strip.retiming_keys[1].timeline_frame = 76
     assert api.staleness(scene, head)
+
+
+@pytest.mark.parametrize("start", [-40, 2, 31, 1001, 50_000])
+@pytest.mark.parametrize("trimmed", [0, 20, -20])
+def test_a_retimed_strip_is_timed_exactly_wherever_it_lies(scene, strip, start, trimmed):
+    scene.render.fps, scene.render.fps_base = 30, 1.001
+    versions.reload(strip)
+    length = np.ptp(versions.handles(strip))
+    retime(scene, strip, 70, to=62)
+    versions.shift(strip, start - 10)
+    trim(strip, start + trimmed)
+    first, end = versions.handles(strip)
+    played = np.interp(np.arange(first, end + 1), [start, start + 52, end], [0, 60, length])
+    measured = finish(measure_seconds(scene, strip.name, first, end)) * fps()
+    sounding = (played > 0) & (played < length - 1)
+    assert measured[sounding] == pytest.approx(played[sounding], abs=0.25)
+
+
+def test_a_retimed_lines_exported_sound_is_the_same_wherever_it_lies(scene, strip, tmp_path):
+    retime(scene, strip, 70, to=62)
+    sounds = set()
+    for later in (-9, 1, 29, 970):
+        versions.shift(strip, later)
+        write_sound(scene, tmp_path / "out.wav", *versions.handles(strip), strip.name)
+        sounds.add((tmp_path / "out.wav").read_bytes())
+    assert len(sounds) == 1
+    assert line_samples(tmp_path / "out.wav")[0].any()
 
 
 def test_a_retimed_strip_in_a_meta_strip_before_frame_zero_is_followed(
@@ -128,7 +157,7 @@ def test_a_retimed_strip_in_a_meta_strip_before_frame_zero_is_followed(
     meta = in_meta(scene, strip)
     versions.shift(meta, -30)
     api.generate(scene, head, [meta])
-    assert_in_time(head, 1, 110, RETIMED_FRAMES)
+    assert_in_time(head, 1, 110)
 
 
 def test_a_packed_sound_needs_no_file(scene, head, line, tmp_path, assert_in_time):
