@@ -76,23 +76,29 @@ def show_in_sequencer(context: Any, scene: bpy.types.Scene) -> None:
         context.workspace.sequencer_scene = scene
 
 
-def mix_down(scene: Any, path: str, rate: int) -> None:
-    """The scene's sound as a stereo WAV of floats, with no time stretching to keep its pitch."""
-    scene.render.ffmpeg.audio_mixrate, scene.render.ffmpeg.audio_channels = rate, "STEREO"
+def turn_off_pitch_correction(scene: Any) -> None:
+    """From Blender 5, a retimed strip may be time stretched to keep its pitch."""
     for strip in getattr(scene.sequence_editor, ALL_STRIPS):
         if hasattr(strip, "pitch_correction"):
             strip.pitch_correction = False
+
+
+def mix_down(scene: Any, path: str, sample_format: str) -> None:
+    """The scene's sound as a WAV, with the scene's own rate and channels."""
     mixdown: Any = bpy.ops.sound.mixdown
-    has_own_rate = "mixrate" in mixdown.get_rna_type().properties
+    mix = scene.render.ffmpeg
+    # From Blender 5 the operator has settings of its own, in place of the scene's.
+    own = {"channels": mix.audio_channels, "mixrate": mix.audio_mixrate}
+    own = {name: each for name, each in own.items() if name in mixdown.get_rna_type().properties}
     with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
         mixdown(
             filepath=path,
             relative_path=False,
             container="WAV",
             codec="PCM",
-            format="F32",
+            format=sample_format,
             accuracy=64,
-            **({"mixrate": rate} if has_own_rate else {}),
+            **own,
         )
 
 

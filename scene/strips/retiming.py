@@ -6,8 +6,6 @@ stereo sound whose left and right go once round a circle, and so tell the time.
 
 import tempfile
 import wave
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +13,10 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
-from ...errors import LipwrightError
 from ...motion.performance import Times
 from ...runtime.task import Progress, Task
 from .. import versions
+from .copies import alone
 from .sound import fps
 
 _SLICE_SECONDS = 15
@@ -88,45 +86,13 @@ def _play(
                 sound.unpack(method="REMOVE")
             sound.filepath, sound.use_mono, strip.volume, strip.pan = str(dial), False, 1, 0
             scene.frame_start, scene.frame_end = start, stop
-            versions.mix_down(scene, str(output), _MIX_RATE)
+            mix: Any = scene.render.ffmpeg
+            mix.audio_mixrate, mix.audio_channels = _MIX_RATE, "STEREO"
+            versions.turn_off_pitch_correction(scene)
+            versions.mix_down(scene, str(output), "F32")
         finally:
             bpy.data.sounds.remove(sound)
     samples = np.frombuffer(output.read_bytes().partition(b"data")[2][4:], "<c8")
     middles = ((np.arange(stop - start) + 0.5) / fps(edit) * _MIX_RATE).astype(np.intp)
     pointer[-len(middles) :] = samples[middles]
     return pointer
-
-
-@contextmanager
-def alone(
-    edit: bpy.types.Scene, name: str, first: int | None = None
-) -> Iterator[tuple[bpy.types.Scene, versions.Strip, int]]:
-    """A copy of the scene with nothing in it but the strip, and how many frames that was moved.
-
-    Its sound is moved to begin on frame 0, or as near as it can with `first` still in the scene.
-    Blender 4.3 to 5.0 leave a retimed strip's speed unset on the frames before its sound, and read
-    it there all the same, which gives random timing or a crash.
-    """
-    scene: Any = edit.copy()
-    try:
-        if not (strip := versions.find_strip(scene, name)):
-            raise LipwrightError(f'Strip "{name}" has gone. Choose a strip and generate again.')
-        scene.animation_data_clear()
-        scene.background_set, scene.audio_volume = None, 1
-        for contents in (scene.collection.children, scene.collection.objects):
-            for each in list(contents):
-                contents.unlink(each)
-        inner = strip
-        while inner:
-            holder = inner.parent_meta() or scene.sequence_editor
-            inner.mute = holder.channels[inner.channel].mute = False
-            siblings = versions.strips(holder)
-            while other := next((each for each in siblings if each != inner), None):
-                siblings.remove(other)
-            outermost, inner = inner, inner.parent_meta()
-        begins = round(versions.origin(strip) + strip.sound_offset * fps(edit))
-        moved = -(begins if first is None else min(begins, first))
-        versions.shift(outermost, moved)
-        yield scene, strip, moved
-    finally:
-        bpy.data.scenes.remove(scene)
