@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import versions
-from ..strips.copies import alone, whole
+from ..strips.copies import alone, set_lead_speeds, whole
 from ..strips.sound import fps
 from .files import try_room, writing
 
@@ -19,5 +19,6 @@ def write_sound(edit: Any, path: Path, first: int, end: int, strip_name: str = "
             mix.audio_channels = "MONO"
         channels = mix.bl_rna.properties["audio_channels"].enum_items[mix.audio_channels].value
         try_room(path, round((end - first) / fps(scene) * mix.audio_mixrate) * channels * 2)
+        set_lead_speeds(scene)
         with writing(path):
             versions.mix_down(scene, str(path.absolute()), "S16")

@@ -149,6 +149,44 @@ def test_a_retimed_lines_exported_sound_is_the_same_wherever_it_lies(scene, stri
     assert line_samples(tmp_path / "out.wav")[0].any()
 
 
+@pytest.mark.parametrize("start", [2, 10, 31, 350])
+def test_a_scenes_exported_sound_keeps_a_retimed_strip_in_time(scene, tmp_path, start):
+    click = np.zeros(80_000)
+    click[64_000:64_016] = 0.9
+    strip = api.add_sound(scene, write_wav(tmp_path / "click.wav", click, 16_000), start)
+    strip_end = start + 120
+    retime(scene, strip, start + 60, to=start + 52)
+    if hasattr(strip, "pitch_correction"):
+        strip.pitch_correction = False
+    due = np.interp(96, [60, 120], [start + 52, strip_end])
+    for _ in range(5):
+        write_sound(scene, tmp_path / "out.wav", 1, strip_end)
+        samples, rate = line_samples(tmp_path / "out.wav")
+        assert 1 + np.abs(samples).argmax() / rate * fps() == pytest.approx(due, abs=0.25)
+
+
+@pytest.mark.parametrize("first", [-10, 1])
+def test_exporting_an_edits_sound_plays_its_keys_and_leaves_them(scene, line, tmp_path, first):
+    one, strips = api.add_sound(scene, line, first), versions.strips(scene.sequence_editor)
+    join = versions.handles(one)[1]
+    api.add_sound(scene, line, join).channel = one.channel
+    scene.sequence_editor.channels[one.channel + 1].mute = True
+    for frame, one.volume in ((first + 48, 1), (first + 49, 0)):
+        one.keyframe_insert("volume", frame=frame)
+    end = {"frame_end": 20} if bpy.app.version < (5, 0) else {"length": 19}
+    colour = strips.new_effect("Colour", "COLOR", 5, 1, **end)
+    colour.keyframe_insert("blend_alpha", frame=500)
+    strips.new_effect("Glow", "GLOW", 6, 1, input1=colour, **end)
+    before = snapshot()
+    write_sound(scene, tmp_path / "out.wav", first, join + 72)
+    samples, rate = line_samples(tmp_path / "out.wav")
+    seconds = np.abs(samples[: 8 * rate]).reshape(8, rate).max(axis=1)
+    assert seconds[[0, 1, 6, 7]].min() > 0.01
+    assert not seconds[[3, 4]].any()
+    assert tuple(scene.animation_data.action.frame_range) == (first + 48, 500)
+    assert snapshot() == before
+
+
 def test_a_retimed_strip_in_a_meta_strip_before_frame_zero_is_followed(
     scene, head, strip, assert_in_time
 ):
